@@ -15,13 +15,14 @@ import analysis
 import corpora
 import parser
 from corpora import Corpus, Tree
-from corpora.atomic import write_text
-from parser import chart, checkpoint, decoding
-from parser.batches import group_by_length, inference_capacity, pad
-from parser.examples import encode, gather_text
-from parser.lexicon import PretrainedLexicon
-from parser.priors import fit_prior
-from parser.punctuation import straddling
+from corpora.support.atomic import write_text
+from parser import chart, checkpoint
+from parser.inference import decoding
+from parser.inference.punctuation import straddling
+from parser.models.batches import group_by_length, inference_capacity, pad
+from parser.models.lexicon import PretrainedLexicon
+from parser.training.examples import encode, gather_text
+from parser.training.priors import fit_prior
 from reports import render_table
 
 SEEDS = (0, 1, 2)

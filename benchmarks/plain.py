@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch_struct import SentCFG
 
-from parser.batches import Batch
-from parser.grammar import SymbolLayer
-from parser.model import Model
-from parser.recurrence import BiLSTM
+from parser.models.batches import Batch
+from parser.models.dense import Model
+from parser.models.grammar import SymbolLayer
+from parser.models.recurrence import BiLSTM
 
 
 class _Concatenated(nn.Module):

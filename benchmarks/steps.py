@@ -12,9 +12,9 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.plain import PlainModel
 from benchmarks.timing import medians, peak_flops
 from parser import Settings, resolve_settings
-from parser.batches import Batch
-from parser.model import Model, seeded_model
-from parser.stepping import Stepper
+from parser.models.batches import Batch
+from parser.models.dense import Model, seeded_model
+from parser.training.stepping import Stepper
 
 WORDS, FEATURES, BATCH, LENGTH = 10_000, 2048, 4, 20
 PEERS = {"plain, per token": True, "plain, per sentence": False}

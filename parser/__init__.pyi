@@ -1,9 +1,9 @@
 from . import chart as chart
-from .parsing import Parse as Parse
-from .parsing import Parser as Parser
-from .parsing import load as load
+from .inference.parsing import Parse as Parse
+from .inference.parsing import Parser as Parser
+from .inference.parsing import load as load
+from .inference.transfer import Coverage as Coverage
+from .inference.voting import vote as vote
 from .presets import resolve_settings as resolve_settings
 from .settings import Settings as Settings
-from .strategies import Coverage as Coverage
-from .training import train as train
-from .voting import vote as vote
+from .training.runs import train as train

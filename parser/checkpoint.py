@@ -11,10 +11,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from corpora.atomic import replacing, write_text
-from corpora.errors import InputError, check_version, located
-from parser.lexicon import PretrainedLexicon
-from parser.model import Model, seeded_model
+from corpora.support.atomic import replacing, write_text
+from corpora.support.errors import InputError, check_version, located
+from parser.models.dense import Model, seeded_model
+from parser.models.lexicon import PretrainedLexicon
 from parser.settings import Settings
 
 FORMAT_VERSION = 1

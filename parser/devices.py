@@ -2,7 +2,7 @@
 
 import torch
 
-from corpora.devices import choose_device
+from corpora.support.devices import choose_device
 
 
 def resolve_device(name: str) -> torch.device:

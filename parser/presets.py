@@ -1,15 +1,14 @@
 """Named recipes, and the order in which a preset, a file and options override each other."""
 
 import difflib
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from corpora.errors import InputError, located
-from corpora.text import read_blocks
+from corpora.support.errors import InputError, located
+from corpora.support.toml_files import line_of, read_toml
 from parser.settings import Settings
 
 _QUICK: dict[str, Any] = {
@@ -69,7 +68,7 @@ def resolve_settings(
     >>> resolve_settings("n-pcfg", overrides={"epochs": 2}).latent_size
     0
     """
-    from_file = _read_toml(Path(config)) if config else {}
+    from_file = read_toml(Path(config)) if config else {}
     named = {key: value for key, value in (("model", model), ("preset", preset)) if value}
     chosen = from_file | named | dict(overrides or {})
     model = chosen.setdefault("model", base.model if base else "c-pcfg")
@@ -86,7 +85,7 @@ def resolve_settings(
         key = str(problem["loc"][0]) if problem["loc"] else ""
         cause, remedy = _explain(key, problem)
         if config and key in from_file and chosen[key] == from_file[key]:
-            raise located(config, _line_of(key, Path(config)), cause, remedy) from None
+            raise located(config, line_of(Path(config), [key]), cause, remedy) from None
         raise InputError(f"{cause[0].upper()}{cause[1:]}. {remedy}.") from None
 
 
@@ -109,17 +108,3 @@ def _explain(key: str, problem: Mapping[str, Any]) -> tuple[str, str]:
     if not key:
         return str(problem["ctx"]["error"]), "Change the model or that setting"
     return f"the setting {key!r} cannot be {problem['input']!r}", problem["msg"]
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads("".join(read_blocks(path)))
-    except tomllib.TOMLDecodeError as error:
-        remedy = "Write one 'key = value' a line, with text in quotes"
-        raise located(path, None, f"it is not TOML: {error}", remedy) from None
-
-
-def _line_of(key: str, path: Path) -> int | None:
-    lines = "".join(read_blocks(path)).split("\n")
-    keys = [line.partition("=")[0].strip(" \t\r\"'[]") for line in lines]
-    return keys.index(key) + 1 if key in keys else None

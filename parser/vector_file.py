@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from corpora.errors import InputError, located
-from corpora.files import SAMPLE, file_digest
+from corpora import file_fingerprint
+from corpora.support.errors import InputError, located
+from corpora.support.home import SAMPLE
 from parser.checkpoint import VectorRecord
 
 
@@ -12,7 +13,7 @@ def record_vectors(path: str | Path) -> tuple[str, str]:
     file = Path(path).expanduser()
     # The sample and spaCy pipelines go by a name that is no path.
     named = str(path) == SAMPLE or (len(file.parts) == 1 and not file.exists())
-    return str(path if named else file.resolve()), file_digest(path)
+    return str(path if named else file.resolve()), file_fingerprint(path)
 
 
 def check_vectors(record: VectorRecord, moved_to: str | Path | None) -> str:
@@ -20,7 +21,7 @@ def check_vectors(record: VectorRecord, moved_to: str | Path | None) -> str:
     path = record.path if moved_to is None else str(moved_to)
     remedy = "Give the file that the model was trained with as --vectors"
     try:
-        found = file_digest(path)
+        found = file_fingerprint(path)
     except InputError:
         if moved_to is not None:
             raise

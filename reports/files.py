@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpora.atomic import write_text
+from corpora.support.atomic import write_text
 from reports.charts.canvas import save
 from reports.escaping import csv_text, latex_text, markdown_text
 from reports.items.contents import Item

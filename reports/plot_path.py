@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corpora.errors import located
+from corpora.support.errors import located
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 

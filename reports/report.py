@@ -8,8 +8,8 @@ import jinja2
 import pandas as pd
 
 from corpora import InputError, read_brackets
-from corpora.atomic import write_text
-from corpora.progress import progress
+from corpora.support.atomic import write_text
+from corpora.support.progress import progress
 from reports.charts.style import print_style
 from reports.files import Folder, Saved
 from reports.items.contents import SECTIONS, Item

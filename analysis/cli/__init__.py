@@ -8,7 +8,7 @@ import typer
 
 from analysis.cli import corpus, domains, models, scores, studies
 from analysis.logs import logging_to_stderr
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 
 app = typer.Typer(
     name="analysis",

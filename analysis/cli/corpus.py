@@ -11,7 +11,7 @@ import typer
 import corpora
 from analysis.cli.options import CORPUS, Device
 from analysis.cli.output import Format, FormatOption, print_frame
-from corpora.atomic import write_text
+from corpora.support.atomic import write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

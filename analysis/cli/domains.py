@@ -11,7 +11,7 @@ import corpora
 import reports
 from analysis.cli.options import CORPUS, ByGenre, Convention, Seed, split_name
 from analysis.cli.output import Extra, Format, FormatOption, PlotOption, print_frame
-from corpora.errors import InputError, located
+from corpora.support.errors import InputError, located
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -118,7 +118,7 @@ def _by_gold(values: list[str]) -> list[tuple[str, list[Path]]]:
 def _read_domains(path: Path) -> "DataFrame":
     import pandas as pd
 
-    from corpora.text import read_lines
+    from corpora.support.decoding import read_lines
 
     lines = list(read_lines(path))
     separator = max(",\t;", key="".join(lines[:1]).count)

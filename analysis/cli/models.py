@@ -16,8 +16,8 @@ import corpora
 import parser
 from analysis.cli.options import Device, Seed
 from analysis.cli.output import Format, FormatOption, print_frame
-from corpora.atomic import write_text
-from corpora.errors import InputError
+from corpora.support.atomic import write_text
+from corpora.support.errors import InputError
 
 if TYPE_CHECKING:
     from corpora import Corpus, Sentence
@@ -134,8 +134,6 @@ def parse(
     device: Device = "auto",
 ) -> None:
     """Write one tree for each sentence, a line each."""
-    from corpora.cleaning import restore_punctuation
-
     folders, files = model or [], pred or []
     if not folders and len(files) < 2:
         raise InputError("Nothing to parse with. Give --model DIR, or several --pred FILE to vote.")
@@ -146,9 +144,8 @@ def parse(
     parsers = [parser.load(folder, device=device, vectors=vectors) for folder in folders]
     corpus, raw = _read_input(input, input_format)
     if vocabulary is not None:
-        from analysis.unknowns import source_vocabulary
-
-        target: corpora.Vocabulary | None = source_vocabulary(vocabulary)[0]
+        target: corpora.Vocabulary | None
+        target = corpora.count_items(vocabulary, default_split="train").vocabulary
     else:
         target = None if raw else corpora.load_vocabulary(input)
     words: dict[str, Any] = {"embeddings": embeddings and embeddings.value, "vocabulary": target}
@@ -166,7 +163,7 @@ def parse(
         systems = [each.parse(corpus, **options) for each in parsers] + others
     trees = systems[0] if len(systems) == 1 else parser.vote(systems)
     if punctuation:
-        trees = list(map(restore_punctuation, trees, corpus))
+        trees = list(map(corpora.restore_punctuation, trees, corpus))
     text = "".join(f"{corpora.write_brackets(tree)}\n" for tree in trees)
     if out is None:
         sys.stdout.write(text)
@@ -190,7 +187,7 @@ def _check_outputs(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
 
 def _read_input(spec: str, format: str | None) -> tuple["Corpus", bool]:
     """The sentences to parse, and whether they are raw text, with one for every line."""
-    from corpora.text import read_lines
+    from corpora.support.decoding import read_lines
 
     guessed = format is None and Path(spec).is_file()
     hint = "To parse each of its lines as it stands, add --input-format text"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 
 CORPUS = "NAME[/GENRE][:SPLIT], or a path"
 

@@ -17,7 +17,7 @@ from analysis.cli.options import (
     named_predictions,
 )
 from analysis.cli.output import Extra, Format, FormatOption, PlotOption, print_frame
-from corpora.errors import InputError
+from corpora.support.errors import InputError
 
 
 def evaluate(
@@ -41,7 +41,7 @@ def evaluate(
     plot: PlotOption = None,
 ) -> None:
     """Label recall, C-F1 and S-F1 of predicted trees and baselines."""
-    from analysis.counts import F1S, SCORES
+    from analysis.scoring.counts import F1S, SCORES
 
     if not pred and not baseline:
         raise InputError("There is nothing to score. Give --pred FILE or --baseline right.")
@@ -77,7 +77,7 @@ def perm(
     plot: PlotOption = None,
 ) -> None:
     """Does a parser use the words? Score its trees on other sentences of the same length."""
-    from analysis.counts import SCORES
+    from analysis.scoring.counts import SCORES
 
     frame = analysis.perm(
         gold,
@@ -123,7 +123,7 @@ def compare(
     plot: PlotOption = None,
 ) -> None:
     """A paired test between two systems, their agreement, and where they differ most."""
-    from analysis.inputs import as_corpus
+    from analysis.scoring.inputs import as_corpus
 
     inputs = as_corpus(gold), named_predictions(pred)
     shared: dict[str, Any] = {

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.correlation import correlate, domain_labels, with_overlap_rates
 from analysis.frames import records
-from analysis.inputs import WHOLE
+from analysis.measures.correlation import correlate, domain_labels, with_overlap_rates
+from analysis.scoring.inputs import WHOLE
 from analysis.signature import VERSION, signature
 from analysis.study.columns import COLUMNS
 from analysis.study.description import Study

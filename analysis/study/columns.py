@@ -1,7 +1,7 @@
 """The columns of a study's tables. Within a format version, columns are only ever added."""
 
-from analysis.correlation import PREDICTORS
-from analysis.counts import SCORES
+from analysis.measures.correlation import PREDICTORS
+from analysis.scoring.counts import SCORES
 
 _CELL = ["system", "target", "embeddings", "default"]
 _RHO = ["points", "rho", "p_value", "p_method", "t_p_value", "low", "high"]

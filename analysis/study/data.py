@@ -5,10 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 import corpora
-from analysis.inputs import of_genres
-from corpora import Corpus, InputError, Vocabulary
-from corpora.files import SAMPLE, file_digest
-from corpora.selection import known_name
+from corpora import Corpus, InputError, Vocabulary, file_fingerprint, registered_name
+from corpora.support.home import SAMPLE
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Locator:
     def corpus(self, spec: str, split: str, genres: tuple[str, ...] = ()) -> Data:
         """A registered corpus, or else one at a path."""
         path = self.base / Path(spec).expanduser()
-        is_path = path.is_file() or (not known_name(spec) and (path.exists() or "." in spec))
+        is_path = path.is_file() or (not registered_name(spec) and (path.exists() or "." in spec))
         wanted = Data(str(path) if is_path else spec, split, genres)
         if wanted not in self._found:
             try:
@@ -61,8 +59,8 @@ class Locator:
 
     def split_of(self, data: Data, split: str) -> Data | None:
         """A whole split of the registered corpus that ``data`` belongs to, if there is one."""
-        named = known_name(data.spec)
-        found = self.corpus(f"{named.name}:{split}", split) if named else None
+        name = registered_name(data.spec)
+        found = self.corpus(f"{name}:{split}", split) if name else None
         return found if found and not found.missing else None
 
     def file(self, name: str) -> Data:
@@ -70,7 +68,7 @@ class Locator:
         wanted = Data(name if name == SAMPLE else str(self.base / Path(name).expanduser()))
         if wanted not in self._found:
             try:
-                self._found[wanted] = replace(wanted, digest=file_digest(wanted.spec))
+                self._found[wanted] = replace(wanted, digest=file_fingerprint(wanted.spec))
             except InputError as error:
                 self._found[wanted] = replace(wanted, missing=str(error))
         return self._found[wanted]
@@ -87,10 +85,10 @@ def _check_genres(data: Data) -> None:
 def load_corpus(data: Data) -> Corpus:
     """The sentences. The digest is part of the cache's key, so a changed corpus is read again."""
     corpus = corpora.load(data.spec, default_split=data.split)
-    return of_genres(corpus, data.genres) if data.genres else corpus
+    return corpus.of_genres(data.genres) if data.genres else corpus
 
 
 @lru_cache(maxsize=8)
 def load_vocabulary(data: Data) -> Vocabulary:
     """The most frequent words of the sentences, which may be too many to keep."""
-    return Vocabulary.from_counts(corpora.count_items(data.spec, default_split=data.split).words)
+    return corpora.count_items(data.spec, default_split=data.split).vocabulary

@@ -1,7 +1,6 @@
 """The study file, read and checked."""
 
 import difflib
-import tomllib
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -18,10 +17,10 @@ from pydantic import (
     model_validator,
 )
 
-from analysis.baselines import BASELINES
-from analysis.permutation import PERM
-from corpora.errors import located
-from corpora.text import read_lines
+from analysis.measures.permutation import PERM
+from analysis.scoring.baselines import BASELINES
+from corpora.support.errors import located
+from corpora.support.toml_files import line_of, read_toml
 
 FORMAT_VERSION = 1
 #: In a system's corpus or features, this stands for the corpus of each target in turn.
@@ -197,11 +196,7 @@ class Study(_Table):
 
 def read_study(path: Path) -> Study:
     """The study that a TOML file describes."""
-    lines = list(read_lines(path))
-    try:
-        table = tomllib.loads("\n".join(lines))
-    except tomllib.TOMLDecodeError as error:
-        raise located(path, None, f"this is not valid TOML: {error}", "Mend that line") from None
+    table = read_toml(path)
     version = table.get("format_version", FORMAT_VERSION)
     if isinstance(version, int) and version > FORMAT_VERSION:
         cause = f"it has format version {version}, and this program reads {FORMAT_VERSION}"
@@ -212,7 +207,8 @@ def read_study(path: Path) -> Study:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ")
         place = " ".join(f"#{p + 1}" if isinstance(p, int) else p for p in first["loc"])
-        line = _line_of(lines, first["loc"], cause)
+        unknown = [cause.split("'")[1]] if cause.startswith("unknown key '") else []
+        line = line_of(path, [*first["loc"], *unknown])
         remedy = "See docs/studies.md for the keys of a study file"
         raise located(path, line, f"{place}: {cause}" if place else cause, remedy) from None
 
@@ -221,21 +217,3 @@ def _require_among(names: list[str], known: list[str], what: str) -> None:
     for name in names:
         if name not in known:
             raise ValueError(f"there is no {what} {name!r}, only {', '.join(known) or 'none'}")
-
-
-def _line_of(lines: list[str], place: tuple[int | str, ...], cause: str) -> int | None:
-    """Find the line of a fault, since tomllib keeps no positions: its table's, then its key's."""
-    start, keys = None, [part for part in place if isinstance(part, str)]
-    if keys:
-        headers = [n for n, line in enumerate(lines) if line.strip("[] \t") == keys[0]]
-        number = place[1] if len(place) > 1 and isinstance(place[1], int) else 0
-        if number < len(headers):
-            start, keys = headers[number], keys[1:]
-    if cause.startswith("unknown key '"):
-        keys = [cause.split("'")[1]]
-    for number, line in enumerate(lines[start:], start or 0):
-        if keys and line.partition("=")[0].strip("[]\"' \t") == keys[0]:
-            return number + 1
-        if start is not None and number > start and line.lstrip().startswith("["):
-            break
-    return None if start is None else start + 1

@@ -13,11 +13,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock
-
 from analysis.signature import VERSION
 from corpora import InputError
-from corpora.atomic import write_text
+from corpora.support.atomic import write_text
+from corpora.support.locks import locked
 
 logger = logging.getLogger(__name__)
 
@@ -87,9 +86,8 @@ class Job:
 
     def execute(self, device: str) -> None:
         """Do the work unless it is done, and record the result or the failure."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         # A worker or a Slurm job of an earlier, killed run may still be at it.
-        with FileLock(self.folder / "lock"):
+        with locked(self.folder / "lock"):
             if self.status != "pending":
                 return
             started = time.monotonic()

@@ -10,13 +10,13 @@ import pandas as pd
 
 import corpora
 from analysis import bucket_correlations, overlap, uncovered
-from analysis.bucketing import MAX_UNKNOWN, RANGES, bucket_rows, equal_count_edges
-from analysis.correlation import with_unknown_rates
-from analysis.counts import SCORES, scores
-from analysis.evaluation import count_runs, score_rows
 from analysis.frames import records
-from analysis.inputs import WHOLE, Trial, genres_of, of_genres, prepare
-from analysis.permutation import PERM, perm_rows
+from analysis.measures.bucketing import MAX_UNKNOWN, RANGES, bucket_rows, equal_count_edges
+from analysis.measures.correlation import with_unknown_rates
+from analysis.measures.evaluation import count_runs, score_rows
+from analysis.measures.permutation import PERM, perm_rows
+from analysis.scoring.counts import SCORES, scores
+from analysis.scoring.inputs import WHOLE, Trial, genres_of, prepare
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from analysis.study.modelling import TREES
@@ -34,7 +34,7 @@ def describe(
     """The target's size by genre, and that of every split of its corpus."""
     corpus = load_corpus(target)
     genres = genres_of(corpus.sentences) if _has_genre_rows(corpus, by_genre) else []
-    parts = {WHOLE: corpus} | {genre: of_genres(corpus, [genre]) for genre in genres}
+    parts = {WHOLE: corpus} | {genre: corpus.of_genres([genre]) for genre in genres}
     sizes = [
         {
             "genre": genre,

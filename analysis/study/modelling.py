@@ -12,7 +12,7 @@ import parser
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from corpora import Corpus
-from corpora.atomic import write_text
+from corpora.support.atomic import write_text
 
 MODEL = "model"
 TREES = "trees.txt"
@@ -33,10 +33,7 @@ def train(
     """Train, or go on from the checkpoint; return the training set's mean length and the curve."""
     model = folder / MODEL
     training = _pooled(texts)
-    genres = {sentence.genre for sentence in training}
-    if any(sentence.split == "dev" for sentence in training):
-        dev = None
-    held = tuple(each for each in _pooled([dev]) if each.genre in genres) if dev else ()
+    held = _pooled([dev]).dev_for(training) if dev else None
     parser.train(
         training,
         model,
@@ -44,7 +41,7 @@ def train(
         vectors=vectors.spec if vectors else None,
         features=features.spec if features else None,
         unpaired=[_pooled([text]) for text in unpaired],
-        dev=Corpus(dev.spec, held) if dev and held else None,
+        dev=held or None,
         seed=seed,
         device=device,
         resume=True,

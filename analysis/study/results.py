@@ -12,9 +12,9 @@ import pandas as pd
 
 import reports
 from analysis.frames import records
-from corpora.atomic import write_text
-from corpora.errors import check_version, located
-from corpora.text import read_json
+from corpora.support.atomic import write_text
+from corpora.support.decoding import read_json
+from corpora.support.errors import check_version, located
 
 FORMAT_VERSION = 1
 FILE = "results.json"

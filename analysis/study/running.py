@@ -1,26 +1,21 @@
 """Running a study: models first, here or on Slurm, then the measurements, then the tables."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from analysis.frames import signed
-from analysis.resampling import require_at_least
+from analysis.stats.resampling import require_at_least
 from analysis.study.collecting import collect
 from analysis.study.data import Locator
 from analysis.study.description import read_study
+from analysis.study.executors.local import run_locally
 from analysis.study.job import Job, announcer
-from analysis.study.local import run_locally
 from analysis.study.plan import Plan
 from analysis.study.results import StudyResults, save_results
 from corpora import InputError
-
-logger = logging.getLogger(__name__)
+from corpora.support.locks import locked
 
 _DEVICES = ("auto", "cpu", "cuda", "mps")
 
@@ -63,12 +58,13 @@ def run_study(
         raise InputError("\n".join([advice, *missing]))
 
     folder = plan.root.parent
-    with _alone_in(folder):
+    waiting = f"Another study is running in {folder}. Waiting for it to end."
+    with locked(folder / ".lock", waiting=waiting):
         chains = [unfinished for chain in plan.chains() if (unfinished := _unfinished(chain))]
         announce = announcer([job for chain in chains for job in chain])
         threads = plan.study.threads
         if chains and slurm:
-            from analysis.study.slurm import run_on_slurm
+            from analysis.study.executors.slurm import run_on_slurm
 
             wishes, logs = plan.study.slurm, folder / "slurm"
             run_on_slurm(
@@ -100,19 +96,3 @@ def _unfinished(jobs: list[Job]) -> list[Job]:
     for job in jobs:
         job.forget_failure()
     return [job for job in dict.fromkeys(jobs) if job.status == "pending"]
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Hold the folder's lock, which the system releases however this process ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        logger.info("Another study is running in %s. Waiting for it to end.", folder)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from corpora.brackets import looks_labelled, without_comments
 from corpora.formats.captions import TOKEN_LINE, read_caption_json, read_token_file
 from corpora.formats.entry import Entry
 from corpora.formats.sentences import read_plain, read_sample, read_tagged, read_trees
 from corpora.formats.spans import read_spans
 from corpora.formats.tables import find_columns, read_table
-from corpora.text import read_head
+from corpora.support.decoding import read_head
+from corpora.trees.brackets import looks_labelled, without_comments
 
 READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
     "trees": read_trees,

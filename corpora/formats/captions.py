@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpora.errors import excerpt, located
 from corpora.formats.entry import Entry
 from corpora.formats.tables import warn_of_joined_columns
-from corpora.text import filled_lines, read_json
+from corpora.support.decoding import filled_lines, read_json
+from corpora.support.errors import excerpt, located
 
 TOKEN_LINE = re.compile(r"(\S[^\t#]*\.\w+)#(\d+)(?:\s+(.*))?")
 # One key of Flickr8k ends in ".jpg.1", and the release has no such image.

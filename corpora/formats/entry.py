@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from corpora.tree import Tree
+from corpora.trees.tree import Tree
 
 
 class Entry(NamedTuple):

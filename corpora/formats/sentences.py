@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpora.brackets import parse_trees, read_brackets, split_words
-from corpora.errors import excerpt, located
 from corpora.formats.entry import Entry
-from corpora.text import filled_lines, read_blocks, read_lines
-from corpora.tree import Tree
+from corpora.support.decoding import filled_lines, read_blocks, read_lines
+from corpora.support.errors import excerpt, located
+from corpora.trees.brackets import parse_trees, read_brackets, split_words
+from corpora.trees.tree import Tree
 
 
 def read_trees(path: Path, labelled: bool = True) -> Iterator[Entry]:

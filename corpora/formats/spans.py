@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpora.brackets import escape, split_words, unescape
-from corpora.errors import located
 from corpora.formats.entry import Entry
-from corpora.text import filled_lines, parse_json
-from corpora.tree import Phrase, Tree
+from corpora.support.decoding import filled_lines, parse_json
+from corpora.support.errors import located
+from corpora.trees.brackets import escape, split_words, unescape
+from corpora.trees.tree import Phrase, Tree
 
 
 def tree_from_spans(sentence: Any, spans: Any, labels: Any = None, tags: Any = None) -> Tree:

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from corpora.errors import excerpt, located
 from corpora.formats.entry import Entry
-from corpora.images import is_image_name
-from corpora.text import read_lines
+from corpora.formats.image_ids import is_image_name
+from corpora.support.decoding import read_lines
+from corpora.support.errors import excerpt, located
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.errors import InputError, excerpt, located
-from corpora.files import archive_of, package_folder
-from corpora.text import decode_blocks, open_bytes, split_lines
+from corpora.support.decoding import decode_blocks, open_bytes, split_lines
+from corpora.support.digests import archive_of, package_folder
+from corpora.support.errors import InputError, excerpt, located
 
 Vector = NDArray[np.float32]
 # A key, and a function that gives its vector: most rows are never needed.

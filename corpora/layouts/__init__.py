@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from corpora.errors import InputError, located
 from corpora.formats import CAPTION_FORMATS, READERS
 from corpora.layouts.folders import describe_file, find_folder, is_image_list, list_files
 from corpora.layouts.layout import Layout
 from corpora.layouts.releases import RELEASES, find_release
 from corpora.layouts.splits import split_in, splits_listed, with_seeded_splits
+from corpora.support.errors import InputError, located
 
 FORMATS = tuple(name for name in {**READERS, **RELEASES} if name != "sample")
 

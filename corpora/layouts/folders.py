@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from corpora.errors import InputError, located
 from corpora.formats import CAPTION_FORMATS, detect_format
-from corpora.images import IMAGE_SUFFIXES, is_image_name
+from corpora.formats.image_ids import IMAGE_SUFFIXES, is_image_name
 from corpora.layouts.layout import Document, Layout
 from corpora.layouts.splits import split_in, without_split
-from corpora.text import read_head
+from corpora.support.decoding import read_head
+from corpora.support.errors import InputError, located
 
 _OTHER_SUFFIXES = IMAGE_SUFFIXES | {
     *(".npy", ".npz", ".pkl", ".pt", ".h5", ".hdf5", ".mat", ".zip", ".tar", ".tgz", ".db", ".ini"),

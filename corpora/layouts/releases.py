@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corpora.errors import located
 from corpora.layouts.layout import SPLITS, Document, Layout
+from corpora.support.errors import located
 
 # Table 7: the last file number of train, dev and test.
 _BROWN_LAST_FILES = {

@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from corpora.errors import located
 from corpora.formats import detect_format
 from corpora.formats.captions import read_caption_json
-from corpora.images import join_key
+from corpora.formats.image_ids import join_key
 from corpora.layouts.layout import SPLITS, Document, Layout
-from corpora.text import filled_lines
+from corpora.support.decoding import filled_lines
+from corpora.support.errors import located
 
 _SPLIT_WORD = re.compile(
     r"(?<![a-z])(?:(train(?:ing)?)|(dev(?:elopment)?|val(?:id(?:ation)?)?)|(test))"

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
-from corpora.home import cache_folder
 from corpora.sample.captions import describe
 from corpora.sample.embeddings import image_features, word_vectors
 from corpora.sample.scenes import Scene, draw_scene
+from corpora.support.home import SAMPLE, cache_folder
+from corpora.support.locks import locked
 
 NOTE = (
     "The sample corpus is synthetic and its trees are model-labelled: "
@@ -29,12 +29,16 @@ def folder() -> Path:
     target = cache_folder() / f"sample-{_edition()}"
     if target.is_dir():
         return target
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_suffix(".lock")):
+    with locked(target.with_suffix(".lock")):
         if not target.is_dir():
             with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
                 _write(Path(scratch, "sample")).rename(target)
     return target
+
+
+def sample_or_path(path: str | Path, bundled: str) -> Path:
+    """The path itself, or one of the sample's files for the word ``sample``."""
+    return folder() / bundled if str(path) == SAMPLE else Path(path).expanduser()
 
 
 def _edition() -> str:

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from corpora.sample.scenes import SETTINGS, Scene
-from corpora.vocabulary import normalise
+from corpora.trees.vocabulary import normalise
 
 _WORD_WIDTH = 32
 _FEATURE_WIDTH = 64

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from corpora.atomic import replacing
+from corpora.support.atomic import replacing
 from reports.charts.style import FONT_SIZE
 from reports.escaping import printable
 

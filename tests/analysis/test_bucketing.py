@@ -8,7 +8,7 @@ from scipy import stats
 
 import analysis
 import corpora
-from analysis.bucketing import equal_count_edges
+from analysis.measures.bucketing import equal_count_edges
 from corpora import InputError, Vocabulary
 from tests.analysis.trees import corpus_of, left_branching, right_branching
 

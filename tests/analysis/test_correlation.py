@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import analysis
-from analysis.spearman import spearman
+from analysis.stats.spearman import spearman
 from corpora import InputError
 
 

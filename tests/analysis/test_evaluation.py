@@ -8,8 +8,8 @@ from scipy import stats
 
 import analysis
 import corpora
-from analysis.baselines import baseline_runs
-from analysis.brackets import Brackets
+from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.brackets import Brackets
 from corpora import InputError
 from tests.analysis.trees import (
     CONVENTIONS,

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 
 import analysis
 import corpora
-from analysis.counts import SCORES
+from analysis.scoring.counts import SCORES
 from tests.analysis.trees import (
     CONVENTIONS,
     corpus_of,

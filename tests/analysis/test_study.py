@@ -8,7 +8,7 @@ from scipy import stats
 
 import analysis
 import corpora
-from analysis.counts import SCORES
+from analysis.scoring.counts import SCORES
 from analysis.study.columns import COLUMNS
 from corpora import InputError
 

@@ -4,8 +4,8 @@ import os
 import signal
 from pathlib import Path
 
+from analysis.study.executors.local import run_locally
 from analysis.study.job import Job
-from analysis.study.local import run_locally
 from tests.analysis.studies import (
     assert_same_tables,
     finish,

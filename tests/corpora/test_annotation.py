@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 import corpora
-from corpora.annotation import batches
-from corpora.benepar_model import load_benepar
-from corpora.cleaning import clean
-from corpora.stored_trees import append_trees, store_path
+from corpora.catalogue.stored_trees import append_trees, store_path
+from corpora.pretrained.annotation import batches
+from corpora.pretrained.benepar_model import load_benepar
+from corpora.trees.cleaning import clean
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 
@@ -86,7 +86,7 @@ def test_an_interrupted_run_continues(model, monkeypatch):
         append_trees(path, trees)
 
     with monkeypatch.context() as patched:
-        patched.setattr("corpora.annotation.append_trees", stop_at_third)
+        patched.setattr("corpora.pretrained.annotation.append_trees", stop_at_third)
         with pytest.raises(KeyboardInterrupt):
             corpora.annotate("flickr", model=model, batch_size=1)
     assert (
@@ -118,7 +118,7 @@ def test_refusals(model, flickr, run, tmp_path):
 
 @pytest.mark.usefixtures("flickr")
 def test_a_missing_extra_gets_its_command(run, monkeypatch, write):
-    monkeypatch.setattr("corpora.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("corpora.support.extras.find_spec", lambda module: None)
     assert "pip install '.[benepar]'" in run("annotate", "flickr").err
     images = write("images/a.jpg", b"").parent
     assert "pip install '.[images]'" in run("features", images, "--out", images / "f.npz").err

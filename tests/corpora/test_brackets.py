@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import corpora
 from corpora import InputError, Phrase, Tree, from_nltk, read_brackets, to_nltk, write_brackets
-from corpora.brackets import MAX_DEPTH, parse_trees
+from corpora.trees.brackets import MAX_DEPTH, parse_trees
 from tests.corpora.strategies import trees
 
 DOG = Tree(("a", "dog"), ("DT", "NN"), (Phrase("NP", 0, 2),))

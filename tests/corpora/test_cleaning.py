@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 
 from corpora import Sentence, Tree, read_brackets, sentences_from_lines, write_brackets
-from corpora.cleaning import clean, restore_punctuation
-from corpora.plaintext import tokenise
+from corpora.trees.cleaning import clean, restore_punctuation
+from corpora.trees.tokenising import tokenise
 from tests.corpora.strategies import trees
 
 

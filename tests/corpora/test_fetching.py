@@ -11,7 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 import corpora
-from corpora.sources import SOURCES
+from corpora.catalogue.sources import SOURCES
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 import corpora
 from corpora import InputError, Sentence, read_brackets, to_nltk, write_brackets
-from corpora.brackets import MAX_DEPTH
-from corpora.cleaning import clean
-from corpora.fast_tally import tally_trees
-from corpora.files import file_digest
-from corpora.tally import Tally, rules_of
-from corpora.text import read_blocks
+from corpora.counting.fast_tally import tally_trees
+from corpora.counting.tally import Tally, rules_of
+from corpora.support.decoding import read_blocks
+from corpora.support.digests import file_digest
+from corpora.trees.brackets import MAX_DEPTH
+from corpora.trees.cleaning import clean
 from tests.corpora.strategies import trees
 
 
@@ -87,7 +87,7 @@ def test_the_fast_path_leaves_deep_trees_to_the_reader(leaves):
 
 
 def test_the_fast_path_bounds_its_memory_without_losing_counts(monkeypatch):
-    monkeypatch.setattr("corpora.fast_tally._MOST_STEPS", 2)
+    monkeypatch.setattr("corpora.counting.fast_tally._MOST_STEPS", 2)
     lines = [f"(S (NN w{chr(97 + number % 5)}) (NN x))\n" for number in range(20)]
     assert tally_trees(lines) == ordinary("".join(lines))
 
@@ -106,7 +106,7 @@ def test_the_cache_is_used_notices_changes_and_may_be_damaged(write, monkeypatch
     path = write("a.txt", "(S (A a) (A b) (A c) (A d) (A e) (NN dog))")
     first, status = corpora.count_items(path), path.stat()
     with monkeypatch.context() as patched:
-        patched.delattr("corpora.items._count")
+        patched.delattr("corpora.counting.items._count")
         assert corpora.count_items(path) == first == corpora.count_items(corpora.load(path))
     (cache,) = (analysis_home / "cache" / "counts").iterdir()
     cache.write_bytes(cache.read_bytes().replace(b"dog", b"rat"))
@@ -117,8 +117,8 @@ def test_the_cache_is_used_notices_changes_and_may_be_damaged(write, monkeypatch
 
 
 def test_a_remembered_digest_notices_a_change_that_keeps_size_and_date(write, monkeypatch):
-    monkeypatch.setattr("corpora.files._REMEMBERED_FROM", 0)
-    monkeypatch.setattr("corpora.files._SETTLED_SECONDS", -1)
+    monkeypatch.setattr("corpora.support.digests._REMEMBERED_FROM", 0)
+    monkeypatch.setattr("corpora.support.digests._SETTLED_SECONDS", -1)
     path = write("a.txt", "dog")
     before, status = file_digest(path), path.stat()
     while path.stat().st_ctime_ns == status.st_ctime_ns:

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from corpora import sample
-from corpora.vocabulary import normalise
+from corpora.trees.vocabulary import normalise
 
 GENRES = {"email", "fiction", "news", "recipes", "reviews", "science"}
 

@@ -10,12 +10,13 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from benchmarks.plain import PlainModel
-from parser import chart, decoding
-from parser.batches import Batch, pad
-from parser.grounding import Spans
-from parser.lexicon import PretrainedLexicon
-from parser.model import seeded_model
-from parser.stepping import Stepper
+from parser import chart
+from parser.inference import decoding
+from parser.models.batches import Batch, pad
+from parser.models.dense import seeded_model
+from parser.models.grounding import Spans
+from parser.models.lexicon import PretrainedLexicon
+from parser.training.stepping import Stepper
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 WORDS, FEATURES = 23, 9

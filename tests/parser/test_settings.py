@@ -28,7 +28,7 @@ def test_options_beat_the_file_and_the_file_beats_the_preset(tmp_path):
         ("epochs = 2\nlearning_rat = 1", r"a.toml, line 2: .*'learning_rat'. Use 'learning_rate'"),
         ("epochs = 0", r"a.toml, line 1: the setting 'epochs' cannot be 0"),
         ("alpha = nan", "'alpha' cannot be nan"),
-        ("epochs 2", r"a.toml: it is not TOML.*line 1"),
+        ("epochs 2", r"a.toml: this is not valid TOML.*line 1"),
         ('preset = "fast"', "no preset 'fast'"),
         ('model = "n-pcfg"\nlatent_size = 4', "no latent vector"),
     ],

@@ -15,12 +15,13 @@ import analysis
 import corpora
 import parser
 from corpora import Corpus, InputError, Sentence
-from parser import checkpoint, epochs
-from parser.batches import pad
-from parser.examples import Examples, encode, gather_text
-from parser.lexicon import LearnedLexicon
-from parser.priors import fit_prior
-from parser.validation import retrieval
+from parser import checkpoint
+from parser.models.batches import pad
+from parser.models.lexicon import LearnedLexicon
+from parser.training import epochs
+from parser.training.examples import Examples, encode, gather_text
+from parser.training.priors import fit_prior
+from parser.training.validation import retrieval
 
 KNOWN_GRAMMAR = {
     "S": [(1.0, ("NP", "VP"))],
@@ -258,7 +259,8 @@ def test_a_folder_takes_one_run(tmp_path, tiny, text):
 SIGNALLED_RUN = """
 import os, signal, sys
 from analysis.cli import main
-from parser import epochs, stepping
+from parser.training import epochs
+from parser.training import stepping
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
 number, when = int(sys.argv.pop()), int(sys.argv.pop())

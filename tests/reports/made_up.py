@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from analysis.counts import SCORES
-from analysis.overlaps import FACTORS
+from analysis.measures.overlaps import FACTORS
+from analysis.scoring.counts import SCORES
 from analysis.study.columns import COLUMNS
 from analysis.study.results import table_of
 from reports.items.item import Results

@@ -1,0 +1,161 @@
+"""Two systems on the same sentences: a paired test, their agreement, and where they differ."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+import corpora
+from analysis.frames import signed
+from analysis.measures.evaluation import count_runs
+from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.brackets import Brackets
+from analysis.scoring.conventions import CONVENTIONS
+from analysis.scoring.counts import count, f1_scores
+from analysis.scoring.inputs import CorpusLike, Predictions, Trial, prepare
+from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values, require_at_least
+from corpora import InputError
+
+
+def compare(
+    gold: CorpusLike,
+    predictions: Predictions,
+    *,
+    baseline: str | None = None,
+    resamples: int = 9999,
+    convention: str = "paper",
+    min_length: int | None = None,
+    max_length: int | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Test two systems, or one and a baseline, against each other: a row for S-F1 and for C-F1.
+
+    ``difference`` is first minus second, with a paired bootstrap interval and the ``p_value`` of a
+    paired permutation test over sentences. ``seed_p_value`` is Welch's t-test over seeds.
+    ``agreement`` is the S-F1 of one system against the other, and ``identical`` the percentage of
+    sentences on which their spans are the same.
+    """
+    require_at_least(1, resamples=resamples, min_length=min_length, max_length=max_length)
+    require_at_least(0, seed=seed)
+    trial = prepare(gold, predictions, convention, min_length, max_length)
+    (first, first_runs), (second, second_runs) = _two_systems(trial, baseline, seed).items()
+    means = [_mean_counts(first_runs), _mean_counts(second_runs)]
+    p_values, exact = paired_p_values(means[0], means[1], resamples, seed)
+    resampled = bootstrap_f1(means, resamples, seed)
+    brackets = {
+        **trial.runs,
+        **({second: baseline_runs(second, trial.gold, seed)} if baseline else {}),
+    }
+    agreement = _agreement(brackets[first], brackets[second])
+
+    rows = []
+    for metric in ("sentence_f1", "corpus_f1"):
+        ours, theirs = (f1_scores(counts.sum())[metric] for counts in means)
+        low, high = interval(resampled[0][metric] - resampled[1][metric])
+        seed_p_value, reason = _over_seeds(first_runs, second_runs, metric)
+        rows.append(
+            {
+                "metric": metric,
+                "first": first,
+                "second": second,
+                "first_score": ours,
+                "second_score": theirs,
+                "difference": ours - theirs,
+                "low": low,
+                "high": high,
+                "p_value": p_values[metric],
+                "p_method": "exact" if exact else "sampled",
+                "seed_p_value": seed_p_value,
+                **agreement,
+                "sentences": len(trial.sentences),
+                "note": "No span counts in these sentences." if np.isnan(ours - theirs) else reason,
+            }
+        )
+    return signed(
+        pd.DataFrame(rows),
+        trial.notes,
+        convention=convention,
+        min_length=min_length,
+        max_length=max_length,
+        resamples=resamples,
+        seed=seed,
+    )
+
+
+def differences(
+    gold: CorpusLike,
+    predictions: Predictions,
+    *,
+    baseline: str | None = None,
+    top: int = 10,
+    convention: str = "paper",
+    min_length: int | None = None,
+    max_length: int | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The sentences on which two systems' F1 differs most; among equals, the longest.
+
+    F1 is the mean over seeds, and the trees are those of the first seed. A baseline's are left out.
+    """
+    require_at_least(0, top=top, seed=seed)
+    trial = prepare(gold, predictions, convention, min_length, max_length)
+    systems = _two_systems(trial, baseline, seed)
+    ours, theirs = (100 * _mean_counts(runs)["f1"].to_numpy() for runs in systems.values())
+    size = np.abs(ours - theirs).round(9)
+    chosen = [index for index in np.lexsort((-trial.gold.lengths, -size))[:top] if size[index]]
+    sentences = [trial.sentences[index] for index in chosen]
+    frame = pd.DataFrame(
+        {
+            "sentence": [sentence.id for sentence in sentences],
+            "first_f1": ours[chosen],
+            "second_f1": theirs[chosen],
+            "difference": (ours - theirs)[chosen],
+            "words": [" ".join(sentence.words) for sentence in sentences],
+            "gold_tree": [corpora.write_brackets(each.tree) for each in sentences if each.tree],
+        }
+    )
+    for column, runs in zip(("first_tree", "second_tree"), trial.trees.values(), strict=False):
+        frame[column] = [corpora.write_brackets(runs[0][index]) for index in chosen]
+    return signed(frame, trial.notes, convention=convention)
+
+
+def _two_systems(trial: Trial, baseline: str | None, seed: int) -> dict[str, list[pd.DataFrame]]:
+    baselines = [baseline] if baseline else []
+    names = [*trial.runs, *baselines]
+    if len(names) != 2 or not trial.runs:
+        raise InputError(
+            f"A comparison takes two systems, or one and a baseline, but got {len(names)} "
+            f"({', '.join(names)}). Files that share a name are the seeds of one system."
+        )
+    counts = count_runs(trial, baselines, seed)
+    return {name: counts[name] for name in names}
+
+
+def _mean_counts(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
+
+
+def _agreement(first: Sequence[Brackets], second: Sequence[Brackets]) -> dict[str, float]:
+    # The other conventions either are not symmetric or reward the root, which everyone has.
+    symmetric = CONVENTIONS["no-root"]
+    f1 = np.array([count(one, other, symmetric)["f1"] for one, other in product(first, second)])
+    return {"agreement": 100 * f1.mean(), "identical": 100 * (f1 == 1).mean()}
+
+
+def _over_seeds(
+    first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], metric: str
+) -> tuple[float, str]:
+    """Welch's p-value, or the reason why there is none."""
+    ours, theirs = ([f1_scores(run.sum())[metric] for run in runs] for runs in (first, second))
+    if min(len(ours), len(theirs)) < 2:
+        return np.nan, "A test over seeds needs at least two seeds of each system."
+    if np.ptp(ours) == 0 and np.ptp(theirs) == 0:
+        return np.nan, "No test over seeds: neither system's score varies."
+    from scipy import stats
+
+    with warnings.catch_warnings():
+        # SciPy takes one side without variance for a loss of precision.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        return float(stats.ttest_ind(ours, theirs, equal_var=False).pvalue), ""

@@ -1,0 +1,201 @@
+"""How much of a target's labels, rules and words occur in a source."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+
+import corpora
+from analysis.frames import signed
+from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, genres_of, spec_of
+from analysis.scoring.unknowns import unknown_rates
+from analysis.stats.resampling import require_at_least
+from corpora import Corpus, InputError, ItemCounts, Vocabulary
+
+FACTORS = ("label", "rule", "lexical_rule", "nonlexical_rule", "word")
+SAMPLES = 5
+_RATES = ["type_rate", "instance_rate", "unknown_type_rate", "unknown_token_rate"]
+_KEYS = ["source", "target", "genre", "factor"]
+
+Corpora = CorpusLike | Sequence[CorpusLike]
+
+
+def overlap(
+    sources: Corpora,
+    targets: Corpora,
+    *,
+    by_genre: bool = False,
+    equal_size: bool = False,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """A row per source, target, genre and factor, for the factors that both corpora can give.
+
+    ``type_rate`` is the percentage of the target's distinct items that occur in the source, and
+    ``instance_rate`` weights them by their counts. The ``word`` rows also have the unknown rates
+    under the source's vocabulary. ``equal_size`` samples each source down to the words of the
+    smallest, and gives the mean and deviation of five samples.
+    """
+    require_at_least(0, seed=seed)
+    sources, targets = _checked(sources, targets)
+    if equal_size and len(sources) < 2:
+        raise InputError("Sampling to an equal size needs at least two sources.")
+    whole_sources = [corpora.count_items(each, default_split="train") for each in sources]
+    parts = [part for target in targets for part in _parts(target, by_genre)]
+    size = min(each.words.total() for each in whole_sources)
+    rows, notes, warnings = [], [], []
+    for source, whole in zip(sources, whole_sources, strict=True):
+        sampled = equal_size and whole.words.total() > size
+        for counts in _samples(source, size, seed) if sampled else [whole]:
+            vocabulary = counts.vocabulary
+            rows += [row for part in parts for row in _rows(counts, vocabulary, *part)]
+        for target in (counts for genre, counts in parts if genre == WHOLE):
+            warnings.append(corpora.warn_if_shared(whole, target))
+            notes += _notes(whole, target)
+    frame = _over_samples(pd.DataFrame(rows)) if equal_size else pd.DataFrame(rows)
+    frame = signed(frame, notes, **({"equal_size": size, "seed": seed} if equal_size else {}))
+    frame.attrs["warnings"] = [warning for warning in warnings if warning]
+    return frame
+
+
+def uncovered(sources: Corpora, targets: Corpora, *, top: int = 10) -> pd.DataFrame:
+    """A target's most frequent words and rules that a source lacks.
+
+    ``share`` is the percentage of the target's instances of that factor.
+    """
+    require_at_least(1, top=top)
+    sources, targets = _checked(sources, targets)
+    target_counts = [corpora.count_items(each) for each in targets]
+    rows, notes = [], []
+    for source in (corpora.count_items(each, default_split="train") for each in sources):
+        for target in target_counts:
+            notes += _notes(source, target)
+            tallies = _tallies(source, target)
+            for factor in (f for f in ("word", "lexical_rule", "nonlexical_rule") if f in tallies):
+                ((known, items),) = tallies[factor]
+                lacking = sorted(
+                    (-n, _written(item)) for item, n in items.items() if not known[item]
+                )
+                rows += [
+                    (source.name, target.name, factor, item, -n, -100 * n / items.total())
+                    for n, item in lacking[:top]
+                ]
+    columns = ["source", "target", "factor", "item", "count", "share"]
+    return signed(pd.DataFrame(rows, columns=columns), notes, top=top)
+
+
+def _checked(*sides: Corpora) -> list[list]:
+    """Both sides as lists, so that one error can tell of every corpus that is not registered."""
+    lists = []
+    for side in sides:
+        listed = [side] if isinstance(side, str | PathLike | Corpus) else side
+        lists.append([each if isinstance(each, Corpus) else spec_of(each) for each in listed])
+        names = [each.name if isinstance(each, Corpus) else str(each) for each in lists[-1]]
+        if not names:
+            raise InputError("Overlap needs at least one source and one target.")
+        for name in (name for name, times in Counter(names).items() if times > 1):
+            raise InputError(f"Two sources or two targets are called {name}. Give each once.")
+    corpora.check_corpora(each for listed in lists for each in listed)
+    return lists
+
+
+def _parts(target: str | Corpus, by_genre: bool) -> Iterator[tuple[str, ItemCounts]]:
+    if not by_genre:
+        yield WHOLE, corpora.count_items(target)
+        return
+    corpus = as_corpus(target)
+    yield WHOLE, corpora.count_items(corpus)
+    for genre in genres_of(corpus.sentences):
+        yield genre, corpora.count_items(corpus.of_genres([genre]))
+
+
+def _samples(source: CorpusLike, words: int, seed: int) -> Iterator[ItemCounts]:
+    """Counts of random sentences, drawn without replacement until they hold so many words."""
+    corpus = as_corpus(source, "train")
+    lengths = np.array([len(sentence.words) for sentence in corpus])
+    generator = np.random.default_rng(seed)
+    for _ in range(SAMPLES):
+        order = generator.permutation(len(corpus))
+        chosen = order[: np.searchsorted(np.cumsum(lengths[order]), words) + 1]
+        sample = tuple(corpus.sentences[index] for index in chosen)
+        yield corpora.count_items(replace(corpus, sentences=sample))
+
+
+def _tallies(source: ItemCounts, target: ItemCounts) -> dict[str, list[tuple[Counter, Counter]]]:
+    """For each comparable factor, the source's and target's counts of each kind of item."""
+    same_tags = source.tagset == target.tagset
+    lexical = (source.lexical_rules, target.lexical_rules) if same_tags else (None, None)
+    nonlexical = (source.nonlexical_rules, target.nonlexical_rules) if same_tags else (None, None)
+    kinds: dict[str, list] = {
+        "label": [(source.labels, target.labels)],
+        "rule": [lexical, nonlexical],
+        "lexical_rule": [lexical],
+        "nonlexical_rule": [nonlexical],
+        "word": [(source.words, target.words)],
+    }
+    return {
+        factor: pairs
+        for factor, pairs in kinds.items()
+        if all(known is not None and items for known, items in pairs)
+    }
+
+
+def _rows(
+    source: ItemCounts, vocabulary: Vocabulary, genre: str, target: ItemCounts
+) -> Iterator[dict]:
+    for factor, pairs in _tallies(source, target).items():
+        covered = [n for known, items in pairs for item, n in items.items() if item in known]
+        types = sum(len(items) for _, items in pairs)
+        instances = sum(items.total() for _, items in pairs)
+        yield {
+            **dict(zip(_KEYS, (source.name, target.name, genre, factor), strict=True)),
+            "type_rate": 100 * len(covered) / types,
+            "instance_rate": 100 * sum(covered) / instances,
+            "types": types,
+            "instances": instances,
+            "source_words": source.words.total(),
+            **(unknown_rates(target.words, vocabulary) if factor == "word" else {}),
+        }
+
+
+def _over_samples(rows: pd.DataFrame) -> pd.DataFrame:
+    groups = rows.groupby([*_KEYS, "types", "instances"], sort=False)
+    return (
+        groups.mean()
+        .join(groups[_RATES].std().add_suffix("_sd"))
+        .reset_index()[[*rows.columns, *(f"{rate}_sd" for rate in _RATES)]]
+    )
+
+
+def _notes(source: ItemCounts, target: ItemCounts) -> list[str]:
+    """The corpora's own notes, and what the factors that have no row would need."""
+    notes = [*source.notes, *target.notes]
+    absent = [factor for factor in FACTORS if factor not in _tallies(source, target)]
+    if not absent:
+        return notes
+    needs = [
+        f"labelled, tagged trees for every sentence of {side.name} (a treebank, or for raw "
+        "captions 'analysis annotate')"
+        for side in (source, target)
+        if not side.nonlexical_rules
+    ]
+    if source.tagset != target.tagset:
+        needs.append(f"one tag set, not {source.tagset} and {target.tagset}")
+    pair = f"{source.name} and {target.name}"
+    return [
+        *notes,
+        f"{pair} give no rows for {', '.join(absent)}. These need {' and '.join(needs)}.",
+    ]
+
+
+def _written(item: str | tuple) -> str:
+    """
+    >>> [_written(item) for item in ("dog", ("NN", "dog"), ("NP", ("DT", "NN")))]
+    ['dog', 'NN → dog', 'NP → DT NN']
+    """
+    if isinstance(item, str):
+        return item
+    parent, children = item
+    return f"{parent} → {children if isinstance(children, str) else ' '.join(children)}"

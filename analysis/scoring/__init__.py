@@ -1,0 +1,1 @@
+"""From gold and predicted trees to a few counts for each sentence."""

@@ -1,0 +1,47 @@
+"""Unknown tokens, which mean something only under a stated vocabulary."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+import corpora
+from analysis.scoring.brackets import Integers
+from analysis.scoring.inputs import CorpusLike, spec_of
+from corpora import Corpus, Sentence, Vocabulary
+
+VocabularyLike = Vocabulary | CorpusLike
+
+
+def stated_vocabulary(
+    vocabulary: VocabularyLike | None, gold: CorpusLike
+) -> tuple[Vocabulary | None, str | None]:
+    """The vocabulary that was asked for, or else the gold's own, and words that say which it is."""
+    if isinstance(vocabulary, Vocabulary):
+        return vocabulary, f"{len(vocabulary) - 1:,} given words"
+    if vocabulary is not None:
+        source = vocabulary if isinstance(vocabulary, Corpus) else spec_of(vocabulary)
+        counts = corpora.count_items(source, default_split="train")
+        return counts.vocabulary, counts.name
+    # Genres share the vocabulary of their corpus's training split.
+    name = None if isinstance(gold, Corpus) else corpora.registered_name(spec_of(gold))
+    if name and (known := corpora.load_vocabulary(name)) is not None:
+        return known, f"{name}:train"
+    return None, None
+
+
+def unknown_tokens(sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Integers:
+    """How many tokens of each sentence the vocabulary lacks."""
+    words = list({word for sentence in sentences for word in sentence.words})
+    unknown = {
+        word for word, index in zip(words, vocabulary.encode(words), strict=True) if not index
+    }
+    return np.array([sum(word in unknown for word in each.words) for each in sentences], np.int64)
+
+
+def unknown_rates(words: Mapping[str, int], vocabulary: Vocabulary) -> dict[str, float]:
+    """The percentages of these normalised words' types and tokens that the vocabulary lacks."""
+    unknown = [n for word, n in words.items() if not vocabulary.index.get(word)]
+    return {
+        "unknown_type_rate": 100 * len(unknown) / len(words),
+        "unknown_token_rate": 100 * sum(unknown) / sum(words.values()),
+    }

@@ -1,0 +1,1 @@
+"""Resampling, shuffling and rank correlation."""

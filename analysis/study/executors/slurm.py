@@ -1,0 +1,163 @@
+"""Running jobs on Slurm through submitit, one Slurm job for each chain."""
+
+import logging
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import submitit
+
+from analysis.logs import logging_to_stderr
+from analysis.study.description import Slurm
+from analysis.study.executors.worker import thread_limits
+from analysis.study.job import Job
+from corpora import InputError
+from corpora.support.atomic import write_text
+
+logger = logging.getLogger(__name__)
+
+#: After these states, the work goes on from its checkpoint in a new Slurm job.
+_INTERRUPTED = {"PREEMPTED", "TIMEOUT", "NODE_FAIL", "BOOT_FAIL", "FORGOTTEN"}
+_ENDED = _INTERRUPTED | {"COMPLETED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "DEADLINE"}
+_LONGEST_PAUSE_SECONDS = 30
+
+
+@dataclass
+class _Submission:
+    """A chain, the jobs of it that are not announced yet, and its present Slurm job."""
+
+    name: str
+    waiting: list[Job]
+    slurm_id: str | None = None
+    times: int = 0
+
+
+def run_on_slurm(
+    chains: Sequence[Sequence[Job]],
+    announce: Callable[[Job], None],
+    *,
+    folder: Path,
+    wishes: Slurm,
+    device: str,
+    threads: int,
+) -> None:
+    """Submit the chains, or adopt those that an earlier run submitted, and wait for them.
+
+    The states come from ``squeue``, since submitit's come from accounting, which may be off.
+    """
+    if not shutil.which("sbatch") or not shutil.which("srun"):
+        raise InputError("There is no sbatch here. Run this on a login node, or without --slurm.")
+    states = _states()
+    if states is None:
+        raise InputError("Slurm does not answer. Try 'squeue', or run without --slurm.")
+    executor = _executor(folder, wishes, threads)
+    active = [_Submission((chain[0].needs or chain)[0].id, list(chain)) for chain in chains]
+
+    def submit(each: _Submission) -> None:
+        executor.update_parameters(job_name=each.name)
+        try:
+            each.slurm_id = executor.submit(_run_chain, each.waiting, device).job_id
+        except submitit.core.utils.FailedJobError as error:
+            remedy = "Check [slurm] in the study file"
+            raise InputError(f"Slurm refused a job: {str(error).strip()}. {remedy}.") from None
+        each.times += 1
+        write_text(folder / f"{each.name}.id", each.slurm_id)
+        logger.info("%s: Slurm job %s", each.waiting[0].label, each.slurm_id)
+
+    try:
+        for each in active:
+            if earlier := _still_queued(folder / f"{each.name}.id", states, each.name):
+                each.slurm_id = earlier
+                logger.info("%s: adopted Slurm job %s", each.waiting[0].label, earlier)
+            else:
+                submit(each)
+        started = time.monotonic()
+        while active := [each for each in active if each.waiting]:
+            time.sleep(min(1 + (time.monotonic() - started) / 30, _LONGEST_PAUSE_SECONDS))
+            # Asked before the folders are read, so that a job that has just ended is not misjudged.
+            states = _states()
+            for each in active:
+                _announce_ended(each, announce)
+                if each.waiting and states is not None:
+                    state, _ = states.get(each.slurm_id or "", ("FORGOTTEN", ""))
+                    _react(each, state, submit, folder, wishes.resubmissions)
+    except KeyboardInterrupt:
+        subprocess.run(["scancel", *(each.slurm_id for each in active if each.slurm_id)])
+        raise
+
+
+def _announce_ended(each: _Submission, announce: Callable[[Job], None]) -> None:
+    while each.waiting and each.waiting[0].status != "pending":
+        announce(each.waiting.pop(0))
+
+
+def _react(
+    each: _Submission, state: str, submit: Callable[[_Submission], None], logs: Path, limit: int
+) -> None:
+    """Deal with a Slurm job that has ended although work is left."""
+    # A job completes with work left if it was asked to stop, or was adopted by a larger study.
+    if (state in _INTERRUPTED or state == "COMPLETED") and each.times <= limit:
+        logger.info("Slurm job %s ended as %s, so it is resumed", each.slurm_id, state)
+        submit(each)
+    elif state in _ENDED:
+        reason = f"Slurm job {each.slurm_id} ended as {state}. Its logs are in {logs}."
+        for job in each.waiting:
+            if job.status == "pending":
+                job.fail(reason)
+
+
+def _still_queued(id_file: Path, states: dict[str, tuple[str, str]], name: str) -> str | None:
+    earlier = id_file.read_text() if id_file.exists() else ""
+    state, job_name = states.get(earlier, ("FORGOTTEN", ""))
+    return earlier if job_name == name and state not in _ENDED else None
+
+
+def _states() -> dict[str, tuple[str, str]] | None:
+    """The state and name of each of the user's Slurm jobs, or ``None`` if Slurm does not answer."""
+    command = ["squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i|%T|%j"]
+    answer = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if answer.returncode:
+        logger.warning("squeue failed: %s", answer.stderr.strip())
+        return None
+    rows = (line.split("|", 2) for line in answer.stdout.splitlines())
+    return {row[0]: (row[1], row[2]) for row in rows if len(row) == 3}
+
+
+def _executor(folder: Path, wishes: Slurm, threads: int) -> submitit.SlurmExecutor:
+    if "%" in str(folder):
+        raise InputError(f"Slurm reads the '%' in {folder} as a pattern. Choose another folder.")
+    executor = submitit.SlurmExecutor(folder, python=f"{shlex.quote(sys.executable)} -P")
+    limits = [f"export {name}={value}" for name, value in thread_limits(threads).items()]
+    executor.update_parameters(
+        partition=wishes.partition,
+        gres=f"gpu:{wishes.gpus}" if wishes.gpus else None,
+        time=wishes.minutes,
+        mem=f"{wishes.memory_gb}G" if wishes.memory_gb else None,
+        ntasks_per_node=1,
+        cpus_per_task=threads,
+        srun_args=[f"--cpus-per-task={threads}"],
+        setup=[*limits, *wishes.setup],
+        # On submitit's own early signal it would exit without saving, so ask for a harmless one.
+        additional_parameters={"requeue": True, "signal": "CONT@0", **wishes.options},
+    )
+    return executor
+
+
+def _run_chain(chain: Sequence[Job], device: str) -> None:
+    """What runs on the node. Asked to stop, it ends as a success, which leaves it to be resumed."""
+    # Slurm sends SIGTERM at pre-emption and at the time limit, often twice. Training saves on the
+    # first and raises KeyboardInterrupt; with no handler here, the second would cut that short.
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    with logging_to_stderr(), suppress(KeyboardInterrupt):
+        for job in chain:
+            if not stopping.is_set():
+                job.execute(device)

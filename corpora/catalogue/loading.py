@@ -1,0 +1,104 @@
+"""Loading a corpus by its name or path."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from corpora.catalogue.selection import (
+    Selection,
+    check_corpora,
+    genres_of,
+    known_name,
+    select,
+    whole,
+)
+from corpora.catalogue.streaming import Reading
+from corpora.layouts import find_layout, splits_of
+from corpora.sample import sample_or_path
+from corpora.support.collector import paused_collector
+from corpora.support.decoding import STANDARD_INPUT
+from corpora.support.digests import file_digest
+from corpora.trees.corpus import Corpus, Sentence
+
+
+@paused_collector()
+def load(spec: str | Path, *, default_split: str = "test", format: str | None = None) -> Corpus:
+    """The cleaned sentences that ``NAME[/GENRE][:SPLIT]`` selects, or all those at a path.
+
+    ``default_split`` applies when the name has no split; ``format`` overrides detection.
+    """
+    reading = Reading(select(spec, default_split, format))
+    return _corpus(reading, tuple(reading))
+
+
+def _corpus(reading: Reading, sentences: tuple[Sentence, ...]) -> Corpus:
+    selection = reading.selection
+    return Corpus(
+        name=selection.name,
+        sentences=sentences,
+        dropped=dict(+reading.dropped),
+        notes=reading.notes,
+        tagset=selection.layout.tagset,
+        images=tuple(reading.images),
+    )
+
+
+def split_of(spec: str | Path, split: str) -> Selection | None:
+    """A whole split of the corpus that a spec names, if it has that split."""
+    check_corpora([spec])
+    named = known_name(spec)
+    if named is None:
+        return None
+    everything = whole(named.name)
+    if split not in splits_of(everything.layout):
+        return None
+    return replace(everything, name=f"{named.name}:{split}", split=split)
+
+
+@paused_collector()
+def load_split(spec: str | Path, split: str) -> Corpus | None:
+    """One split of the corpus that a spec names, in every genre and at every length.
+
+    None if the corpus has no such split; a path has none.
+    """
+    selection = split_of(spec, split)
+    if selection is None:
+        return None
+    reading = Reading(selection)
+    sentences = tuple(each for part in selection.documents for each in reading.sentences(part))
+    return _corpus(reading, sentences) if sentences else None
+
+
+def registered_name(spec: str | Path) -> str | None:
+    """The name of the corpus that ``spec`` selects from; None if ``spec`` is a path."""
+    named = known_name(spec)
+    return named.name if named else None
+
+
+def list_genres(spec: str | Path) -> tuple[str, ...]:
+    """The genres that a spec covers, without reading its sentences."""
+    selection = select(spec, "all")
+    return (selection.genre,) if selection.genre else genres_of(selection.layout)
+
+
+def fingerprint(spec: str | Path, *, default_split: str = "test") -> str:
+    """A digest that changes when the selected data may have, but not when its files move."""
+    return select(spec, default_split).fingerprint()
+
+
+def file_fingerprint(path: str | Path) -> str:
+    """A digest of the vectors, features or predictions at ``path``, which may be ``sample``."""
+    return file_digest(sample_or_path(path, ""))
+
+
+def is_raw_text(spec: str | Path) -> bool:
+    """Whether a spec is a file of plain text with no trees beside it, a pipe, or ``-``."""
+    if str(spec) == STANDARD_INPUT:
+        return True
+    check_corpora([spec])
+    path = Path(spec).expanduser()
+    if known_name(spec) or path.is_dir():
+        return False
+    if not path.is_file():
+        return True
+    (document,) = find_layout(path).documents
+    return document.format == "text" and document.trees is None

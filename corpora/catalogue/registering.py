@@ -1,0 +1,155 @@
+"""Adding corpora to the registry, listing them and removing them."""
+
+import logging
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpora.catalogue.advice import unknown_corpora
+from corpora.catalogue.registry import Registration, changing_registry, read_registry
+from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, genres_of, whole
+from corpora.catalogue.stats import tabulate
+from corpora.catalogue.stored_trees import store_path
+from corpora.catalogue.streaming import Reading
+from corpora.formats import CAPTION_FORMATS
+from corpora.layouts import find_layout, splits_of
+from corpora.layouts.layout import SPLITS, Layout
+from corpora.support.errors import InputError, located
+from corpora.support.home import SAMPLE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+logger = logging.getLogger(__name__)
+
+# Published sentence counts of train, dev and test. Brown's and Enweb's are Tables 7 and 8.
+PUBLISHED_SENTENCES = {
+    "wsj": {"all": (39_832, 1_700, 2_416)},
+    "brown": {
+        "cf": (2191, 507, 466),
+        "cg": (2324, 461, 494),
+        "ck": (2708, 570, 603),
+        "cl": (2745, 518, 451),
+        "cm": (615, 115, 151),
+        "cn": (3267, 599, 549),
+        "cp": (2801, 543, 598),
+        "cr": (648, 164, 155),
+    },
+    "enweb": {
+        "answers": (2353, 565, 569),
+        "email": (3362, 767, 759),
+        "newsgroup": (1648, 368, 371),
+        "reviews": (2565, 622, 626),
+        "weblog": (1451, 245, 334),
+    },
+}
+
+
+def add_corpus(
+    name: str,
+    path: str | Path,
+    *,
+    format: str | None = None,
+    splits: str | Path | None = None,
+    split_seed: int | None = None,
+    note: str | None = None,
+    replace: bool = False,
+) -> "pd.DataFrame":
+    """Read a file or folder through, register it, and return its ``corpus_stats``.
+
+    ``splits`` is Karpathy's JSON, a list of images or a folder of lists. ``split_seed`` makes
+    random 70/15/15 splits. A ``note`` is shown with every result. Nothing is copied.
+    """
+    name = check_name(name)
+    root = Path(path).expanduser().resolve()
+    lists = None if splits is None else Path(splits).expanduser().resolve()
+    registration = Registration(str(root), format, str(lists) if lists else None, split_seed, note)
+    check_free(name, root, read_registry(), replace)
+    layout = find_layout(root, format=format, name=name, splits=lists, seed=split_seed)
+    table = tabulate(Reading(Selection(name, layout, registered=name)))
+    if lists and not table["split"].isin(SPLITS).any():
+        raise located(lists, None, f"it lists none of the images in {root}", "Check both paths")
+    with changing_registry() as registry:
+        check_free(name, root, registry, replace)
+        registry[name] = registration
+    _remark(name, layout, table)
+    return table
+
+
+def check_name(name: str) -> str:
+    """A name in lower case, if a corpus may have it."""
+    name = name.lower()
+    if name == SAMPLE:
+        raise InputError("The name 'sample' belongs to the bundled corpus. Choose another.")
+    if not re.fullmatch(NAME, name) or name.endswith(SHORT_SUFFIX) or len(name) > 100:
+        raise InputError(
+            f"{name!r} cannot name a corpus. Use letters, digits, '_', '-' and '.', and do not "
+            f"end in {SHORT_SUFFIX}, which selects short sentences."
+        )
+    return name
+
+
+def check_free(name: str, path: Path, registry: dict[str, Registration], replace: bool) -> None:
+    """Refuse to take a name from another path, unless told to."""
+    if not replace and name in registry and registry[name].path != str(path):
+        raise InputError(
+            f"The name {name!r} is registered for {registry[name].path}. "
+            "Choose another, or add --replace."
+        )
+
+
+def _remark(name: str, layout: Layout, table: "pd.DataFrame") -> None:
+    if not splits_of(layout):
+        if layout.kind != "wsj":
+            captions = any(each.format in CAPTION_FORMATS for each in layout.documents)
+            option = "--splits PATH or --random-splits" if captions else "--random-splits"
+            logger.info("%s has no splits, so it is read whole. To split it, add %s.", name, option)
+        return
+    found = table.set_index(["genre", "split"])["sentences"]
+    differences = [
+        f"{genre} {split} has {found.get((genre, split), 0):,}, not {published:,}"
+        for genre, counts in PUBLISHED_SENTENCES.get(layout.kind, {}).items()
+        for split, published in zip(SPLITS, counts, strict=True)
+        if found.get((genre, split), 0) != published and layout.seed is None
+    ]
+    if differences:
+        more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
+        shown = "; ".join(differences[:3])
+        logger.warning("%s differs from the published sentence counts: %s%s.", name, shown, more)
+
+
+def remove_corpus(name: str) -> None:
+    """Forget a corpus and the trees that ``annotate`` stored for it. Its own files stay."""
+    name = name.lower()
+    if name == SAMPLE:
+        raise InputError("The sample is bundled and cannot be removed.")
+    with changing_registry() as registry:
+        if name not in registry:
+            raise unknown_corpora({name: name}, [SAMPLE, *registry])
+        del registry[name]
+    store_path(name).unlink(missing_ok=True)
+
+
+def list_corpora() -> "pd.DataFrame":
+    """A row for the sample and each registered corpus: its format, splits, genres and path."""
+    import pandas as pd
+
+    paths = {SAMPLE: "bundled"} | {name: each.path for name, each in read_registry().items()}
+    return pd.DataFrame([{"name": name, **_describe(name), "path": paths[name]} for name in paths])
+
+
+def _describe(name: str) -> dict[str, str]:
+    try:
+        selection = whole(name)
+        layout, splits = selection.layout, splits_of(selection.layout)
+    except InputError as error:
+        logger.warning("%s", error)
+        return {"format": "unreadable", "splits": "", "genres": ""}
+    formats = dict.fromkeys(each.format for each in layout.documents)
+    format = ", ".join(formats) if layout.kind in ("file", "folder") else layout.kind
+    with_trees = selection.stored_trees or any(each.trees for each in layout.documents)
+    return {
+        "format": f"{format} with trees" if with_trees else format,
+        "splits": ", ".join(split for split in SPLITS if split in splits),
+        "genres": ", ".join(genres_of(layout)),
+    }

@@ -1,0 +1,67 @@
+"""The registry: one JSON file that says where each named corpus lies and how to read it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from corpora.layouts import find_layout
+from corpora.layouts.layout import Layout
+from corpora.support.atomic import write_text
+from corpora.support.decoding import read_json
+from corpora.support.errors import check_version, located
+from corpora.support.home import data_folder
+from corpora.support.locks import locked
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Registration:
+    """The arguments that a corpus was registered with. Paths are absolute."""
+
+    path: str
+    format: str | None = None
+    splits: str | None = None
+    seed: int | None = None
+    note: str | None = None
+
+    def layout(self, name: str) -> Layout:
+        """What the path holds now."""
+        path = Path(self.path)
+        if not path.exists():
+            remedy = f"Register its new place: analysis corpus add {name} PATH --replace"
+            raise located(path, None, f"the corpus {name!r} is no longer here", remedy)
+        splits = Path(self.splits) if self.splits else None
+        return find_layout(path, format=self.format, name=name, splits=splits, seed=self.seed)
+
+
+def _path() -> Path:
+    return data_folder() / "corpora.json"
+
+
+def read_registry() -> dict[str, Registration]:
+    """Every registered corpus, by name."""
+    path = _path()
+    if not path.exists():
+        return {}
+    content = read_json(path)
+    try:
+        check_version(path, content["format_version"], FORMAT_VERSION)
+        return {name: Registration(**fields) for name, fields in content["corpora"].items()}
+    except (AttributeError, KeyError, TypeError) as error:
+        remedy = "Delete it and register the corpora again"
+        raise located(path, None, "the registry is damaged", remedy) from error
+
+
+@contextmanager
+def changing_registry() -> Iterator[dict[str, Registration]]:
+    """Yield the registry under a lock, and save it afterwards."""
+    path = _path()
+    with locked(path.with_suffix(".lock")):
+        registry = read_registry()
+        yield registry
+        corpora = {name: asdict(registry[name]) for name in sorted(registry)}
+        content = {"format_version": FORMAT_VERSION, "corpora": corpora}
+        write_text(path, json.dumps(content, indent=2) + "\n")

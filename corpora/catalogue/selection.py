@@ -1,0 +1,183 @@
+"""From ``NAME[/GENRE][:SPLIT]`` or a path to the part of a corpus that it means."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from corpora import sample
+from corpora.catalogue.advice import unknown_corpora
+from corpora.catalogue.registry import read_registry
+from corpora.catalogue.stored_trees import store_path
+from corpora.formats import READERS
+from corpora.layouts import find_layout, splits_of
+from corpora.layouts.layout import SPLITS, Document, Layout
+from corpora.layouts.splits import split_in, without_split
+from corpora.support.digests import digest, file_digest
+from corpora.support.errors import InputError
+from corpora.support.home import SAMPLE
+from corpora.trees.corpus import Corpus
+
+logger = logging.getLogger(__name__)
+
+NAME = r"\w[\w.+-]*"
+SHORT_SUFFIX = "-l10"
+_SHORT_LENGTH = 10
+_SPEC = re.compile(rf"({NAME}?)({SHORT_SUFFIX})?(?:/([^/:]+))?(?::(\w+))?", re.IGNORECASE)
+# Raise this when the same files come to give other sentences, so that caches are not reused.
+_READING_VERSION = 1
+
+
+class Named(NamedTuple):
+    """The parts of a corpus name."""
+
+    name: str
+    short: bool
+    genre: str | None
+    split: str | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some sentences of a layout. None stands for every genre, split or length."""
+
+    name: str
+    layout: Layout
+    registered: str | None = None
+    genre: str | None = None
+    split: str | None = None
+    max_length: int | None = None
+
+    @property
+    def documents(self) -> list[Document]:
+        """The documents that may hold selected sentences."""
+        return [
+            document
+            for document in self.layout.documents
+            if (self.genre in (None, document.genre) or document.format == "sample")
+            and (self.split in (None, document.split) or self.is_split_inside(document))
+        ]
+
+    def is_split_inside(self, document: Document) -> bool:
+        """Whether a document's sentences may lie in different splits."""
+        if self.layout.split_lists or document.format in ("karpathy", "sample"):
+            return True
+        return self.layout.seed is not None and document.split is None
+
+    @property
+    def stored_trees(self) -> Path | None:
+        """The file of trees that ``annotate`` made for this corpus, if there is one."""
+        path = store_path(self.registered) if self.registered else None
+        return path if path and path.exists() else None
+
+    def fingerprint(self) -> str:
+        """A digest of everything that decides the selected sentences."""
+        documents = [
+            (each.format, each.genre, each.split, each.array, [*map(file_digest, each.files)])
+            for each in self.documents
+        ]
+        lists = [(split_in(each.name), file_digest(each)) for each in self.layout.split_lists]
+        stored = self.stored_trees and file_digest(self.stored_trees)
+        choice = (self.genre, self.split, self.max_length, self.layout.seed)
+        return digest(_READING_VERSION, documents, lists, stored, choice)
+
+
+def parse_name(spec: str | Path) -> Named | None:
+    """The parts of a spec that has the shape of a corpus name."""
+    match = _SPEC.fullmatch(spec) if isinstance(spec, str) else None
+    return Named(match[1].lower(), bool(match[2]), match[3], match[4]) if match else None
+
+
+def known_name(spec: str | Path) -> Named | None:
+    """The parts of a spec that names the sample or a registered corpus."""
+    named = parse_name(spec)
+    if named is None or not (named.name == SAMPLE or named.name in read_registry()):
+        return None
+    # "coco/test.txt" is a file even where "coco" is registered.
+    return None if named.genre and os.path.isfile(spec) else named  # noqa: PTH113
+
+
+def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
+    """Raise one UnknownCorpusError that says how to get and register every missing corpus."""
+    unknown = {}
+    for spec in specs:
+        if isinstance(spec, Corpus) or known_name(spec) or _exists(spec):
+            continue
+        named = parse_name(spec)
+        unknown[str(spec)] = named.name if named and "." not in str(spec) else None
+    if unknown:
+        raise unknown_corpora(unknown, [SAMPLE, *read_registry()])
+
+
+def _exists(spec: str | Path) -> bool:
+    # Unlike Path, os.path takes neither "" for "." nor a name that is too long for an error.
+    return os.path.exists(os.path.expanduser(spec))  # noqa: PTH110, PTH111
+
+
+def whole(name: str, format: str | None = None) -> Selection:
+    """All of the sample, or of a registered corpus."""
+    if name == SAMPLE:
+        path = sample.folder() / "sentences.jsonl"
+        return Selection(name, Layout("sample", path, (Document(path, "sample"),), (sample.NOTE,)))
+    registration = read_registry()[name]
+    layout = replace(registration, format=format or registration.format).layout(name)
+    if registration.note:
+        layout = replace(layout, notes=(*layout.notes, registration.note))
+    return Selection(name, layout, registered=name)
+
+
+def genres_of(layout: Layout) -> tuple[str, ...]:
+    """A layout's genres, in the order of its documents."""
+    holders = READERS["sample"](layout.root) if layout.kind == "sample" else layout.documents
+    return tuple(dict.fromkeys(each.genre for each in holders if each.genre))
+
+
+def select(spec: str | Path, default_split: str, format: str | None = None) -> Selection:
+    """What a spec selects. A path is read whole."""
+    check_corpora([spec])
+    named = known_name(spec)
+    if named is None:
+        layout = find_layout(Path(spec).expanduser().absolute(), format=format)
+        if len(splits_of(layout)) > 1:
+            note = "A path is read whole, all splits together. Register it to choose one."
+            layout = replace(layout, notes=(*layout.notes, note))
+        return Selection(str(spec), layout)
+    everything = whole(named.name, format)
+    return replace(
+        everything,
+        name=str(spec),
+        genre=_choose_genre(named, everything.layout),
+        split=_choose_split(named, everything.layout, "train" if named.short else default_split),
+        max_length=_SHORT_LENGTH if named.short else None,
+    )
+
+
+def _choose_genre(named: Named, layout: Layout) -> str | None:
+    if named.genre is None:
+        return None
+    genres = genres_of(layout)
+    for genre in sorted(genres, key=lambda genre: genre != named.genre):
+        if genre.lower() == named.genre.lower():
+            return genre
+    choice = f"Its genres are {', '.join(genres)}." if genres else "It has no genres."
+    raise InputError(f"The corpus {named.name!r} has no genre {named.genre!r}. {choice}")
+
+
+def _choose_split(named: Named, layout: Layout, default: str) -> str | None:
+    asked = (named.split or default).lower()
+    found = splits_of(layout)
+    available = [split for split in SPLITS if split in found]
+    if asked == "all" or (not available and named.split is None):
+        return None
+    if not without_split(asked) and split_in(asked) in available:
+        return split_in(asked)
+    if named.split is None and len(available) == 1:
+        logger.warning(
+            "%s has no %s split, so its %s split is read.", named.name, asked, *available
+        )
+        return available[0]
+    choices = " or ".join(f"{named.name}:{split}" for split in [*available, "all"])
+    raise InputError(f"The corpus {named.name!r} has no split {asked!r}. Use {choices}.")

@@ -1,0 +1,58 @@
+"""Sentences and tokens for each genre and split: the paper's Tables 7 and 8."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpora.catalogue.selection import select
+from corpora.catalogue.streaming import Reading
+from corpora.layouts.layout import SPLITS
+from corpora.trees.corpus import Corpus, Sentence
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def corpus_stats(corpus: str | Path | Corpus) -> "pd.DataFrame":
+    """A row for each genre and split, then totals under the genre ``all``.
+
+    Every split is shown unless the name picks one, and one-word sentences count. The split is
+    ``all`` in a corpus that has none, and ``none`` for sentences outside a corpus's splits.
+    ``attrs`` holds the corpus's ``notes`` and what was ``dropped``.
+    """
+    return tabulate(corpus if isinstance(corpus, Corpus) else Reading(select(corpus, "all")))
+
+
+def tabulate(source: Corpus | Reading) -> "pd.DataFrame":
+    """The table of ``corpus_stats``, in one pass."""
+    import pandas as pd
+
+    sentences, tokens = _count(source)
+    genres = [*dict.fromkeys(genre for genre, _ in sentences if genre), None]
+    unsplit = "none" if any(split for _, split in sentences) else "all"
+    rows = [
+        {
+            "genre": genre or "all",
+            "split": split or unsplit,
+            "sentences": sentences[genre, split],
+            "tokens": tokens[genre, split],
+            "mean_length": tokens[genre, split] / sentences[genre, split],
+        }
+        for genre in genres
+        for split in (*SPLITS, None)
+        if sentences[genre, split]
+    ]
+    frame = pd.DataFrame(rows)
+    frame.attrs.update(notes=source.notes, dropped=dict(+Counter(source.dropped)))
+    return frame
+
+
+def _count(source: Iterable[Sentence]) -> tuple[Counter, Counter]:
+    sentences: Counter[tuple[str | None, str | None]] = Counter()
+    tokens = sentences.copy()
+    for sentence in source:
+        for genre in {sentence.genre, None}:
+            sentences[genre, sentence.split] += 1
+            tokens[genre, sentence.split] += len(sentence.words)
+    return sentences, tokens

@@ -1,0 +1,1 @@
+"""Counts of the labels, rules and words of a corpus."""

@@ -1,0 +1,30 @@
+"""Cleaned sentences as lines of trees, of text, or of the authors' JSON."""
+
+from collections.abc import Iterable, Iterator
+
+from corpora.formats.spans import write_row
+from corpora.support.errors import InputError
+from corpora.trees.brackets import write_brackets
+from corpora.trees.cleaning import restore_punctuation, with_punctuation
+from corpora.trees.corpus import Sentence
+
+_WRITERS = {"trees": write_brackets, "spans": write_row}
+
+
+def export_lines(
+    sentences: Iterable[Sentence], format: str = "trees", *, punctuation: bool = False
+) -> Iterator[str]:
+    """A line for each sentence, as ``trees``, ``text`` or ``spans``, without its line end."""
+    if format not in (*_WRITERS, "text"):
+        raise InputError(f"There is no format {format!r}. Choose trees, text or spans.")
+    for sentence in sentences:
+        if format == "text":
+            yield " ".join(with_punctuation(sentence)[0] if punctuation else sentence.words)
+        elif sentence.tree is None:
+            raise InputError(
+                f"The sentence {sentence.id} has no tree. Use --format text, or give the corpus "
+                "trees with analysis annotate."
+            )
+        else:
+            tree = restore_punctuation(sentence.tree, sentence) if punctuation else sentence.tree
+            yield _WRITERS[format](tree)

@@ -1,0 +1,1 @@
+"""What other people's models give: word vectors, image features and Benepar's trees."""

@@ -1,0 +1,142 @@
+"""Giving a registered corpus trees, in batches of like length and resumably."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpora.catalogue.selection import Selection, select
+from corpora.catalogue.stored_trees import (
+    StoredTrees,
+    append_trees,
+    read_store,
+    store_path,
+    write_store,
+)
+from corpora.catalogue.streaming import Reading, text_of
+from corpora.pretrained.benepar_model import Parse, load_benepar
+from corpora.support.errors import InputError, excerpt
+from corpora.support.locks import locked
+from corpora.support.progress import progress
+from corpora.trees.brackets import write_brackets
+
+logger = logging.getLogger(__name__)
+
+# Benepar's memory grows with the batch times the square of its longest sentence.
+_FULL_BATCH_LENGTH = 20
+_FAILURES_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """How many distinct texts got a tree now, had one from an earlier run, and failed."""
+
+    parsed: int
+    earlier: int
+    failed: int
+
+
+def annotate(
+    corpus: str,
+    *,
+    model: str | Path = "benepar_en3",
+    device: str = "auto",
+    batch_size: int = 64,
+    restart: bool = False,
+) -> Annotated:
+    """Parse a registered corpus's raw sentences with Benepar, and store the trees with it.
+
+    Every split is parsed unless the name picks one. Calling it again continues an interrupted run
+    and retries failed sentences; ``restart`` discards the stored trees first.
+    """
+    selection = select(corpus, "all")
+    texts = _raw_texts(selection)
+    if not texts:
+        raise InputError(
+            f"Every sentence of {corpus} has a tree of its own. Nothing is to be done."
+        )
+    path = store_path(_name_of(selection))
+    busy = f"Another process is annotating {corpus}. Wait for it to end."
+    with locked(path.with_suffix(".lock"), refusal=busy):
+        return _annotate(texts, path, _model_name(model), device, batch_size, restart)
+
+
+def _model_name(model: str | Path) -> str:
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if folder.exists() else str(model)
+
+
+def _name_of(selection: Selection) -> str:
+    if selection.registered is None:
+        raise InputError(
+            "Trees are stored with a registered corpus. Register this one first:\n"
+            f"  analysis corpus add NAME {selection.name}\n  analysis annotate NAME"
+        )
+    if selection.layout.tagset != "penn":
+        raise InputError(
+            f"{selection.name} has tags and tokens of its own. To parse its text, register what "
+            f"this writes:\n  analysis corpus export {selection.registered}:all --format text "
+            "--punctuation --out FILE"
+        )
+    return selection.registered
+
+
+def _raw_texts(selection: Selection) -> dict[str, str]:
+    """Each distinct text that needs a tree, with the id of its first sentence."""
+    reading, texts = Reading(selection), {}
+    for document in selection.documents:
+        for entry in reading.entries(document):
+            if not entry.parsed and (text := text_of(entry)) and text not in texts:
+                texts[text] = str(entry.id)
+    return texts
+
+
+def _annotate(
+    texts: dict[str, str], path: Path, model: str, device: str, batch_size: int, restart: bool
+) -> Annotated:
+    store = read_store(path) if path.exists() and not restart else StoredTrees(model, {})
+    if store.model != model:
+        raise InputError(
+            f"The stored trees are from the model {store.model}. Continue with that --model, "
+            "or add --restart to discard them."
+        )
+    todo = [text for text in texts if not store.trees.get(text)]
+    failed = 0
+    if todo:
+        parse = load_benepar(model, device)
+        write_store(path, store)  # this also mends a last line that was cut short
+        with progress("Parsing", len(todo), "sentences") as advance:
+            for batch in batches(todo, batch_size):
+                trees, failures = _parse_each(parse, batch)
+                append_trees(path, trees | dict.fromkeys(failures))
+                for text, cause in failures.items():
+                    failed += 1
+                    if failed <= _FAILURES_NAMED:
+                        logger.warning("No tree for %s, %s: %s", texts[text], excerpt(text), cause)
+                advance(len(batch))
+    return Annotated(len(todo) - failed, len(texts) - len(todo), failed)
+
+
+def batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
+    """Batches of like length, the longest first; those of long sentences are smaller."""
+    lengths = {text: len(re.findall(r"\w+|\S", text)) for text in texts}
+    ordered = sorted(texts, key=lambda text: -lengths[text])
+    start = 0
+    while start < len(ordered):
+        share = min(1, _FULL_BATCH_LENGTH / lengths[ordered[start]]) ** 2
+        end = start + max(1, int(size * share))
+        yield ordered[start:end]
+        start = end
+
+
+def _parse_each(parse: Parse, texts: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Trees, and the causes of failures. One bad sentence fails its batch, so that is halved."""
+    try:
+        return dict(zip(texts, map(write_brackets, parse(texts)), strict=True)), {}
+    except Exception as error:  # Benepar fails with assertions, StopIteration and more
+        if len(texts) == 1:
+            return {}, {texts[0]: str(error).partition("\n")[0] or type(error).__name__}
+    half = len(texts) // 2
+    left, right = _parse_each(parse, texts[:half]), _parse_each(parse, texts[half:])
+    return left[0] | right[0], left[1] | right[1]

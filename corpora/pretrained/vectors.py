@@ -1,0 +1,70 @@
+"""Pretrained word vectors, streamed so that only the words asked for are kept."""
+
+import json
+import logging
+import zipfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from corpora.formats.vectors import Vector, read_rows
+from corpora.sample import sample_or_path
+from corpora.support.atomic import replacing
+from corpora.support.digests import archive_of, digest, file_digest
+from corpora.support.errors import located
+from corpora.support.home import cache_folder
+
+logger = logging.getLogger(__name__)
+
+_CACHE_VERSION = 1
+_CACHED_FROM_BYTES = 1 << 26
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """The vectors that were found, by normalised word, and their common width."""
+
+    width: int
+    rows: dict[str, Vector] = field(repr=False)
+
+
+def read_vectors(path: str | Path, words: Iterable[str]) -> WordVectors:
+    """The vectors of some normalised words, from a file or a spaCy pipeline.
+
+    The first of duplicate keys wins. A word with no key of its own takes the first key that
+    differs from it only in case. Name one file of a zip archive as ``archive.zip/file.txt``.
+    """
+    source, wanted = sample_or_path(path, "vectors.txt"), set(words)
+    file = archive_of(source) or source
+    if not file.is_file() or file.stat().st_size < _CACHED_FROM_BYTES:
+        return _look_up(source, wanted)
+    # One pass over all of GloVe is slow, and a study asks for the same words for every seed.
+    cache = cache_folder() / "vectors" / digest(_CACHE_VERSION, file_digest(source), sorted(wanted))
+    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(cache) as stored:
+        table, keys = stored["table"], json.loads(stored["keys"].item())
+        return WordVectors(table.shape[1], dict(zip(keys, table, strict=True)))
+    logger.info("Looking up %s words in %s.", f"{len(wanted):,}", source)
+    found = _look_up(source, wanted)
+    table = np.array(list(found.rows.values()), dtype=np.float32).reshape(-1, found.width)
+    with suppress(OSError), replacing(cache) as temporary, temporary.open("wb") as stream:
+        np.savez(stream, table=table, keys=json.dumps(list(found.rows)))
+    return found
+
+
+def _look_up(source: Path, wanted: set[str]) -> WordVectors:
+    exact: dict[str, Vector] = {}
+    cased: dict[str, Vector] = {}
+    width = 0
+    for key, vector in read_rows(source):
+        width = width or len(vector())
+        if key in wanted:
+            if key not in exact:
+                exact[key] = vector()
+        elif (lower := key.lower()) in wanted and lower not in exact and lower not in cased:
+            cased[lower] = vector()
+    if not width:
+        raise located(source, None, "it holds no vectors", "Give a GloVe or word2vec file")
+    return WordVectors(width, cased | exact)

@@ -1,0 +1,134 @@
+"""Computing image features with a pretrained vision model from Hugging Face."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpora.formats.image_ids import is_image_name
+from corpora.pretrained.feature_files import write_features
+from corpora.support.devices import choose_device
+from corpora.support.errors import InputError, located
+from corpora.support.extras import quiet_transformers, require_extra
+from corpora.support.progress import progress
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """How many images got features of what width, and the images that could not be read."""
+
+    images: int
+    width: int
+    skipped: tuple[str, ...]
+
+
+def extract_features(
+    images: str | Path,
+    out: str | Path,
+    *,
+    model: str = "microsoft/resnet-101",
+    device: str = "auto",
+    batch_size: int = 32,
+) -> Extracted:
+    """Write the pooled features of every image under a folder to an ``.npz`` file.
+
+    An image's id is its path within the folder. One that cannot be read is named and skipped.
+    """
+    folder, out = Path(images).expanduser(), Path(out).expanduser()
+    if out.suffix.lower() != ".npz" or out.is_dir():
+        raise located(out, None, "features are written to an .npz file", "End the name in .npz")
+    names = _image_names(folder)
+    require_extra("images")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    encode = _load_encoder(model, device)
+    ids: list[str] = []
+    rows = []
+    with ThreadPoolExecutor(4) as pool, progress("Images", len(names), "images") as advance:
+        for start in range(0, len(names), batch_size):
+            batch = names[start : start + batch_size]
+            opened = zip(batch, pool.map(_open, [folder / name for name in batch]), strict=True)
+            if pictures := {name: picture for name, picture in opened if picture is not None}:
+                rows.append(encode(list(pictures.values())))
+                ids += pictures
+            advance(len(batch))
+    if not ids:
+        raise located(folder, None, "none of its images can be read", "Download them again")
+    features = np.concatenate(rows)
+    write_features(out, ids, features, model)
+    return Extracted(len(ids), features.shape[1], tuple(sorted(set(names) - set(ids))))
+
+
+def _image_names(folder: Path) -> list[str]:
+    if not folder.is_dir():
+        raise located(folder, None, "there is no such folder", "Give a folder of images")
+    inside = (file.relative_to(folder) for file in folder.rglob("*") if is_image_name(file.name))
+    names = [each.as_posix() for each in inside if not any(up[0] == "." for up in each.parts)]
+    if not names:
+        raise located(folder, None, "it holds no images", "Give a folder of JPEG or PNG files")
+    return sorted(names)
+
+
+def _open(path: Path) -> "Image | None":
+    """An image upright and in RGB."""
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(path) as stored:
+            picture = ImageOps.exif_transpose(stored)
+            if picture.mode.startswith("I"):
+                # Converting 16-bit grey directly would clip it to white.
+                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+            return picture.convert("RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        logger.warning("Skipped %s: %s", path, error)
+        return None
+
+
+def _load_encoder(name: str, device: str) -> Callable[[Sequence["Image"]], NDArray[np.float32]]:
+    import torch
+    from transformers import AutoImageProcessor, AutoModel
+
+    place = choose_device(device)
+    try:
+        with quiet_transformers():
+            processor = AutoImageProcessor.from_pretrained(name, use_fast=False)
+            model, loading = AutoModel.from_pretrained(name, output_loading_info=True)
+    except (OSError, ValueError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"The vision model {name!r} cannot be loaded: {cause}\nGive --model a folder, or a "
+            f"model's name on the Hugging Face Hub. To download it ahead: hf download {name}"
+        ) from error
+    # A classifier's checkpoint may lack the pooling layer, which would then be random.
+    untrained_pooler = any("pooler" in key for key in loading["missing_keys"])
+    if any("pooler" not in key for key in loading["missing_keys"]):
+        raise InputError(f"The model {name!r} lacks some of its weights. Choose another --model.")
+    model = model.to(place).eval()
+
+    def pooled(pixels: Any) -> Any:
+        if hasattr(model, "get_image_features"):
+            output = model.get_image_features(pixel_values=pixels)
+            return getattr(output, "pooler_output", output)
+        output = model(pixel_values=pixels)
+        if not untrained_pooler and getattr(output, "pooler_output", None) is not None:
+            return output.pooler_output
+        states = output.last_hidden_state
+        return states[:, 0] if states.ndim == 3 else states.mean((2, 3))
+
+    def encode(pictures: Sequence["Image"]) -> NDArray[np.float32]:
+        batch = processor(pictures, return_tensors="pt", input_data_format="channels_last")
+        with torch.inference_mode():
+            features = pooled(batch["pixel_values"].to(place, model.dtype))
+        return features.flatten(1).float().cpu().numpy()
+
+    return encode

@@ -1,0 +1,1 @@
+"""Plumbing that every package may use: errors, files, locks, progress and devices."""

@@ -1,0 +1,75 @@
+"""Digests of files' content."""
+
+import hashlib
+import time
+import zipfile
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from corpora.support.atomic import write_text
+from corpora.support.errors import located
+from corpora.support.home import cache_folder
+
+_REMEMBERED_FROM = 1 << 24
+# A file system may give two quick writes the same time stamp.
+_SETTLED_SECONDS = 2
+
+
+def digest(*parts: object) -> str:
+    """A short digest of plain values."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def archive_of(path: Path) -> Path | None:
+    """The zip archive that a path is, or that it points into."""
+    file = next((each for each in (path, *path.parents) if each.is_file()), None)
+    return file if file and (file.suffix.lower() == ".zip" or zipfile.is_zipfile(file)) else None
+
+
+def package_folder(path: Path) -> Path | None:
+    """The folder of the installed package, such as a spaCy pipeline, that a bare name means."""
+    if path.exists() or not str(path).isidentifier():
+        return None
+    spec = find_spec(str(path))
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
+def file_digest(path: str | Path) -> str:
+    """A digest of a file's content, or of the files in a folder or package, wherever they lie."""
+    path = Path(path).expanduser()
+    try:
+        if (archive := archive_of(path)) and archive != path:
+            return digest(_hash(archive), path.relative_to(archive).as_posix())
+        path = package_folder(path) or path
+        if path.is_dir():
+            files = sorted(
+                file for file in path.rglob("*") if file.is_file() and file.suffix != ".pyc"
+            )
+            return digest([(file.relative_to(path).as_posix(), _hash(file)) for file in files])
+        return _hash(path)
+    except OSError as error:
+        cause = f"it cannot be read ({error.strerror})"
+        raise located(path, None, cause, "Check the path") from error
+
+
+def _hash(path: Path) -> str:
+    status = path.stat()
+    if status.st_size < _REMEMBERED_FROM or time.time() - status.st_ctime < _SETTLED_SECONDS:
+        return _hash_content(path)
+    # Unlike the modification time, the change time cannot be set back.
+    stamp = digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    memo = cache_folder() / "digests" / digest(str(path.resolve()))
+    with suppress(OSError, ValueError):
+        known_stamp, known = memo.read_text().split()
+        if known_stamp == stamp:
+            return known
+    found = _hash_content(path)
+    with suppress(OSError):
+        write_text(memo, f"{stamp} {found}")
+    return found
+
+
+def _hash_content(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,23 @@
+"""Where the registry, downloads and caches live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+#: The name of the bundled corpus, which also stands for its vectors and features.
+SAMPLE = "sample"
+_APPLICATION = "pcfg-transfer"
+
+
+def data_folder() -> Path:
+    """The folder of the registry, stored trees and downloads. It may not exist yet."""
+    home = os.environ.get("ANALYSIS_HOME")
+    return Path(home).expanduser().absolute() if home else platformdirs.user_data_path(_APPLICATION)
+
+
+def cache_folder() -> Path:
+    """The folder of everything that can be computed again. It may not exist yet."""
+    if os.environ.get("ANALYSIS_HOME"):
+        return data_folder() / "cache"
+    return platformdirs.user_cache_path(_APPLICATION)

@@ -1,0 +1,1 @@
+"""Trees, sentences and corpora as values, and how they are cleaned and tokenised."""

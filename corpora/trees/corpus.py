@@ -1,0 +1,60 @@
+"""Cleaned sentences, and the corpus that holds them."""
+
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from corpora.trees.tree import Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """One cleaned sentence, in its original spelling.
+
+    ``punctuation`` holds the visible tokens that cleaning dropped, each with the number of words
+    that stand before it. ``image`` is the id of the image that a caption describes.
+    """
+
+    id: str
+    words: tuple[str, ...]
+    tags: tuple[str, ...] | None = None
+    tree: Tree | None = None
+    genre: str | None = None
+    split: str | None = None
+    image: str | None = None
+    punctuation: tuple[tuple[int, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The sentences that a corpus name or a path selects.
+
+    ``dropped`` counts what reading left out, by reason. ``notes`` say what a reader of any result
+    should know, such as the edition or that the trees are model-labelled. Tags are compared only
+    between corpora of one ``tagset``. ``images`` lists every image in the files that were read, in
+    their order and selected or not, which is what the rows of a feature array follow.
+    """
+
+    name: str
+    sentences: tuple[Sentence, ...]
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    tagset: str = "penn"
+    images: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return iter(self.sentences)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name!r}: {len(self):,} sentences>"
+
+    def of_genres(self, genres: Container[str | None]) -> "Corpus":
+        """The part that belongs to one of ``genres``."""
+        return replace(self, sentences=tuple(each for each in self if each.genre in genres))
+
+    def dev_for(self, training: "Corpus") -> "Corpus":
+        """This dev split in the genres of ``training``; empty if dev text is being trained on."""
+        trained_on = any(each.split == "dev" for each in training)
+        return self.of_genres(() if trained_on else {each.genre for each in training})

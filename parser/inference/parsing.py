@@ -1,0 +1,217 @@
+"""A trained model as its user sees it."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import torch
+from torch import Tensor
+
+import corpora
+from corpora import InputError, Sentence, Tree, Vocabulary, as_sentences, count_words
+from corpora.support.progress import progress
+from parser import chart, checkpoint
+from parser.devices import resolve_device
+from parser.inference import decoding
+from parser.inference.punctuation import straddling
+from parser.inference.transfer import Coverage, Swap, choose_strategy, seeded_noise, swap_words
+from parser.models.batches import Batch, group_by_length, inference_capacity, pad
+from parser.models.dense import Model
+from parser.settings import MAX_WORDS, Decoder, Settings
+from parser.vector_file import check_vectors
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+logger = logging.getLogger(__name__)
+
+Sentences = Iterable[str | Sequence[str] | Sentence]
+
+
+@dataclass(frozen=True)
+class Parse:
+    """A tree, with the posterior probability of each of its phrases.
+
+    ``log_probability`` is None for a sentence that the grammar cannot parse. If ``bound``, it is a
+    one-sample estimate of the variational lower bound. It is ``normalised`` unless a word from
+    outside the vocabulary was scored by its vector.
+    """
+
+    tree: Tree
+    confidences: tuple[float, ...] | None = None
+    log_probability: float | None = None
+    bound: bool = False
+    normalised: bool = True
+
+
+@dataclass(frozen=True)
+class _Request:
+    decode: str
+    punctuation_penalty: float
+    seed: int
+    scored: bool
+
+
+class Parser:
+    """A trained grammar; ``load`` and ``train`` make one.
+
+    A sentence is a string, a list of tokens or a ``Sentence``; the first two lose their
+    punctuation. ``vocabulary`` is the target's, as ``corpora.load_vocabulary`` gives it.
+    ``decode`` and ``punctuation_penalty`` default to the model's settings.
+    """
+
+    def __init__(
+        self, manifest: checkpoint.Manifest, model: Model, vectors: str | Path | None
+    ) -> None:
+        self._manifest, self._model, self._vectors = manifest, model.requires_grad_(False), vectors
+        self._looked_up: dict[str, Tensor | None] = {}
+        self.settings: Settings = manifest.settings
+        self.vocabulary = Vocabulary(manifest.vocabulary)
+        self.transferable = manifest.vectors is not None
+
+    def parse(
+        self,
+        sentences: Sentences,
+        *,
+        decode: str | None = None,
+        punctuation_penalty: float | None = None,
+        embeddings: str | None = None,
+        vocabulary: Vocabulary | None = None,
+        seed: int = 0,
+    ) -> list[Tree]:
+        """One tree for each sentence; a flat one if it has under 2 or over 300 words."""
+        request = self._request(decode, punctuation_penalty, seed, scored=False)
+        parses = self._parses(sentences, embeddings, vocabulary, request)
+        return [each.tree for each in parses]
+
+    def score(
+        self,
+        sentences: Sentences,
+        *,
+        decode: str | None = None,
+        punctuation_penalty: float | None = None,
+        embeddings: str | None = None,
+        vocabulary: Vocabulary | None = None,
+        seed: int = 0,
+    ) -> list[Parse]:
+        """The trees of ``parse``, with log probabilities and span confidences."""
+        request = self._request(decode, punctuation_penalty, seed, scored=True)
+        return self._parses(sentences, embeddings, vocabulary, request)
+
+    def coverage(
+        self,
+        sentences: Sentences,
+        *,
+        embeddings: str | None = None,
+        vocabulary: Vocabulary | None = None,
+    ) -> Coverage:
+        """How many of the sentences' words are unknown, and where the others get their vectors."""
+        counts = count_words(as_sentences(sentences))
+        return self._swap(counts, embeddings, vocabulary, 0).coverage(counts)
+
+    def rules(self, *, top: int = 10) -> "DataFrame":
+        """The likeliest root symbols, rules of each nonterminal and words of each preterminal."""
+        if top < 1:
+            raise InputError(f"top cannot be {top}. Give a number from 1 up.")
+        from parser.inference.inspection import likeliest_rules
+
+        return likeliest_rules(self._model, self.vocabulary, top)
+
+    def _swap(
+        self, counts: Counter[str], embeddings: str | None, vocabulary: Vocabulary | None, seed: int
+    ) -> Swap:
+        if not isinstance(vocabulary, Vocabulary | None):
+            raise InputError("Give the vocabulary as corpora.load_vocabulary(NAME) returns it.")
+        strategy = choose_strategy(embeddings, self.transferable, vocabulary is not None)
+        target = counts if vocabulary is None or strategy == "open" else vocabulary.words
+        lexicon = self._model.lexicon
+        return swap_words(strategy, lexicon, self.vocabulary, target, self._look_up, seed)
+
+    def _look_up(self, words: list[str]) -> dict[str, Tensor]:
+        """Pretrained vectors. The file is read only for words that were not asked for before."""
+        new = [word for word in words if word not in self._looked_up]
+        if new and self._manifest.vectors:
+            path = check_vectors(self._manifest.vectors, self._vectors)
+            rows = corpora.read_vectors(path, new).rows
+            self._looked_up |= {w: torch.tensor(rows[w]) if w in rows else None for w in new}
+        return {word: row for word in words if (row := self._looked_up[word]) is not None}
+
+    def _request(
+        self, decode: str | None, penalty: float | None, seed: int, scored: bool
+    ) -> _Request:
+        decode = decode or self.settings.decode
+        penalty = self.settings.punctuation_penalty if penalty is None else penalty
+        if decode not in get_args(Decoder):
+            raise InputError(f"There is no decoder {decode!r}. Choose viterbi or mbr.")
+        for name, value in (("seed", seed), ("punctuation penalty", penalty)):
+            if not 0 <= value < math.inf:
+                raise InputError(f"The {name} cannot be {value}. Give a number from 0 up.")
+        return _Request(decode, penalty, seed, scored)
+
+    def _parses(
+        self,
+        given: Sentences,
+        embeddings: str | None,
+        vocabulary: Vocabulary | None,
+        request: _Request,
+    ) -> list[Parse]:
+        sentences = as_sentences(given)
+        swap = self._swap(count_words(sentences), embeddings, vocabulary, request.seed)
+        lengths = [len(each.words) for each in sentences]
+        for sentence in sentences:
+            if len(sentence.words) > MAX_WORDS:
+                logger.warning(
+                    "Sentence %s has %d words, and the limit is %d, so its tree is flat. Split it.",
+                    *(sentence.id, len(sentence.words), MAX_WORDS),
+                )
+        usable = [index for index, n in enumerate(lengths) if 2 <= n <= MAX_WORDS]
+        parses = [Parse(decoding.flat_tree(each.words)) for each in sentences]
+        with progress("Parsing", len(usable), "sentences") as advance, torch.no_grad():
+            for group in group_by_length(usable, lengths, inference_capacity(self._model.device)):
+                found = self._parse_batch([sentences[index] for index in group], swap, request)
+                for index, parse in zip(group, found, strict=True):
+                    parses[index] = parse
+                advance(len(group))
+        return parses
+
+    def _parse_batch(
+        self, sentences: list[Sentence], swap: Swap, request: _Request
+    ) -> Iterator[Parse]:
+        model, latent = self._model, self.settings.latent_size
+        texts = [each.words for each in sentences]
+        encoded = [swap.scored.encode(words) for words in texts]
+        penalties = -float(request.punctuation_penalty) * straddling(sentences)
+        at_mean = pad(encoded)._replace(span_scores=penalties).to(model.device)
+
+        def sampled() -> Batch:
+            noise = [seeded_noise(" ".join(words), request.seed, latent) for words in texts]
+            return at_mean._replace(noise=torch.stack(noise).to(model.device))
+
+        scores = model.scores(sampled() if self.settings.sample_latent else at_mean, swap.lexicon)
+        decoder = decoding.viterbi_labels if request.decode == "viterbi" else decoding.mbr_labels
+        labels = decoder(scores, at_mean.lengths, at_mean.span_scores).cpu().numpy()
+        trees = map(decoding.to_tree, texts, labels)
+        if not request.scored:
+            yield from map(Parse, trees)
+            return
+        log_z, spans = chart.posterior(*scores[:3], at_mean.lengths)
+        if latent:
+            terms, rules, roots, divergence = model.scores(sampled(), swap.lexicon)
+            log_z = chart.log_partition(terms, rules, roots, at_mean.lengths) - divergence
+        marginals = spans.sum(3).clamp(max=1).cpu().numpy()
+        for tree, table, total, ids in zip(trees, marginals, log_z.tolist(), encoded, strict=True):
+            confidences = tuple(float(table[start, end]) for _, start, end in tree.phrases)
+            yield Parse(tree, confidences, total, latent > 0, max(ids) < len(swap.known))
+
+
+def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None = None) -> Parser:
+    """The model in a folder. ``vectors`` says where its vector file is now, if that has moved."""
+    place = resolve_device(device)
+    manifest, model = checkpoint.read_model(Path(folder))
+    if not manifest.finished:
+        logger.warning("Training in %s has not finished; using its best epoch so far", folder)
+    return Parser(manifest, model.to(place), vectors)

@@ -1,0 +1,1 @@
+"""The model families, and the networks that they are made of."""

@@ -1,0 +1,89 @@
+"""The expected loss of matching a caption's spans with its image (Zhao and Titov 2020)."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from parser.models.encoders import SpanEncoder
+from parser.settings import Settings
+
+
+class Spans(NamedTuple):
+    """The narrow spans of a batch, ordered by width and then by start."""
+
+    vectors: Tensor  # [span, batch, joint], of unit length
+    marginals: Tensor  # [span, batch], zero where not counted
+    counted: Tensor  # [span, batch]: among the narrowest of its own sentence
+    per_width: list[int]
+
+
+def widest_counted(n: int, fraction: float) -> int:
+    """The greatest width among the narrowest ``fraction`` of a sentence's spans.
+
+    >>> widest_counted(20, 0.5)
+    7
+    """
+    wanted, width = math.ceil(fraction * n * (n - 1) / 2), 1
+    while wanted > 0:
+        width += 1
+        wanted -= n - width + 1
+    return width
+
+
+class Grounding(nn.Module):
+    def __init__(self, settings: Settings, input_size: int, feature_size: int) -> None:
+        super().__init__()
+        self.settings = settings
+        self.encoder = SpanEncoder(settings, input_size)
+        self.image = nn.Linear(feature_size, settings.joint_size)
+
+    def embed_images(self, features: Tensor) -> Tensor:
+        return normalize(self.image(normalize(features, dim=1)), dim=1)
+
+    def embed_spans(self, vectors: Tensor, lengths: Tensor, posterior: Tensor) -> Spans:
+        n, fraction = vectors.shape[1], self.settings.span_fraction
+        widths = range(2, widest_counted(n, fraction) + 1)
+        starts = [torch.arange(n - width + 1, device=vectors.device) for width in widths]
+        start = torch.cat(starts)
+        width = torch.cat([torch.full_like(s, w) for s, w in zip(starts, widths, strict=True)])
+        labelled = posterior.flatten(1, 2).index_select(1, start * (n + 2) + width).transpose(0, 1)
+        marginals = labelled.sum(2)
+        if self.settings.label_mixing == "softmax":
+            labels = labelled.softmax(2)
+        else:
+            labels = labelled / marginals[..., None].clamp(min=1e-12)
+
+        start, width = start[:, None], width[:, None]
+        rank = (width - 2) * (lengths - 1) - (width - 2) * (width - 3) // 2 + start
+        counted = (start + width <= lengths) & (rank < fraction * lengths * (lengths - 1) / 2)
+        embedded = normalize(self.encoder(vectors, labels, widths[-1]), dim=2)
+        return Spans(embedded, marginals * counted, counted, [len(each) for each in starts])
+
+    def loss(self, spans: Spans, features: Tensor, images: Tensor) -> Tensor:
+        """Σ over spans of marginal × hinge loss, for each sentence; 0 where its image is −1."""
+        scores = spans.vectors @ self.embed_images(features).T  # [span, caption, image]
+        own = scores.diagonal(0, 1, 2)[..., None]
+        identity = torch.arange(len(images), device=images.device)
+        identity = identity if self.settings.same_image_negatives else images
+        rivals = (identity[:, None] != identity) & (images[:, None] >= 0) & (images >= 0)
+
+        def hinge(others: Tensor, present: Tensor) -> Tensor:
+            violations = (self.settings.margin + others - own).relu() * present
+            return violations.sum(2) / present.sum(-1).clamp(min=1)
+
+        # Against the other images, and against the span at the same place in the other captions.
+        costs = hinge(scores, rivals) + hinge(scores.mT, rivals & spans.counted[:, None])
+        if self.settings.centre_costs:
+            costs = costs - _mean_by_width(costs.detach(), spans)
+        return (spans.marginals * costs).sum(0)
+
+
+def _mean_by_width(costs: Tensor, spans: Spans) -> Tensor:
+    """Without this baseline, a grammar escapes the loss by avoiding the widths that count."""
+    groups = zip(costs.split(spans.per_width), spans.counted.split(spans.per_width), strict=True)
+    return torch.cat(
+        [((cost * mask).sum(0) / mask.sum(0).clamp(min=1)).expand_as(cost) for cost, mask in groups]
+    )

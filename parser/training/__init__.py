@@ -1,0 +1,1 @@
+"""Training a model of any family: its text, its objectives, the step and the loop."""

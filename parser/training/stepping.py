@@ -1,0 +1,120 @@
+"""One update of the weights. On a CUDA device, nothing in it makes the host wait."""
+
+import copy
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from parser.models.batches import Batch
+from parser.models.dense import Model
+
+
+class Stepper:
+    """Adam with clipping, an optional running average of the weights, and optional CUDA graphs."""
+
+    def __init__(self, model: Model) -> None:
+        settings, device = model.settings, model.device
+        self.model = model
+        self.averaged = copy.deepcopy(model) if settings.average_decay else model
+        graphed = settings.cuda_graphs and device.type == "cuda"
+        # On MPS, fused Adam neither scales gradients nor skips a step.
+        self.fused = device.type != "mps"
+        self.optimiser = torch.optim.Adam(
+            model.parameters(),
+            settings.learning_rate,
+            settings.betas,
+            fused=self.fused,
+            capturable=graphed,
+        )
+        # Since the caller last zeroed it: the summed loss, its sentences, and the skipped steps.
+        self.totals = torch.zeros(3, device=device)
+        self.steps = torch.zeros((), device=device)
+        self._graphs: dict[Any, Any] | None = {} if graphed else None
+        self._pool = torch.cuda.graph_pool_handle() if graphed else None
+
+    def __call__(self, batch: Batch) -> None:
+        batch = batch.to(self.model.device)
+        if self._graphs is None:
+            self._step(batch)
+        else:
+            with torch.cuda.device(self.model.device):
+                self._replay(batch, self._graphs)
+
+    def _step(self, batch: Batch) -> None:
+        model, settings = self.model, self.model.settings
+        self.optimiser.zero_grad()
+        language, matching, _ = model.losses(batch, repair=model.device.type == "cpu")
+        loss = (language + settings.alpha * matching).mean()
+        loss.backward()
+        with torch.no_grad():
+            gradients = [each.grad for each in model.parameters() if each.grad is not None]
+            norm = torch.nn.utils.get_total_norm(gradients)
+            finite = (loss + norm).isfinite()
+            self._update(gradients, (norm / settings.clip_norm).clamp(min=1), finite)
+            size = len(batch.words)
+            total = torch.where(finite, loss * size, 0.0)
+            self.totals += torch.stack([total, finite * float(size), (~finite).float()])
+            self.steps += 1
+            if self.averaged is not model:
+                rate = self.steps.reciprocal().clamp(1 - settings.average_decay, math.inf)
+                for mean, weight in zip(
+                    self.averaged.parameters(), model.parameters(), strict=True
+                ):
+                    mean.lerp_(weight, rate)
+
+    def _update(self, gradients: list[Tensor], divisor: Tensor, finite: Tensor) -> None:
+        if self.fused:
+            # Fused Adam divides the gradients by grad_scale, and does nothing if found_inf is 1.
+            vars(self.optimiser).update(grad_scale=divisor, found_inf=(~finite).float())
+            self.optimiser.step()
+        elif finite:
+            for gradient in gradients:
+                gradient /= divisor
+            self.optimiser.step()
+
+    def _replay(self, batch: Batch, graphs: dict[Any, Any]) -> None:
+        """A shape's first batch warms up, its second is recorded, and the rest replay that."""
+        shape = tuple(None if part is None else part.shape for part in batch)
+        if shape not in graphs:
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                self._step(batch)
+            torch.cuda.current_stream().wait_stream(side)
+            graphs[shape] = None
+            return
+        if graphs[shape] is None:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, pool=self._pool):
+                self._step(batch)
+            graphs[shape] = graph, batch
+        graph, inputs = graphs[shape]
+        for target, part in zip(inputs, batch, strict=True):
+            if target is not None and target is not part:
+                target.copy_(part)
+        graph.replay()
+
+    def state(self) -> dict[str, Tensor]:
+        """All that the next step depends on."""
+        tensors = {"totals": self.totals, "steps": self.steps}
+        tensors |= self.model.state_dict(prefix="model.")
+        if self.averaged is not self.model:
+            tensors |= self.averaged.state_dict(prefix="averaged.")
+        for index, moments in self.optimiser.state_dict()["state"].items():
+            tensors |= {f"adam.{index}.{name}": value for name, value in moments.items()}
+        return tensors
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+        self.totals.copy_(tensors["totals"])
+        self.steps.copy_(tensors["steps"])
+        self.model.load_state_dict(under("model."))
+        if self.averaged is not self.model:
+            self.averaged.load_state_dict(under("averaged."))
+        indices = {int(key.partition(".")[0]) for key in under("adam.")}
+        moments = {index: under(f"adam.{index}.") for index in indices}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})

@@ -1,0 +1,43 @@
+"""What an epoch is judged by: dev perplexity and, for a grounded model, finding the image."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parser.models.batches import group_by_length, inference_capacity
+from parser.models.dense import Model
+from parser.training.examples import Examples
+
+
+@torch.no_grad()
+def validate(model: Model, dev: Examples) -> dict[str, float]:
+    """Perplexity over length + 1 tokens, with no prior; with a latent vector it is a bound."""
+    lengths, rng = dev.lengths, np.random.default_rng(0)
+    loss, captions, images = 0.0, [], []
+    for group in group_by_length(range(len(lengths)), lengths, inference_capacity(model.device)):
+        batch = dev.batch(group, model.settings.latent_size, rng).to(model.device)
+        language, _, spans = model.losses(batch)
+        loss += float(language.sum())
+        if spans is not None and batch.images is not None:
+            paired = batch.images >= 0
+            captions.append((spans.vectors * spans.marginals[..., None]).sum(0)[paired])
+            images.append(batch.images[paired])
+    per_token = loss / (sum(lengths) + len(lengths))
+    metrics = {"dev_perplexity": math.exp(per_token) if per_token < 700 else math.inf}
+    if captions and model.grounding is not None:
+        gallery = model.grounding.embed_images(dev.features.to(model.device))
+        metrics |= retrieval(torch.cat(captions), gallery, torch.cat(images))
+    return metrics
+
+
+def retrieval(captions: Tensor, gallery: Tensor, images: Tensor) -> dict[str, float]:
+    """The percentage of captions whose own image ranks first, or in the first ten. Ties lose."""
+    ranks = []
+    for some, own in zip(captions.split(1024), images.split(1024), strict=True):
+        scores = some @ gallery.T
+        ranks.append((scores >= scores.gather(1, own[:, None])).sum(1))
+    rank = torch.cat(ranks)
+    recalls = {f"recall_at_{k}": 100 * float((rank <= k).float().mean()) for k in (1, 10)}
+    return recalls | {"chance_at_10": 100 * min(10 / len(gallery), 1)}
