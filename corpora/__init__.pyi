@@ -1,5 +1,6 @@
 from .catalogue.advice import UnknownCorpusError as UnknownCorpusError
 from .catalogue.fetching import fetch as fetch
+from .catalogue.loading import corpus_paths as corpus_paths
 from .catalogue.loading import file_fingerprint as file_fingerprint
 from .catalogue.loading import fingerprint as fingerprint
 from .catalogue.loading import is_raw_text as is_raw_text
@@ -29,6 +30,7 @@ from .trees.brackets import write_brackets as write_brackets
 from .trees.cleaning import restore_punctuation as restore_punctuation
 from .trees.corpus import Corpus as Corpus
 from .trees.corpus import Sentence as Sentence
+from .trees.language import Language as Language
 from .trees.nltk_trees import from_nltk as from_nltk
 from .trees.nltk_trees import to_nltk as to_nltk
 from .trees.tokenising import as_sentences as as_sentences

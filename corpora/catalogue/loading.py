@@ -13,6 +13,7 @@ from corpora.catalogue.selection import (
 )
 from corpora.catalogue.streaming import Reading
 from corpora.layouts import find_layout, splits_of
+from corpora.layouts.folders import trees_beside
 from corpora.sample import sample_or_path
 from corpora.support.collector import paused_collector
 from corpora.support.decoding import STANDARD_INPUT
@@ -39,6 +40,7 @@ def _corpus(reading: Reading, sentences: tuple[Sentence, ...]) -> Corpus:
         notes=reading.notes,
         tagset=selection.layout.tagset,
         images=tuple(reading.images),
+        language=selection.layout.language,
     )
 
 
@@ -83,6 +85,24 @@ def list_genres(spec: str | Path) -> tuple[str, ...]:
 def fingerprint(spec: str | Path, *, default_split: str = "test") -> str:
     """A digest that changes when the selected data may have, but not when its files move."""
     return select(spec, default_split).fingerprint()
+
+
+def corpus_paths(spec: str | Path) -> tuple[Path, ...]:
+    """Every file that ``spec`` may read, in any split, and the folder that it searches if any.
+
+    Writing to one of these files, or anywhere in that folder, would change the corpus.
+    """
+    if str(spec) == STANDARD_INPUT:
+        return ()
+    check_corpora([spec])
+    if (named := known_name(spec)) is None:
+        path = Path(spec).expanduser().resolve()
+        return (path, *trees_beside(path)) if path.is_file() else (path,)
+    selection = whole(named.name)
+    layout = selection.layout
+    files = (file for document in layout.documents for file in document.files)
+    paths = (layout.root, *files, *layout.split_lists, selection.stored_trees)
+    return tuple(dict.fromkeys(path.resolve() for path in paths if path))
 
 
 def file_fingerprint(path: str | Path) -> str:

@@ -63,7 +63,7 @@ class Reading:
 
     def sentences(self, document: Document) -> Iterator[Sentence]:
         """A document's selected sentences."""
-        tagset, longest = self.selection.layout.tagset, self.selection.max_length
+        language, longest = self.selection.layout.language, self.selection.max_length
         for entry in self.entries(document):
             origin = "parsed" if entry.parsed else "raw"
             if not entry.parsed and self._store and (text := text_of(entry)) in self._store.trees:
@@ -72,8 +72,8 @@ class Reading:
                 self.dropped["sentences that the parser gave no tree"] += 1
                 continue
             content = entry.content
-            raw = untagged(tokenise(content)) if isinstance(content, str) else content
-            tree, punctuation = clean(raw, tagset)
+            raw = untagged(tokenise(content, language)) if isinstance(content, str) else content
+            tree, punctuation = clean(raw, language)
             if longest is not None and len(tree.words) > longest:
                 self.dropped[f"sentences of more than {longest} words"] += 1
                 continue

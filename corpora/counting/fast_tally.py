@@ -10,7 +10,8 @@ from collections.abc import Iterable
 
 from corpora.counting.tally import TELLING_LENGTH, Tally, sentence_hash
 from corpora.trees.brackets import MAX_DEPTH, read_piece, split_pieces
-from corpora.trees.cleaning import WRAPPERS, cut_label, is_dropped
+from corpora.trees.cleaning import cut_label, is_dropped
+from corpora.trees.language import PENN
 from corpora.trees.vocabulary import normalise
 
 _MOST_STEPS = 1 << 20
@@ -53,7 +54,7 @@ class _Steps(dict[str, Step]):
             if bare or (closed and not (word and label)):
                 raise _UnusualError
         tag = cut_label(label)
-        leaf = _Leaf(tag, normalise(word)) if closed and not is_dropped(word, tag) else None
+        leaf = _Leaf(tag, normalise(word)) if closed and not is_dropped(word, tag, PENN) else None
         step = self[text] = sys.intern(f" {tag}"), leaf, 0 if closed else None
         return step
 
@@ -127,7 +128,7 @@ def _tally(blocks: Iterable[str]) -> Tally:
 
 def _unwrapped(rules: list[str]) -> list[str]:
     """A tree's rules without those of the wrappers at its root."""
-    while rules and rules[-1].split(" ", 2)[1] in WRAPPERS:
+    while rules and rules[-1].split(" ", 2)[1] in PENN.wrappers:
         if rules.pop().count(" ") > 2:
             break
     return rules

@@ -14,12 +14,14 @@ from corpora.catalogue.selection import Selection, select
 from corpora.catalogue.streaming import Reading
 from corpora.counting.fast_tally import tally_trees
 from corpora.counting.tally import Rule, Tally
+from corpora.layouts.layout import Layout
 from corpora.support.atomic import replacing
 from corpora.support.collector import paused_collector
 from corpora.support.decoding import read_blocks
 from corpora.support.digests import digest
 from corpora.support.home import cache_folder
 from corpora.trees.corpus import Corpus
+from corpora.trees.language import PENN, Language
 from corpora.trees.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -46,6 +48,7 @@ class ItemCounts:
     notes: tuple[str, ...]
     images: frozenset[str] = field(repr=False)
     hashes: array = field(repr=False)
+    language: Language = PENN
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -59,10 +62,10 @@ def count_items(corpus: str | Path | Corpus, *, default_split: str = "test") -> 
     if isinstance(corpus, Corpus):
         tally = Tally()
         tally.add(corpus)
-        return _summarise(tally, corpus.name, corpus.tagset, corpus.notes)
+        return _summarise(tally, corpus.name, corpus, corpus.notes)
     selection = select(corpus, default_split)
     tally, notes = _cached_tally(selection)
-    return _summarise(tally, selection.name, selection.layout.tagset, notes)
+    return _summarise(tally, selection.name, selection.layout, notes)
 
 
 def load_vocabulary(spec: str | Path) -> Vocabulary | None:
@@ -71,7 +74,9 @@ def load_vocabulary(spec: str | Path) -> Vocabulary | None:
     return count_items(training.name).vocabulary if training else None
 
 
-def _summarise(tally: Tally, name: str, tagset: str, notes: tuple[str, ...]) -> ItemCounts:
+def _summarise(
+    tally: Tally, name: str, source: Corpus | Layout, notes: tuple[str, ...]
+) -> ItemCounts:
     words: Counter[str] = Counter()
     for (_, word), count in tally.leaves.items():
         words[word] += count
@@ -87,7 +92,8 @@ def _summarise(tally: Tally, name: str, tagset: str, notes: tuple[str, ...]) -> 
         nonlexical_rules=tally.rules if labelled and tagged else None,
         lexical_rules=tally.leaves if tagged else None,
         words=words,
-        tagset=tagset,
+        tagset=source.tagset,
+        language=source.language,
         notes=notes,
         images=frozenset(tally.images),
         hashes=tally.hashes,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from corpora.formats.image_ids import as_row, image_key
-from corpora.trees.cleaning import WRAPPERS
 from corpora.trees.corpus import Sentence
+from corpora.trees.language import PENN
 from corpora.trees.tree import Tree
 from corpora.trees.vocabulary import normalise
 
@@ -37,7 +37,7 @@ def rules_of(tree: Tree) -> list[Rule]:
             first -= 1
         rules.append((label, tuple(symbols[first:])))
         symbols[first:], starts[first:] = [label], [start]
-    return rules[:-1] if rules and rules[-1][0] in WRAPPERS else rules
+    return rules[:-1] if rules and rules[-1][0] in PENN.wrappers else rules
 
 
 @dataclass

@@ -12,14 +12,9 @@ from corpora.support.collector import paused_collector
 from corpora.support.decoding import read_blocks, split_lines
 from corpora.support.errors import InputError, located
 from corpora.trees.brackets import looks_labelled, parse_trees
-from corpora.trees.cleaning import (
-    DROPPED_TAGS,
-    INVISIBLE_TAGS,
-    is_punctuation,
-    keep_words,
-    with_punctuation,
-)
+from corpora.trees.cleaning import is_punctuation, keep_words, with_punctuation
 from corpora.trees.corpus import Corpus, Sentence
+from corpora.trees.language import PENN
 from corpora.trees.tree import Phrase, Tree
 from corpora.trees.vocabulary import UNKNOWN, normalise
 
@@ -147,17 +142,17 @@ def _matches(predicted: str, gold: str) -> bool:
 
 def _is_extra(word: str, tag: str) -> bool:
     """Whether a predicted token could be one that cleaning dropped."""
-    return tag in DROPPED_TAGS or word == "$" or is_punctuation(_spelling(word))
+    return tag in PENN.punctuation + PENN.empty or word == "$" or is_punctuation(_spelling(word))
 
 
 def _fit(tree: Tree, sentence: Sentence) -> Tree | None:
     """The tree over the gold's words; None if it is another sentence's."""
-    visible = [at for at, tag in enumerate(tree.tags) if tag not in INVISIBLE_TAGS]
+    visible = [at for at, tag in enumerate(tree.tags) if tag not in PENN.empty]
     places = _find_words(tree, visible, sentence)
     if places is None:
         return None
     kept = set(places)
-    fitted = keep_words(tree, [at in kept for at in range(len(tree.words))])
+    fitted = keep_words(tree, [at in kept for at in range(len(tree.words))], PENN)
     return replace(fitted, words=sentence.words)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,13 +65,18 @@ def is_image_list(path: Path) -> bool:
     return bool(named) and all(len(line.split()) < 2 for line in read_head(path).split("\n"))
 
 
+def trees_beside(path: Path) -> Iterator[Path]:
+    """The files whose names say that they hold the trees of a file's sentences."""
+    beside = (path.with_name(f"{_stem(path)}.trees.txt{gz}") for gz in ("", ".gz"))
+    return (file for file in beside if file.is_file())
+
+
 def describe_file(path: Path, format: str | None, lists: Sequence[Path] = ()) -> Document:
     """A file as a document, with the trees and the image list that its name points to."""
     format = format or detect_format(path)
     trees = None
     if format in CAPTION_FORMATS or format == "text":
-        beside = (path.with_name(f"{_stem(path)}.trees.txt{gz}") for gz in ("", ".gz"))
-        trees = next((file for file in beside if file.is_file()), None)
+        trees = next(trees_beside(path), None)
     if format in CAPTION_FORMATS:
         split = split_in(path.name) if format == "coco" else None
         return Document(path, format, split=split, trees=trees)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpora.trees.language import PENN, TAGGED_BROWN, Language
+
 SPLITS = ("train", "dev", "test")
 
 
@@ -47,6 +49,11 @@ class Layout:
     def tagset(self) -> str:
         """The tag set that the documents use."""
         return "brown" if any(each.format == "tagged-brown" for each in self.documents) else "penn"
+
+    @property
+    def language(self) -> Language:
+        """How the documents are tokenised and cleaned."""
+        return TAGGED_BROWN if self.tagset == "brown" else PENN
 
     def name_of(self, document: Document) -> str:
         """A document's name within the corpus, which starts its sentences' ids."""

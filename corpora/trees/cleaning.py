@@ -7,15 +7,8 @@ from functools import lru_cache
 from itertools import accumulate, compress
 
 from corpora.trees.corpus import Sentence
+from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Phrase, Tree
-
-WRAPPERS = frozenset({"", "TOP", "ROOT"})
-INVISIBLE_TAGS = frozenset({"-NONE-", "CODE"})
-_AUTHORS_TAGS = {"-NONE-", ",", ".", ":", "$", "#", "-LRB-", "-RRB-", "``", "''"}
-_EQUIVALENT_TAGS = {"CODE", "SU", '"', "'", "?", "-LSB-", "-RSB-", "-LCB-", "-RCB-"}
-_TAGGED_BROWN_TAGS = {"--", "(", ")"}
-DROPPED_TAGS = frozenset(_AUTHORS_TAGS | _EQUIVALENT_TAGS)
-_DROPPED_BY_TAGSET = {"penn": DROPPED_TAGS, "brown": DROPPED_TAGS | _TAGGED_BROWN_TAGS}
 
 _SUFFIX = re.compile(r"(?<=.)[-=].*")
 _PUNCTUATION_TAGS = {
@@ -44,12 +37,12 @@ def is_punctuation(token: str) -> bool:
     return all(unicodedata.category(char)[0] == "P" or char == "`" for char in token)
 
 
-def is_dropped(word: str, tag: str, tagset: str = "penn") -> bool:
+def is_dropped(word: str, tag: str, language: Language) -> bool:
     """Whether cleaning drops a token: by its cut tag, or by its characters if it has none."""
-    return tag in _DROPPED_BY_TAGSET[tagset] if tag else is_punctuation(word)
+    return tag in language.punctuation or tag in language.empty if tag else is_punctuation(word)
 
 
-def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
+def keep_words(tree: Tree, keep: Sequence[bool], language: Language) -> Tree:
     """The tree over some of its words, without empty phrases or a wrapper around one child."""
     phrases = list(tree.phrases)
     if not all(keep):
@@ -60,28 +53,28 @@ def keep_words(tree: Tree, keep: Sequence[bool]) -> Tree:
             if before[start := phrase.start] < before[end := phrase.end]
         ]
     words = tuple(compress(tree.words, keep))
-    while phrases and phrases[-1].label in WRAPPERS:
+    while phrases and phrases[-1].label in language.wrappers:
         if len(words) > 1 and (len(phrases) == 1 or phrases[-2][1:] != phrases[-1][1:]):
             break
         phrases.pop()
     return Tree(words, tuple(compress(tree.tags, keep)), tuple(phrases))
 
 
-def clean(tree: Tree, tagset: str = "penn") -> tuple[Tree, tuple[tuple[int, str], ...]]:
+def clean(tree: Tree, language: Language = PENN) -> tuple[Tree, tuple[tuple[int, str], ...]]:
     """The cleaned tree, which may have no words, and the visible tokens that it lost."""
     tags = tuple(map(cut_label, tree.tags))
-    keep = [not is_dropped(word, tag, tagset) for word, tag in zip(tree.words, tags, strict=True)]
+    keep = [not is_dropped(word, tag, language) for word, tag in zip(tree.words, tags, strict=True)]
     dropped = [at for at, kept in enumerate(keep) if not kept]
     punctuation = tuple(
         (at - earlier, tree.words[at])
         for earlier, at in enumerate(dropped)
-        if tags[at] not in INVISIBLE_TAGS
+        if tags[at] not in language.empty
     )
     phrases = tuple(
         phrase if (cut := cut_label(phrase.label)) == phrase.label else phrase._replace(label=cut)
         for phrase in tree.phrases
     )
-    return keep_words(Tree(tree.words, tags, phrases), keep), punctuation
+    return keep_words(Tree(tree.words, tags, phrases), keep, language), punctuation
 
 
 def with_punctuation(sentence: Sentence) -> tuple[list[str], list[int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Tree
 
 
@@ -32,6 +33,7 @@ class Corpus:
     should know, such as the edition or that the trees are model-labelled. Tags are compared only
     between corpora of one ``tagset``. ``images`` lists every image in the files that were read, in
     their order and selected or not, which is what the rows of a feature array follow.
+    ``language`` says how the sentences were tokenised and cleaned, and which labels to report.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Corpus:
     notes: tuple[str, ...] = ()
     tagset: str = "penn"
     images: tuple[str, ...] = ()
+    language: Language = PENN
 
     def __len__(self) -> int:
         return len(self.sentences)

@@ -11,6 +11,7 @@ from corpora.support.errors import InputError
 from corpora.trees.brackets import unescape
 from corpora.trees.cleaning import clean
 from corpora.trees.corpus import Sentence
+from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Tree
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
@@ -44,19 +45,27 @@ def tidy(text: str) -> str:
     return " ".join(_INNER_APOSTROPHE.sub("'", text).split())
 
 
-def tokenise(text: str) -> list[str]:
+def _english(text: str) -> list[str]:
     """Split off punctuation and clitics. Hyphenated words, numbers and abbreviations stay whole.
 
-    >>> tokenise("Dr. Lee's well-fed dog (3.5 kg) doesn't run.")
+    >>> _english("Dr. Lee's well-fed dog (3.5 kg) doesn't run.")
     ['Dr.', 'Lee', "'s", 'well-fed', 'dog', '(', '3.5', 'kg', ')', 'does', "n't", 'run', '.']
     """
     tokens = []
-    for token in _TOKEN.findall(_MISSING_SPACE.sub(". ", tidy(text))):
+    for token in _TOKEN.findall(_MISSING_SPACE.sub(". ", text)):
         if clitic := _CLITIC.search(token):
             tokens += [token[: clitic.start()], clitic[0]]
         else:
             tokens.append(token)
     return tokens
+
+
+TOKENISERS = {"english": _english}
+
+
+def tokenise(text: str, language: Language = PENN) -> list[str]:
+    """The tokens of raw text, punctuation among them."""
+    return TOKENISERS[language.tokeniser](tidy(text))
 
 
 def untagged(tokens: Iterable[str]) -> Tree:
@@ -65,24 +74,25 @@ def untagged(tokens: Iterable[str]) -> Tree:
     return Tree(words, ("",) * len(words), ())
 
 
-def sentence_from_tokens(id: str, tokens: Iterable[str]) -> Sentence:
-    """A sentence from ready tokens, with its punctuation set aside."""
-    tree, punctuation = clean(untagged(tokens))
-    return Sentence(id, tree.words, punctuation=punctuation)
+def as_sentences(
+    items: Iterable[str | Sequence[str] | Sentence], language: Language = PENN
+) -> list[Sentence]:
+    """A sentence for each of ``items``: raw text, a list of tokens, or a ``Sentence``.
 
-
-def sentences_from_lines(lines: Iterable[str]) -> list[Sentence]:
-    """One sentence for each line; a blank or punctuation-only line gives one with no words."""
-    return [sentence_from_tokens(str(n), tokenise(line)) for n, line in enumerate(lines, 1)]
-
-
-def as_sentences(items: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
-    """A sentence for each of ``items``: raw text, a list of tokens, or a ``Sentence``."""
+    Raw text is split by the tokeniser of ``language``. Punctuation is set aside.
+    """
     if isinstance(items, str):
         raise InputError("Give a list of sentences, not one string.")
-    return [
-        each
-        if isinstance(each, Sentence)
-        else sentence_from_tokens(str(number), tokenise(each) if isinstance(each, str) else each)
-        for number, each in enumerate(items, 1)
-    ]
+    sentences = []
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, Sentence):
+            tokens = tokenise(item, language) if isinstance(item, str) else item
+            tree, punctuation = clean(untagged(tokens), language)
+            item = Sentence(str(number), tree.words, punctuation=punctuation)
+        sentences.append(item)
+    return sentences
+
+
+def sentences_from_lines(lines: Iterable[str], language: Language = PENN) -> list[Sentence]:
+    """A sentence for each of ``lines``, tokenised as in ``language``; it may have no words."""
+    return as_sentences(iter(lines), language)
