@@ -1,37 +1,19 @@
-"""Exact inference over binary PCFGs. The chart knows no vocabulary.
-
-Every function takes log probabilities, though any log weights will do:
-
-- ``terms``, ``[batch, n, T]``: each preterminal yielding each word;
-- ``rules``, ``[batch, NT, NT+T, NT+T]``: parent, left child, right child, nonterminals first;
-- ``roots``, ``[batch, NT]``;
-- ``lengths``, ``[batch]``, by default all n. What lies past a length is ignored;
-- ``span_scores``, ``[batch, n+1, n+1]``: a log weight for a phrase over the words ``i:j``.
-
-``rules`` and ``roots`` may have a batch of 1. A sentence needs two words to have a derivation.
-``backend`` is ``"compiled"`` (CPU only), ``"torch"``, or ``"auto"`` for the faster on the device.
-
-Sums are taken in scaled probabilities, with a bound on what underflow may have cost. If the bound
-is not negligible the batch is computed again in float64 and then, if need be, in logs. To decide
-that, the host must wait for the device; with ``repair=False`` it does not, and such a sentence
-gives NaN instead.
-"""
+"""Exact inference over binary PCFGs, given log probabilities or any other log weights."""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import wraps
-from types import ModuleType
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor
 
-from parser.chart import logspace, scaled
+from parser.chart.backends import choose
 from parser.chart.problem import Derivation, Posterior, Problem, phrase_mask
+from parser.chart.pytorch import logspace
 
 __all__ = ["Derivation", "Posterior", "best_bracketing", "log_partition", "posterior", "viterbi"]
 
-Backend = Literal["auto", "compiled", "torch"]
 Lengths = Tensor | Sequence[int] | None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -61,10 +43,21 @@ def log_partition(
     lengths: Lengths = None,
     *,
     span_scores: Tensor | None = None,
-    backend: Backend = "auto",
+    backend: str = "auto",
     repair: bool = True,
 ) -> Tensor:
-    """log Σ over derivations of their weight: log p(sentence) if there are no span scores."""
+    """log Σ over derivations of their weight: log p(sentence) if there are no span scores.
+
+    ``terms``, ``[batch, n, T]``, scores each preterminal yielding each word. ``rules``,
+    ``[batch, NT, NT+T, NT+T]``, are by parent, left child and right child, nonterminals first.
+    ``roots`` is ``[batch, NT]``; it and ``rules`` may have a batch of 1. What lies past
+    ``lengths``, by default all n, is ignored, and a derivation needs two words. ``span_scores``,
+    ``[batch, n+1, n+1]``, weighs a phrase over the words ``i:j``. ``backend`` is ``"compiled"``
+    (CPU only), ``"torch"``, or ``"auto"`` for the faster on the device.
+
+    If underflow may have cost more than rounding, ``repair`` computes the batch again in float64
+    and then in logs. Without it the host never waits for the device, and such a sentence gives NaN.
+    """
     problem = _problem(terms, rules, roots, lengths, span_scores)
     return _solve(problem, backend, repair, with_spans=False)[0].to(terms.dtype)
 
@@ -77,10 +70,13 @@ def posterior(
     lengths: Lengths = None,
     *,
     span_scores: Tensor | None = None,
-    backend: Backend = "auto",
+    backend: str = "auto",
     repair: bool = True,
 ) -> Posterior:
-    """The log partition and p(A covers words i:j | sentence). Both are differentiable."""
+    """The log partition and p(A covers words i:j | sentence). Both are differentiable.
+
+    `log_partition` explains terms, rules, roots, lengths, span_scores, backend and repair.
+    """
     problem = _problem(terms, rules, roots, lengths, span_scores)
     log_z, spans = _solve(problem, backend, repair, with_spans=True)
     size = terms.shape[1] + 1
@@ -95,22 +91,24 @@ def viterbi(
     lengths: Lengths = None,
     *,
     span_scores: Tensor | None = None,
-    backend: Backend = "auto",
+    backend: str = "auto",
 ) -> Derivation:
-    """The derivation of greatest weight, and its log weight."""
+    """The derivation of greatest weight, and its log weight.
+
+    `log_partition` explains terms, rules, roots, lengths, span_scores and backend.
+    """
     problem = _problem(terms, rules, roots, lengths, span_scores)
-    score, labels = (_compiled(backend, terms) or logspace).viterbi(problem)
+    score, labels = choose(backend, problem.terms).viterbi(problem)
     size = terms.shape[1] + 1
     return Derivation(score, labels[:, :size, :size])
 
 
 @_leaving_inference_mode
-def best_bracketing(
-    scores: Tensor, lengths: Lengths = None, *, backend: Backend = "auto"
-) -> Tensor:
+def best_bracketing(scores: Tensor, lengths: Lengths = None, *, backend: str = "auto") -> Tensor:
     """Mark the n − 1 spans of the binary tree with the greatest sum of ``scores[b, i, j]``.
 
     Given span marginals, this is minimum-Bayes-risk decoding. Ties go to the leftmost split.
+    `log_partition` explains lengths and backend.
     """
     if scores.ndim != 3 or scores.shape[1] != scores.shape[2]:
         raise ValueError(f"scores must be [batch, n+1, n+1], not {list(scores.shape)}")
@@ -120,20 +118,7 @@ def best_bracketing(
     if n < 2:
         return mask
     scores = torch.where(mask, scores, 0.0)
-    return (_compiled(backend, scores) or logspace).best_bracketing(scores, lengths) & mask
-
-
-def _compiled(backend: Backend, tensor: Tensor) -> ModuleType | None:
-    """The compiled back end, if it is the one to use."""
-    if backend not in ("auto", "compiled", "torch"):
-        raise ValueError(f"backend must be 'auto', 'compiled' or 'torch', not {backend!r}")
-    if backend == "compiled" and not tensor.is_cpu:
-        raise ValueError(f"the compiled back end needs CPU tensors, not {tensor.device}")
-    if backend == "torch" or not tensor.is_cpu:
-        return None
-    from parser.chart import compiled
-
-    return compiled
+    return choose(backend, scores).best_bracketing(scores, lengths) & mask
 
 
 def _lengths(lengths: Lengths, batch: int, n: int, device: torch.device) -> Tensor:
@@ -171,11 +156,8 @@ def _problem(
     return problem.to(torch.promote_types(terms.dtype, torch.float32))
 
 
-def _solve(
-    problem: Problem, backend: Backend, repair: bool, with_spans: bool
-) -> tuple[Tensor, Tensor]:
-    fast = _compiled(backend, problem.terms) or scaled
-    log_z, spans, sound = fast.posterior(problem, with_spans)
+def _solve(problem: Problem, backend: str, repair: bool, with_spans: bool) -> tuple[Tensor, Tensor]:
+    log_z, spans, sound = choose(backend, problem.terms).posterior(problem, with_spans)
     if not repair:
         poison = torch.where(sound, 1.0, math.nan)
         return log_z * poison, spans * poison[:, None, None, None] if with_spans else spans

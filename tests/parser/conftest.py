@@ -13,18 +13,6 @@ def device(request):
     return request.param
 
 
-@pytest.fixture(
-    params=[
-        pytest.param(("compiled", "cpu"), id="compiled"),
-        pytest.param(("torch", "cpu"), id="torch"),
-        pytest.param(("torch", GPU), marks=ON_GPU, id="gpu"),
-    ]
-)
-def place(request):
-    """A back end of the chart, and the device to run it on."""
-    return request.param
-
-
 @pytest.fixture(scope="session")
 def tiny():
     """Settings for a model that trains in a moment."""

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from parser.chart.problem import Derivation, Problem, peak_of
-from parser.chart.widths import at_root, children, spans_gradient
+from parser.chart.pytorch.widths import at_root, children, spans_gradient
 
 # Takes two tensors that broadcast, adds them, and reduces the last axis.
 Contract = Callable[[Tensor, Tensor], Tensor]

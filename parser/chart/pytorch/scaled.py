@@ -1,4 +1,4 @@
-"""The torch back end: the inside pass as matrix products in scaled probabilities.
+"""The inside pass as matrix products in scaled probabilities.
 
 It runs on any device, never waits for the host, and leaves the outside pass to autograd. Cells are
 listed by width, each ``[batch, start, NT]``. Every scale is a constant to autograd.
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from parser.chart.problem import Problem, floor_of, peak_of, trusted
-from parser.chart.widths import at_root, children, spans_gradient
+from parser.chart.pytorch.widths import at_root, children, spans_gradient
 
 
 def _inside(problem: Problem, probes: list[Tensor], floor: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,25 +15,6 @@ from tests.parser.enumeration import bracketings, enumerate_derivations
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 close = partial(assert_close, rtol=2e-5, atol=2e-5, check_dtype=False)
-
-
-@pytest.fixture
-def chart(place):
-    """The chart's functions on one back end, taking and giving CPU tensors."""
-    backend, device = place
-
-    def moved(value):
-        if torch.is_tensor(value) and value.dtype == torch.float64 and device == "mps":
-            pytest.skip("MPS has no float64")
-        return value.to(device) if torch.is_tensor(value) else value
-
-    def call(function, *arguments, **options):
-        options = {key: moved(value) for key, value in options.items()}
-        result = function(*map(moved, arguments), backend=backend, **options)
-        return result.cpu() if torch.is_tensor(result) else result._make(x.cpu() for x in result)
-
-    names = ("log_partition", "posterior", "viterbi", "best_bracketing")
-    return SimpleNamespace(**{name: partial(call, getattr(parser.chart, name)) for name in names})
 
 
 def grammar(batch, n, nt, tags, *, shared=False, seed=0, dtype=torch.float32):
@@ -242,12 +222,3 @@ def test_wrong_arguments_are_named(change, message):
     arguments = dict(zip(["terms", "rules", "roots"], grammar(2, 4, 3, 5), strict=False))
     with pytest.raises(ValueError, match=message):
         parser.chart.log_partition(**arguments | change)
-
-
-def test_no_two_kernels_share_a_name():
-    """If two did, passes that were cached by different processes could call each other's."""
-    from parser.chart.compiled import decoding, layout, passes, products, threads
-
-    values = [v for m in (decoding, layout, passes, products, threads) for v in vars(m).values()]
-    kernels = {value.py_func for value in values if hasattr(value, "py_func")}
-    assert len({(each.__module__, each.__qualname__) for each in kernels}) == len(kernels) > 20
