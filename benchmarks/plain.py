@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 from torch_struct import SentCFG
 
 from parser.models.batches import Batch
-from parser.models.dense import Model
+from parser.models.dense import DensePCFG
 from parser.models.grammar import SymbolLayer
 from parser.models.recurrence import BiLSTM
 
@@ -50,7 +50,7 @@ def _torch_lstm(ours: BiLSTM) -> nn.LSTM:
 class PlainModel(nn.Module):
     """With ``per_token``, word scores and span projections are computed at every position."""
 
-    def __init__(self, model: Model, per_token: bool = False) -> None:
+    def __init__(self, model: DensePCFG, per_token: bool = False) -> None:
         super().__init__()
         model = copy.deepcopy(model).cpu()
         assert model.encoder is not None

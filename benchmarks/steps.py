@@ -13,7 +13,7 @@ from benchmarks.plain import PlainModel
 from benchmarks.timing import medians, peak_flops
 from parser import Settings, resolve_settings
 from parser.models.batches import Batch
-from parser.models.dense import Model, seeded_model
+from parser.models.model import Model, seeded_model
 from parser.training.stepping import Stepper
 
 WORDS, FEATURES, BATCH, LENGTH = 10_000, 2048, 4, 20

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from corpora.support.atomic import replacing, write_text
 from corpora.support.errors import InputError, check_version, located
-from parser.models.dense import Model, seeded_model
 from parser.models.lexicon import PretrainedLexicon
+from parser.models.model import Model, seeded_model
 from parser.settings import Settings
 
 FORMAT_VERSION = 1

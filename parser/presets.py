@@ -60,9 +60,9 @@ def resolve_settings(
     overrides: Mapping[str, Any] | None = None,
     base: Settings | None = None,
 ) -> Settings:
-    """A preset's values, changed by a TOML file and then by ``overrides``.
+    """A preset's values, changed by the TOML file ``config`` and then by ``overrides``.
 
-    The model defaults to ``c-pcfg`` and the preset to ``paper``. ``base``, a trained model's
+    ``model`` defaults to ``c-pcfg`` and ``preset`` to ``paper``. ``base``, a trained model's
     settings, stands in for the preset if none is named.
 
     >>> resolve_settings("n-pcfg", overrides={"epochs": 2}).latent_size
@@ -93,7 +93,7 @@ def _preset_values(preset: str, model: object) -> dict[str, Any]:
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     values = dict(PRESETS[preset])
-    if model == "n-pcfg":
+    if model not in ("c-pcfg", "vc-pcfg"):
         values["latent_size"] = 0
     elif model == "c-pcfg" and values.get("latent_size") == 0:
         values["latent_size"] = _SMALL_LATENT_SIZE
@@ -107,4 +107,6 @@ def _explain(key: str, problem: Mapping[str, Any]) -> tuple[str, str]:
         return f"there is no setting {key!r}", remedy
     if not key:
         return str(problem["ctx"]["error"]), "Change the model or that setting"
-    return f"the setting {key!r} cannot be {problem['input']!r}", problem["msg"]
+    return f"the setting {key!r} cannot be {problem['input']!r}", problem["msg"].removeprefix(
+        "Value error, "
+    )

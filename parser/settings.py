@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -12,6 +13,8 @@ from pydantic import (
     PositiveInt,
     model_validator,
 )
+
+from parser.families import check_family
 
 MAX_WORDS = 300
 
@@ -25,7 +28,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    model: Literal["n-pcfg", "c-pcfg", "vc-pcfg"] = "c-pcfg"
+    model: Annotated[str, AfterValidator(check_family)] = "c-pcfg"
     preset: str = "paper"
 
     nonterminals: PositiveInt = 30

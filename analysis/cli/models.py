@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Model = StrEnum("Model", {"n": "n-pcfg", "c": "c-pcfg", "vc": "vc-pcfg"})
 Decoder = StrEnum("Decoder", ["viterbi", "mbr"])
 Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open"])
 _TREE = re.compile(r"\s*\(\S*\s*\(.*\)\s*\)\s*")
@@ -33,7 +32,9 @@ _TREE = re.compile(r"\s*\(\S*\s*\(.*\)\s*\)\s*")
 def train(
     corpus: Annotated[str, Option(help="The text to learn from; it needs no trees.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the model.")],
-    model: Annotated[Model | None, Option(help="The model; by default c-pcfg.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="n-pcfg, c-pcfg (the default) or vc-pcfg.")
+    ] = None,
     preset: Annotated[
         str | None, Option(help="paper (the default; days on a CPU), quick (minutes) or demo.")
     ] = None,
@@ -64,9 +65,7 @@ def train(
     overrides = dict(map(_assignment, assignments or ()))
     overrides |= {k: v for k, v in (("epochs", epochs), ("minutes", minutes)) if v is not None}
     base = read_manifest(init).settings if init else None
-    settings = parser.resolve_settings(
-        model and model.value, preset, config=config, overrides=overrides, base=base
-    )
+    settings = parser.resolve_settings(model, preset, config=config, overrides=overrides, base=base)
     parser.train(
         corpus,
         out,

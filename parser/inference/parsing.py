@@ -14,13 +14,19 @@ from torch import Tensor
 import corpora
 from corpora import InputError, Sentence, Tree, Vocabulary, as_sentences, count_words
 from corpora.support.progress import progress
-from parser import chart, checkpoint
+from parser import checkpoint
 from parser.devices import resolve_device
 from parser.inference import decoding
 from parser.inference.punctuation import straddling
-from parser.inference.transfer import Coverage, Swap, choose_strategy, seeded_noise, swap_words
-from parser.models.batches import Batch, group_by_length, inference_capacity, pad
-from parser.models.dense import Model
+from parser.inference.transfer import (
+    Coverage,
+    TargetLexicon,
+    choose_strategy,
+    seeded_noise,
+    target_lexicon,
+)
+from parser.models.batches import group_by_length, inference_capacity, pad
+from parser.models.model import Model
 from parser.settings import MAX_WORDS, Decoder, Settings
 from parser.vector_file import check_vectors
 
@@ -59,9 +65,8 @@ class _Request:
 class Parser:
     """A trained grammar; ``load`` and ``train`` make one.
 
-    A sentence is a string, a list of tokens or a ``Sentence``; the first two lose their
-    punctuation. ``vocabulary`` is the target's, as ``corpora.load_vocabulary`` gives it.
-    ``decode`` and ``punctuation_penalty`` default to the model's settings.
+    It has the model's ``settings`` and ``vocabulary``, and is ``transferable`` if its word vectors
+    are frozen.
     """
 
     def __init__(
@@ -83,7 +88,18 @@ class Parser:
         vocabulary: Vocabulary | None = None,
         seed: int = 0,
     ) -> list[Tree]:
-        """One tree for each sentence; a flat one if it has under 2 or over 300 words."""
+        """One tree for each sentence; a flat one if it has under 2 or over 300 words.
+
+        Args:
+            sentences: Strings, lists of tokens or ``Sentence``s. The first two lose their
+                punctuation.
+            decode: ``viterbi`` or ``mbr``; by default the model's settings decide.
+            punctuation_penalty: How much to avoid phrases that straddle a mark; likewise.
+            embeddings: How new words get vectors: ``direct``, ``random``, ``unknown``,
+                ``standard`` or ``open``.
+            vocabulary: The target's, as ``corpora.load_vocabulary`` gives it.
+            seed: Decides random vectors, and samples of the latent vector.
+        """
         request = self._request(decode, punctuation_penalty, seed, scored=False)
         parses = self._parses(sentences, embeddings, vocabulary, request)
         return [each.tree for each in parses]
@@ -98,7 +114,11 @@ class Parser:
         vocabulary: Vocabulary | None = None,
         seed: int = 0,
     ) -> list[Parse]:
-        """The trees of ``parse``, with log probabilities and span confidences."""
+        """The trees of ``parse``, with log probabilities and span confidences.
+
+        ``sentences``, ``decode``, ``punctuation_penalty``, ``embeddings``, ``vocabulary`` and
+        ``seed`` are as there.
+        """
         request = self._request(decode, punctuation_penalty, seed, scored=True)
         return self._parses(sentences, embeddings, vocabulary, request)
 
@@ -109,27 +129,30 @@ class Parser:
         embeddings: str | None = None,
         vocabulary: Vocabulary | None = None,
     ) -> Coverage:
-        """How many of the sentences' words are unknown, and where the others get their vectors."""
+        """How many words are unknown, and where the others get their vectors.
+
+        ``sentences``, ``embeddings`` and ``vocabulary`` are as for ``parse``.
+        """
         counts = count_words(as_sentences(sentences))
-        return self._swap(counts, embeddings, vocabulary, 0).coverage(counts)
+        return self._lexicon_for(counts, embeddings, vocabulary, 0).coverage(counts)
 
     def rules(self, *, top: int = 10) -> "DataFrame":
-        """The likeliest root symbols, rules of each nonterminal and words of each preterminal."""
+        """The ``top`` root symbols, rules of each nonterminal and words of each preterminal."""
         if top < 1:
             raise InputError(f"top cannot be {top}. Give a number from 1 up.")
         from parser.inference.inspection import likeliest_rules
 
         return likeliest_rules(self._model, self.vocabulary, top)
 
-    def _swap(
+    def _lexicon_for(
         self, counts: Counter[str], embeddings: str | None, vocabulary: Vocabulary | None, seed: int
-    ) -> Swap:
+    ) -> TargetLexicon:
         if not isinstance(vocabulary, Vocabulary | None):
             raise InputError("Give the vocabulary as corpora.load_vocabulary(NAME) returns it.")
         strategy = choose_strategy(embeddings, self.transferable, vocabulary is not None)
-        target = counts if vocabulary is None or strategy == "open" else vocabulary.words
+        words = counts if vocabulary is None or strategy == "open" else vocabulary.words
         lexicon = self._model.lexicon
-        return swap_words(strategy, lexicon, self.vocabulary, target, self._look_up, seed)
+        return target_lexicon(strategy, lexicon, self.vocabulary, words, self._look_up, seed)
 
     def _look_up(self, words: list[str]) -> dict[str, Tensor]:
         """Pretrained vectors. The file is read only for words that were not asked for before."""
@@ -160,7 +183,7 @@ class Parser:
         request: _Request,
     ) -> list[Parse]:
         sentences = as_sentences(given)
-        swap = self._swap(count_words(sentences), embeddings, vocabulary, request.seed)
+        target = self._lexicon_for(count_words(sentences), embeddings, vocabulary, request.seed)
         lengths = [len(each.words) for each in sentences]
         for sentence in sentences:
             if len(sentence.words) > MAX_WORDS:
@@ -172,44 +195,42 @@ class Parser:
         parses = [Parse(decoding.flat_tree(each.words)) for each in sentences]
         with progress("Parsing", len(usable), "sentences") as advance, torch.no_grad():
             for group in group_by_length(usable, lengths, inference_capacity(self._model.device)):
-                found = self._parse_batch([sentences[index] for index in group], swap, request)
+                found = self._parse_batch([sentences[index] for index in group], target, request)
                 for index, parse in zip(group, found, strict=True):
                     parses[index] = parse
                 advance(len(group))
         return parses
 
     def _parse_batch(
-        self, sentences: list[Sentence], swap: Swap, request: _Request
+        self, sentences: list[Sentence], target: TargetLexicon, request: _Request
     ) -> Iterator[Parse]:
         model, latent = self._model, self.settings.latent_size
         texts = [each.words for each in sentences]
-        encoded = [swap.scored.encode(words) for words in texts]
+        encoded = [target.scored.encode(words) for words in texts]
+        own = pad(encoded).to(model.device)
+        noise = [seeded_noise(" ".join(words), request.seed, latent) for words in texts]
+        sampled = own._replace(noise=torch.stack(noise).to(model.device))
+        own = sampled if self.settings.sample_latent else own
         penalties = -float(request.punctuation_penalty) * straddling(sentences)
-        at_mean = pad(encoded)._replace(span_scores=penalties).to(model.device)
+        guided = own._replace(span_scores=penalties.to(model.device)) if penalties.any() else own
 
-        def sampled() -> Batch:
-            noise = [seeded_noise(" ".join(words), request.seed, latent) for words in texts]
-            return at_mean._replace(noise=torch.stack(noise).to(model.device))
-
-        scores = model.scores(sampled() if self.settings.sample_latent else at_mean, swap.lexicon)
-        decoder = decoding.viterbi_labels if request.decode == "viterbi" else decoding.mbr_labels
-        labels = decoder(scores, at_mean.lengths, at_mean.span_scores).cpu().numpy()
-        trees = map(decoding.to_tree, texts, labels)
+        posterior = model(guided, target.lexicon)
+        labels = posterior.viterbi() if request.decode == "viterbi" else posterior.mbr()
+        trees = map(decoding.to_tree, texts, labels.cpu().numpy())
         if not request.scored:
             yield from map(Parse, trees)
             return
-        log_z, spans = chart.posterior(*scores[:3], at_mean.lengths)
-        if latent:
-            terms, rules, roots, divergence = model.scores(sampled(), swap.lexicon)
-            log_z = chart.log_partition(terms, rules, roots, at_mean.lengths) - divergence
-        marginals = spans.sum(3).clamp(max=1).cpu().numpy()
-        for tree, table, total, ids in zip(trees, marginals, log_z.tolist(), encoded, strict=True):
+        posterior = posterior if guided is own else model(own, target.lexicon)
+        marginals = posterior.span_marginals.clamp(max=1).cpu().numpy()
+        at_sample = model(sampled, target.lexicon) if latent and own is not sampled else posterior
+        totals = at_sample.lower_bound.tolist()
+        for tree, table, total, ids in zip(trees, marginals, totals, encoded, strict=True):
             confidences = tuple(float(table[start, end]) for _, start, end in tree.phrases)
-            yield Parse(tree, confidences, total, latent > 0, max(ids) < len(swap.known))
+            yield Parse(tree, confidences, total, latent > 0, max(ids) < len(target.known))
 
 
 def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None = None) -> Parser:
-    """The model in a folder. ``vectors`` says where its vector file is now, if that has moved."""
+    """The model in ``folder``, on ``device``. ``vectors`` is its vector file, if that has moved."""
     place = resolve_device(device)
     manifest, model = checkpoint.read_model(Path(folder))
     if not manifest.finished:

@@ -35,7 +35,7 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Swap:
+class TargetLexicon:
     """A lexicon for a text. It has a row for each of ``scored``, and sums to 1 over ``known``."""
 
     strategy: str
@@ -77,21 +77,23 @@ def choose_strategy(asked: str | None, transferable: bool, has_vocabulary: bool)
     return asked
 
 
-def swap_words(
+def target_lexicon(
     strategy: str,
     lexicon: Lexicon,
     source: Vocabulary,
     target: Iterable[str],
     look_up: Callable[[list[str]], Mapping[str, Tensor]],
     seed: int,
-) -> Swap:
+) -> TargetLexicon:
     """``target`` is the target's vocabulary or, under ``open``, the words of the text itself."""
     if not isinstance(lexicon, PretrainedLexicon):
-        return Swap(strategy, lexicon, source, source, dict.fromkeys(source.words, "learned"))
+        return TargetLexicon(
+            strategy, lexicon, source, source, dict.fromkeys(source.words, "learned")
+        )
     slots = zip(source.words, lexicon.slots.tolist(), strict=True)
     trained = {word: "pretrained" if slot < 0 else "learned" for word, slot in slots}
     if strategy == "direct":
-        return Swap(strategy, lexicon, source, source, trained)
+        return TargetLexicon(strategy, lexicon, source, source, trained)
 
     device = lexicon.frozen.device
     table = lexicon.vectors(torch.arange(len(source), device=device)).detach().cpu()
@@ -112,7 +114,7 @@ def swap_words(
     known = source if strategy == "open" else scored
     everything = torch.ones(len(rows), dtype=torch.bool)
     swapped = PretrainedLexicon(torch.stack([*rows.values()]), everything, len(known))
-    return Swap(strategy, swapped.to(device), known, scored, kinds)
+    return TargetLexicon(strategy, swapped.to(device), known, scored, kinds)
 
 
 def seeded_noise(text: str, seed: int, size: int) -> Tensor:

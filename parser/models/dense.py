@@ -1,51 +1,81 @@
-"""One model from its parts: a grammar, a lexicon, and optionally a latent vector and grounding."""
+"""N-PCFG, C-PCFG and VC-PCFG: a probability for every rule A → B C."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
 from parser import chart
 from parser.models.batches import Batch
+from parser.models.distribution import Distribution
 from parser.models.encoders import LatentEncoder
 from parser.models.grammar import Grammar, SymbolLayer
-from parser.models.grounding import Grounding, Spans
-from parser.models.lexicon import LearnedLexicon, Lexicon, PretrainedLexicon, Reader
+from parser.models.grounding import Grounding
+from parser.models.lexicon import Lexicon, PretrainedLexicon
+from parser.models.model import Model, RuleTable
 from parser.settings import Settings
 
 
-class Scores(NamedTuple):
-    """The chart's three inputs, and KL(q(z | sentence) ‖ p(z)), which is 0 with no latent."""
+@dataclass(eq=False)
+class DenseDistribution(Distribution):
+    """The chart's inputs. Marginals bring the partition with them, so ask for them first."""
 
     terms: Tensor
     rules: Tensor
     roots: Tensor
-    divergence: Tensor
+    lengths: Tensor
+    span_scores: Tensor | None
+    divergence: Tensor | None = None
+
+    def __post_init__(self) -> None:
+        # A training step on a GPU does not wait to learn whether a sentence underflowed.
+        self._repair = self.terms.is_cpu or not torch.is_grad_enabled()
+
+    @property
+    def _problem(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        return self.terms, self.rules, self.roots, self.lengths
+
+    @cached_property
+    def _posterior(self) -> chart.Posterior:
+        return chart.posterior(*self._problem, span_scores=self.span_scores, repair=self._repair)
+
+    @cached_property
+    def log_partition(self) -> Tensor:
+        if "_posterior" in vars(self):
+            return self._posterior.log_partition
+        scores = self.span_scores
+        return chart.log_partition(*self._problem, span_scores=scores, repair=self._repair)
+
+    @property
+    def labelled_marginals(self) -> Tensor:
+        """``[batch, start, end, NT]``: the probability that a symbol covers exactly these words."""
+        return self._posterior.spans
+
+    @cached_property
+    def span_marginals(self) -> Tensor:
+        return self.labelled_marginals.sum(3)
+
+    def mbr(self) -> Tensor:
+        """Each span and word has its likeliest symbol."""
+        with torch.enable_grad():
+            self.terms = self.terms.detach().requires_grad_()
+            vars(self).pop("_posterior", None)
+            (tags,) = torch.autograd.grad(self._posterior.log_partition.sum(), self.terms)
+        labels = torch.where(super().mbr() < 0, -1, self.labelled_marginals.argmax(3))
+        labels.diagonal(1, 1, 2).copy_(tags.argmax(2))
+        return labels
+
+    def viterbi(self) -> Tensor:
+        return chart.viterbi(*self._problem, span_scores=self.span_scores).labels
 
 
-class Losses(NamedTuple):
-    """For each sentence. With span scores, ``language`` is that of the weighted derivations."""
+class DensePCFG(Model):
+    """A grammar, and optionally a latent vector and grounding."""
 
-    language: Tensor
-    matching: Tensor
-    spans: Spans | None
-
-
-class Model(nn.Module):
     def __init__(self, settings: Settings, words: int | PretrainedLexicon, features: int) -> None:
-        """``words`` is a vocabulary's size or its frozen vectors; ``features`` an image's width."""
-        super().__init__()
-        self.settings = settings
-        self.lexicon: Lexicon
-        if isinstance(words, int):
-            wanted: dict[Reader, bool] = {
-                "latent": settings.latent_size > 0,
-                "spans": settings.grounded,
-            }
-            readers = [reader for reader, used in wanted.items() if used]
-            self.lexicon = LearnedLexicon(words, settings.symbol_size, settings.word_size, readers)
-        else:
-            self.lexicon = words
+        super().__init__(settings, words, features)
         size = self.lexicon.input_size
         self.grammar = Grammar(settings, None if isinstance(words, int) else size)
         self.encoder = LatentEncoder(settings, size) if settings.latent_size else None
@@ -57,39 +87,28 @@ class Model(nn.Module):
             if isinstance(module, SymbolLayer):
                 module.initialise_as_one()
 
-    @property
-    def device(self) -> torch.device:
-        return self.grammar.binary.embeddings.device
-
-    def scores(self, batch: Batch, lexicon: Lexicon | None = None) -> Scores:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> DenseDistribution:
         """The sentences' grammars at z = mean + deviation × noise, or at the mean with no noise."""
-        lexicon = lexicon or self.lexicon
-        z, divergence = None, self.grammar.binary.embeddings.new_zeros(len(batch.words))
+        z = divergence = None
         if self.encoder is not None:
             z, log_variance = self.encoder(lexicon.vectors(batch.words, "latent"), batch.lengths)
             divergence = (z.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
             if batch.noise is not None:
                 z = z + (log_variance / 2).exp() * batch.noise
         states, rules, roots = self.grammar(z)
-        return Scores(lexicon.log_probabilities(states, batch.words), rules, roots, divergence)
+        terms = lexicon.log_probabilities(states, batch.words)
+        return DenseDistribution(terms, rules, roots, batch.lengths, batch.span_scores, divergence)
 
-    def losses(self, batch: Batch, *, repair: bool = True) -> Losses:
-        terms, rules, roots, divergence = self.scores(batch)
-        problem = terms, rules, roots, batch.lengths
-        if self.grounding is None or batch.features is None or batch.images is None:
-            log_z = chart.log_partition(*problem, span_scores=batch.span_scores, repair=repair)
-            return Losses(divergence - log_z, torch.zeros_like(log_z), None)
-        log_z, posterior = chart.posterior(*problem, span_scores=batch.span_scores, repair=repair)
-        vectors = self.lexicon.vectors(batch.words, "spans")
-        spans = self.grounding.embed_spans(vectors, batch.lengths, posterior)
-        matching = self.grounding.loss(spans, batch.features, batch.images)
-        return Losses(divergence - log_z, matching, spans)
-
-
-def seeded_model(
-    settings: Settings, words: int | PretrainedLexicon, features: int, seed: int
-) -> Model:
-    """A new model on the CPU, so that it starts the same on any device."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        return Model(settings, words, features)
+    def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
+        """The rules at the prior's mean, z = 0."""
+        settings, device = self.settings, self.device
+        states, binary, roots = self.grammar(torch.zeros(1, settings.latent_size, device=device))
+        every_word = torch.arange(len(words), device=device)[None]
+        phrases = [f"NT-{index}" for index in range(settings.nonterminals)]
+        tags = [f"T-{index}" for index in range(settings.preterminals)]
+        pairs = [f"{left} {right}" for left in phrases + tags for right in phrases + tags]
+        yield RuleTable("root", ["ROOT"], phrases, roots)
+        yield RuleTable("rule", phrases, pairs, binary[0].flatten(1))
+        yield RuleTable(
+            "word", tags, words, self.lexicon.log_probabilities(states, every_word)[0].T
+        )

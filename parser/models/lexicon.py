@@ -6,6 +6,8 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from parser.settings import Settings
+
 Reader = Literal["latent", "spans"]
 
 
@@ -38,11 +40,14 @@ def _log_normaliser(states: Tensor, table: Tensor, bias: Tensor) -> Tensor:
 class LearnedLexicon(nn.Module):
     """An output layer over the vocabulary, and an embedding for each encoder."""
 
-    def __init__(self, words: int, size: int, input_size: int, readers: list[Reader]) -> None:
+    def __init__(self, words: int, settings: Settings) -> None:
         super().__init__()
-        self.size, self.input_size = size, input_size
-        self.output = nn.Linear(size, words)
-        self.inputs = nn.ModuleDict({name: nn.Embedding(words, input_size) for name in readers})
+        self.size, self.input_size = settings.symbol_size, settings.word_size
+        self.output = nn.Linear(self.size, words)
+        readers = {"latent": settings.latent_size, "spans": settings.grounded}
+        self.inputs = nn.ModuleDict(
+            {name: nn.Embedding(words, self.input_size) for name, used in readers.items() if used}
+        )
 
     def vectors(self, words: Tensor, reader: Reader) -> Tensor:
         return self.inputs[reader](words)

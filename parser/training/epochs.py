@@ -124,20 +124,18 @@ class Run:
         self._check_finite()
         metrics = validate(self.stepper.averaged, self.prepared.dev)
         self._check_finite(metrics["dev_perplexity"])
-        epoch, (loss, sentences, skipped) = self.epoch, self.stepper.totals.tolist()
-        if skipped:
+        epoch, means = self.epoch, self.stepper.take_means()
+        if skipped := means["skipped_steps"]:
             logger.warning("Epoch %d skipped %d steps whose loss was not finite", epoch, skipped)
         row = {
             "epoch": epoch,
             "seconds": round(time.monotonic() - self.started, 3),
             "steps": self.position.step,
-            "skipped_steps": int(skipped),
-            "train_loss": loss / sentences,
+            **means,
             **metrics,
         }
         history = [*self.position.history, row]
         self.position = Position(history)
-        self.stepper.totals.zero_()
         if self.position.best_epoch == epoch:
             weights = self.stepper.averaged.state_dict()
             checkpoint.write_tensors(self.folder / checkpoint.WEIGHTS, weights, {"epoch": epoch})

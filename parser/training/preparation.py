@@ -11,8 +11,8 @@ import corpora
 from corpora import InputError, Vocabulary
 from corpora.support.digests import digest
 from parser.checkpoint import DataRecord, Manifest, VectorRecord, checksum
-from parser.models.dense import Model, seeded_model
 from parser.models.lexicon import PretrainedLexicon
+from parser.models.model import Model, seeded_model
 from parser.settings import Settings
 from parser.training.examples import Examples, Text, encode
 from parser.vector_file import check_vectors, record_vectors

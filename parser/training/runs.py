@@ -32,9 +32,18 @@ def train(
 ) -> Parser:
     """Train a grammar into the folder ``out``, and return its best epoch by dev perplexity.
 
-    ``vectors`` makes the model transferable, ``unpaired`` adds text that has no images, and
-    ``init`` names a trained model to adapt, whose settings are then the default. ``resume``
-    starts, continues or just loads the run, whichever is due.
+    Args:
+        corpus: The text to learn from, by name or path, or loaded. It needs no trees.
+        out: The folder for the model.
+        settings: As ``resolve_settings`` gives them; by default those of ``init``, or the paper's.
+        vectors: A file of word vectors. They stay frozen, and make the model transferable.
+        features: A file of image features, for a ``vc-pcfg``.
+        unpaired: More text, which has no images.
+        dev: The text that chooses the epoch; by default the dev split, or a held-out share.
+        init: The folder of a trained model to start from.
+        seed: Decides the first weights and the order of the batches.
+        device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
+        resume: Start, continue or just load the run in ``out``, whichever is due.
     """
     started, folder, place = time.monotonic(), Path(out), resolve_device(device)
     if not 0 <= seed < 2**63:

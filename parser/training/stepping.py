@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from parser.models.batches import Batch
-from parser.models.dense import Model
+from parser.models.model import Model
+from parser.training.objectives import OBJECTIVES, losses
 
 
 class Stepper:
@@ -28,8 +29,9 @@ class Stepper:
             fused=self.fused,
             capturable=graphed,
         )
-        # Since the caller last zeroed it: the summed loss, its sentences, and the skipped steps.
+        # Since `take_means`: the summed loss, its sentences, and the skipped steps.
         self.totals = torch.zeros(3, device=device)
+        self.terms = {name: torch.zeros((), device=device) for name in OBJECTIVES}
         self.steps = torch.zeros((), device=device)
         self._graphs: dict[Any, Any] | None = {} if graphed else None
         self._pool = torch.cuda.graph_pool_handle() if graphed else None
@@ -45,8 +47,9 @@ class Stepper:
     def _step(self, batch: Batch) -> None:
         model, settings = self.model, self.model.settings
         self.optimiser.zero_grad()
-        language, matching, _ = model.losses(batch, repair=model.device.type == "cpu")
-        loss = (language + settings.alpha * matching).mean()
+        terms = losses(model, batch)
+        weighted = [OBJECTIVES[name].weight(settings) * term for name, term in terms.items()]
+        loss = torch.stack(weighted).sum(0).mean()
         loss.backward()
         with torch.no_grad():
             gradients = [each.grad for each in model.parameters() if each.grad is not None]
@@ -56,6 +59,8 @@ class Stepper:
             size = len(batch.words)
             total = torch.where(finite, loss * size, 0.0)
             self.totals += torch.stack([total, finite * float(size), (~finite).float()])
+            for name, term in terms.items():
+                self.terms[name] += torch.where(finite, term.sum(), 0.0)
             self.steps += 1
             if self.averaged is not model:
                 rate = self.steps.reciprocal().clamp(1 - settings.average_decay, math.inf)
@@ -96,9 +101,20 @@ class Stepper:
                 target.copy_(part)
         graph.replay()
 
+    def take_means(self) -> dict[str, float]:
+        """The loss of a sentence and each of its terms, since the last call."""
+        loss, sentences, skipped = self.totals.tolist()
+        terms = {f"{name}_loss": float(total) / sentences for name, total in self.terms.items()}
+        for total in (self.totals, *self.terms.values()):
+            total.zero_()
+        # A term is 0 if it never applied, and NaN in an epoch that an older release began.
+        known = {name: mean for name, mean in terms.items() if abs(mean) > 0}
+        return {"skipped_steps": int(skipped), "train_loss": loss / sentences, **known}
+
     def state(self) -> dict[str, Tensor]:
         """All that the next step depends on."""
         tensors = {"totals": self.totals, "steps": self.steps}
+        tensors |= {f"term.{name}": total for name, total in self.terms.items()}
         tensors |= self.model.state_dict(prefix="model.")
         if self.averaged is not self.model:
             tensors |= self.averaged.state_dict(prefix="averaged.")
@@ -112,6 +128,8 @@ class Stepper:
 
         self.totals.copy_(tensors["totals"])
         self.steps.copy_(tensors["steps"])
+        for name, total in self.terms.items():
+            total.copy_(tensors.get(f"term.{name}", torch.tensor(math.nan)))
         self.model.load_state_dict(under("model."))
         if self.averaged is not self.model:
             self.averaged.load_state_dict(under("averaged."))

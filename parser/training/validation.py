@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from parser.models.batches import group_by_length, inference_capacity
-from parser.models.dense import Model
+from parser.models.model import Model
 from parser.training.examples import Examples
+from parser.training.objectives import embedded_spans
 
 
 @torch.no_grad()
@@ -18,8 +19,9 @@ def validate(model: Model, dev: Examples) -> dict[str, float]:
     loss, captions, images = 0.0, [], []
     for group in group_by_length(range(len(lengths)), lengths, inference_capacity(model.device)):
         batch = dev.batch(group, model.settings.latent_size, rng).to(model.device)
-        language, _, spans = model.losses(batch)
-        loss += float(language.sum())
+        trees = model(batch, model.lexicon)
+        spans = embedded_spans(model, batch, trees)
+        loss -= float(trees.lower_bound.sum())
         if spans is not None and batch.images is not None:
             paired = batch.images >= 0
             captions.append((spans.vectors * spans.marginals[..., None]).sum(0)[paired])

@@ -88,7 +88,7 @@ def test_strategies(trained, inputs, strategy, pretrained, learned, random, unkn
     assert coverage.unknown_type_rate == pytest.approx(100 * len(unknown.split()) / 8)
     assert coverage.unknown_token_rate == pytest.approx(100 * len(unknown.split()) / 13)
 
-    swap, own = model._swap({}, strategy, TARGET, 0), model._model.lexicon
+    swap, own = model._lexicon_for({}, strategy, TARGET, 0), model._model.lexicon
     every_word = torch.arange(len(swap.scored))
     terms = swap.lexicon.log_probabilities(torch.randn(1, 6, 7), every_word[None])
     torch.testing.assert_close(terms.exp().sum(1), torch.ones(1, 6))

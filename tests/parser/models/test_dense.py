@@ -10,12 +10,11 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from benchmarks.plain import PlainModel
-from parser import chart
-from parser.inference import decoding
 from parser.models.batches import Batch, pad
-from parser.models.dense import seeded_model
 from parser.models.grounding import Spans
 from parser.models.lexicon import PretrainedLexicon
+from parser.models.model import seeded_model
+from parser.training.objectives import embedded_spans, losses
 from parser.training.stepping import Stepper
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
@@ -47,8 +46,7 @@ def test_loss_and_gradients_equal_the_plain_model_on_torch_struct(tiny, name, pe
     plain = PlainModel(model, per_token)
     expected = plain.loss(batch)
     expected.backward()
-    language, matching, _ = model.to(device).losses(batch.to(torch.device(device)))
-    loss = (language + matching).mean()
+    loss = sum(losses(model.to(device), batch.to(torch.device(device))).values()).mean()
     loss.backward()
     assert_close(loss.cpu(), expected)
     gradients = copy.deepcopy(model).cpu()
@@ -63,7 +61,7 @@ def test_loss_and_gradients_equal_the_plain_model_on_torch_struct(tiny, name, pe
 @pytest.mark.parametrize("transferable", [False, True])
 def test_word_probabilities_sum_to_one(tiny, transferable):
     model = build(tiny("c-pcfg"), transferable)
-    terms = model.scores(pad([range(WORDS)] * 2)).terms
+    terms = model(pad([range(WORDS)] * 2), model.lexicon).terms
     assert_close(terms.exp().sum(1), torch.ones(2, model.settings.preterminals))
 
 
@@ -82,19 +80,20 @@ def test_padding_changes_neither_the_latent_nor_the_spans(tiny):
     settings = tiny("vc-pcfg", latent_size=5)
     model, batch = build(settings), batch_for(settings, (9, 5), (0, 1))
     alone = Batch(batch.words[1:, :5], *(x if x is None else x[1:] for x in batch[1:]))
-    padded, single = model.losses(batch), model.losses(alone)
-    assert_close(padded.language[1], single.language[0])
-    ours, theirs = padded.spans.counted[:, 1], single.spans.counted[:, 0]
+    whole, part = (model(each, model.lexicon) for each in (batch, alone))
+    assert_close(whole.lower_bound[1], part.lower_bound[0])
+    padded, single = embedded_spans(model, batch, whole), embedded_spans(model, alone, part)
+    ours, theirs = padded.counted[:, 1], single.counted[:, 0]
     assert ours.sum() == 5
-    assert_close(padded.spans.vectors[ours, 1], single.spans.vectors[theirs, 0])
-    assert_close(padded.spans.marginals[ours, 1], single.spans.marginals[theirs, 0])
+    assert_close(padded.vectors[ours, 1], single.vectors[theirs, 0])
+    assert_close(padded.marginals[ours, 1], single.marginals[theirs, 0])
 
 
 @pytest.mark.parametrize("mixing", ["posterior", "softmax"])
 def test_the_grounding_loss_alone_moves_the_rules(tiny, mixing):
     settings = tiny("vc-pcfg", label_mixing=mixing)
     model = build(settings, transferable=True)
-    model.losses(batch_for(settings)).matching.sum().backward()
+    losses(model, batch_for(settings))["matching"].sum().backward()
     assert model.grammar.binary.symbol.weight.grad.norm() > 1e-4
 
 
@@ -117,6 +116,21 @@ def test_which_pairs_are_negatives(tiny, images, own_are_negatives, expected):
     assert_close(grounding.loss(spans, features, torch.tensor(images)), torch.tensor(expected))
 
 
+def test_centred_costs_leave_nothing_to_gain_by_avoiding_a_width(tiny):
+    """Spans of one width that are equally likely cost nothing in all, however badly they match."""
+    generator = torch.Generator().manual_seed(0)
+    vectors, features = torch.randn(5, 3, 2, generator=generator), torch.eye(3)[:, :2]
+    marginals = torch.tensor([0.9, 0.9, 0.9, 0.2, 0.2])[:, None].expand(5, 3)
+    spans = Spans(vectors, marginals, torch.ones(5, 3).bool(), [3, 2])
+    found = {}
+    for centred in (False, True):
+        grounding = build(tiny("vc-pcfg", centre_costs=centred)).grounding
+        grounding.image = nn.Identity()
+        found[centred] = grounding.loss(spans, features, torch.arange(3))
+    assert (found[False] > 0.1).all()
+    assert_close(found[True], torch.zeros(3))
+
+
 @pytest.fixture(params=["as the device allows", "as on MPS"])
 def stepper_for(request, device):
     def make(settings):
@@ -135,7 +149,7 @@ def test_a_step_is_adam_on_the_clipped_gradient(tiny, stepper_for):
     for _ in range(3):
         stepper(batch)
         adam.zero_grad()
-        model.losses(batch).language.mean().backward()
+        (-model(batch, model.lexicon).lower_bound.mean()).backward()
         assert nn.utils.clip_grad_norm_(model.parameters(), 0.5) > 0.5
         adam.step()
         visited.append(model.lexicon.output.bias.detach().clone())
@@ -187,8 +201,8 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(tiny, meta_step, name
 
 def test_that_proof_fails_on_a_wait_or_a_misplaced_tensor(tiny, meta_step, monkeypatch):
     model = build(tiny()).to("meta")
-    with pytest.raises(RuntimeError, match="meta"):
-        model.losses(batch_for(tiny()).to(model.device), repair=True)
+    with pytest.raises(RuntimeError, match="meta"), torch.no_grad():
+        losses(model, batch_for(tiny()).to(model.device))
     monkeypatch.setattr(Batch, "to", lambda batch, _: batch)
     with pytest.raises(AssertionError, match="mixes"):
         meta_step(model, batch_for(tiny()))
@@ -197,11 +211,10 @@ def test_that_proof_fails_on_a_wait_or_a_misplaced_tensor(tiny, meta_step, monke
 def test_decoding_stays_on_the_device(tiny):
     model = build(tiny("c-pcfg")).to("meta")
     batch = batch_for(model.settings).to(model.device)
-    with OneDevice(), torch.no_grad():
-        scores = model.scores(batch)
-        spans = chart.posterior(*scores[:3], batch.lengths, repair=False).spans
-        assert chart.best_bracketing(spans.sum(3), batch.lengths).is_meta
-        assert decoding.viterbi_labels(scores, batch.lengths).is_meta
+    with OneDevice():
+        trees = model(batch, model.lexicon)
+        assert trees.mbr().is_meta
+        assert trees.viterbi().is_meta
 
 
 @pytest.mark.gpu

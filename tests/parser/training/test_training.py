@@ -188,12 +188,31 @@ def test_retrieval_gives_no_credit_for_ties():
 def test_the_prior_prefers_opener_to_closer_and_has_a_switch_for_the_right_bias(tiny):
     sentence = [1, 2, 3, 1, 2]  # the dog sees the dog
     examples = Examples([sentence] * 50, torch.full((50,), -1), torch.zeros(0))
-    lexicon, batch = LearnedLexicon(4, 2, 2, []), pad([sentence])
+    lexicon, batch = LearnedLexicon(4, tiny()), pad([sentence])
     plain, biased = (fit_prior(examples, lexicon, tiny(right_bias=b)).scores(batch) for b in (0, 5))
     assert plain[0, 0, 2] > max(plain[0, 1, 3], plain[0, 2, 4], plain[0, 0, 3])
     assert plain[0, 0, 2].item() == pytest.approx(plain[0, 3, 5].item(), abs=0.2)
     assert (biased - plain)[0, 0].tolist() == pytest.approx([0, 0, 0, 0, 0, 2])
     assert fit_prior(examples, lexicon, tiny(right_bias=0, boundary_prior=0)) is None
+
+
+@pytest.mark.parametrize("bias", [0, 8])
+def test_the_prior_reaches_training(tmp_path, tiny, bias):
+    """In random text a grammar has nothing to find, so its trees show what it was told."""
+    rng = random.Random(0)
+    text = Corpus("x", tuple(Sentence(str(n), tuple(rng.choices("abcd", k=7))) for n in range(900)))
+    settings = tiny(boundary_prior=0, right_bias=bias, batch_size=16)
+    trees = parser.train(text, tmp_path, settings=settings).parse(text.sentences[:50])
+    final = np.mean([phrase.end == 7 for tree in trees for phrase in tree.phrases])
+    assert (final > 0.95) == bool(bias)
+
+
+def test_each_term_of_the_loss_is_logged(tmp_path, tiny):
+    settings = tiny("vc-pcfg", latent_size=3, alpha=0.5)
+    parser.train("sample/captions:dev", tmp_path, settings=settings, features="sample")
+    (row,) = metrics(tmp_path)
+    total = row["language_loss"] + row["kl_loss"] + 0.5 * row["matching_loss"]
+    assert row["train_loss"] == pytest.approx(total, rel=1e-5)
 
 
 @pytest.mark.parametrize("vectors", [None, "sample"])

@@ -1,0 +1,51 @@
+"""The terms of the training loss. Each is logged under its name."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from torch import Tensor
+
+from parser.models.batches import Batch
+from parser.models.dense import DenseDistribution
+from parser.models.distribution import Distribution
+from parser.models.grounding import Spans
+from parser.models.model import Model
+from parser.settings import Settings
+
+
+class Objective(NamedTuple):
+    """``loss`` gives a number for each sentence, or None where the term does not apply."""
+
+    loss: Callable[[Model, Batch, Distribution], Tensor | None]
+    weight: Callable[[Settings], float] = lambda _: 1.0
+
+
+def embedded_spans(model: Model, batch: Batch, trees: Distribution) -> Spans | None:
+    """The spans in the space of the images, if the batch has images and the model can see."""
+    if model.grounding is None or batch.images is None or not isinstance(trees, DenseDistribution):
+        return None
+    marginals = trees.labelled_marginals
+    vectors = model.lexicon.vectors(batch.words, "spans")
+    return model.grounding.embed_spans(vectors, batch.lengths, marginals)
+
+
+def _matching(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
+    spans = embedded_spans(model, batch, trees)
+    if spans is None or model.grounding is None or batch.features is None or batch.images is None:
+        return None
+    return model.grounding.loss(spans, batch.features, batch.images)
+
+
+# Terms that need marginals come first, since the partition comes with those.
+OBJECTIVES = {
+    "matching": Objective(_matching, lambda settings: settings.alpha),
+    "kl": Objective(lambda model, batch, trees: trees.divergence),
+    "language": Objective(lambda model, batch, trees: -trees.log_partition),
+}
+
+
+def losses(model: Model, batch: Batch) -> dict[str, Tensor]:
+    """The unweighted terms that apply to a batch."""
+    trees = model(batch, model.lexicon)
+    found = {name: each.loss(model, batch, trees) for name, each in OBJECTIVES.items()}
+    return {name: loss for name, loss in found.items() if loss is not None}
