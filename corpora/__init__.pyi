@@ -1,5 +1,5 @@
-from .catalogue.advice import UnknownCorpusError as UnknownCorpusError
 from .catalogue.fetching import fetch as fetch
+from .catalogue.known import UnknownCorpusError as UnknownCorpusError
 from .catalogue.loading import corpus_paths as corpus_paths
 from .catalogue.loading import file_fingerprint as file_fingerprint
 from .catalogue.loading import fingerprint as fingerprint
@@ -24,6 +24,7 @@ from .pretrained.feature_files import read_features as read_features
 from .pretrained.vectors import WordVectors as WordVectors
 from .pretrained.vectors import read_vectors as read_vectors
 from .pretrained.vision_model import extract_features as extract_features
+from .support.decoding import encoded_as as encoded_as
 from .support.errors import InputError as InputError
 from .trees.brackets import read_brackets as read_brackets
 from .trees.brackets import write_brackets as write_brackets

@@ -11,6 +11,7 @@ import typer
 import corpora
 from analysis.cli.options import CORPUS, Device
 from analysis.cli.output import Format, FormatOption, print_frame
+from analysis.cli.reading import Encoding, reads_files
 from corpora.support.atomic import write_text
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def add(
     note: Annotated[
         str | None, typer.Option(help="Shown with results, such as where the trees come from.")
     ] = None,
+    encoding: Encoding = None,
     replace: Replace = False,
 ) -> None:
     """Register a corpus under a name, and detect its layout."""
@@ -67,6 +69,7 @@ def add(
         splits=splits,
         split_seed=seed if random_splits else None,
         note=note,
+        encoding=encoding,
         replace=replace,
     )
     _print_stats(table, Format.table)
@@ -87,6 +90,7 @@ def list_(format: FormatOption = Format.table) -> None:
 
 
 @app.command()
+@reads_files
 def stats(corpus: Corpus, format: FormatOption = Format.table) -> None:
     """Count sentences and tokens by genre and split, as in the paper's Tables 7 and 8."""
     _print_stats(corpora.corpus_stats(corpus), format)
@@ -119,6 +123,7 @@ def fetch(
 
 
 @app.command()
+@reads_files
 def export(
     corpus: Corpus,
     format: Annotated[

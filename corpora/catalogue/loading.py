@@ -3,45 +3,25 @@
 from dataclasses import replace
 from pathlib import Path
 
-from corpora.catalogue.selection import (
-    Selection,
-    check_corpora,
-    genres_of,
-    known_name,
-    select,
-    whole,
-)
-from corpora.catalogue.streaming import Reading
+from corpora.catalogue.selection import Selection, check_corpora, known_name, select, select_all
+from corpora.catalogue.stream import SentenceStream
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.folders import trees_beside
 from corpora.sample import sample_or_path
-from corpora.support.collector import paused_collector
 from corpora.support.decoding import STANDARD_INPUT
 from corpora.support.digests import file_digest
-from corpora.trees.corpus import Corpus, Sentence
+from corpora.support.garbage import paused_collector
+from corpora.trees.corpus import Corpus
 
 
 @paused_collector()
 def load(spec: str | Path, *, default_split: str = "test", format: str | None = None) -> Corpus:
-    """The cleaned sentences that ``NAME[/GENRE][:SPLIT]`` selects, or all those at a path.
+    """The cleaned sentences that ``spec``, a ``NAME[/GENRE][:SPLIT]`` or a path, selects.
 
     ``default_split`` applies when the name has no split; ``format`` overrides detection.
     """
-    reading = Reading(select(spec, default_split, format))
-    return _corpus(reading, tuple(reading))
-
-
-def _corpus(reading: Reading, sentences: tuple[Sentence, ...]) -> Corpus:
-    selection = reading.selection
-    return Corpus(
-        name=selection.name,
-        sentences=sentences,
-        dropped=dict(+reading.dropped),
-        notes=reading.notes,
-        tagset=selection.layout.tagset,
-        images=tuple(reading.images),
-        language=selection.layout.language,
-    )
+    stream = SentenceStream(select(spec, default_split, format))
+    return stream.corpus(tuple(stream))
 
 
 def split_of(spec: str | Path, split: str) -> Selection | None:
@@ -50,7 +30,7 @@ def split_of(spec: str | Path, split: str) -> Selection | None:
     named = known_name(spec)
     if named is None:
         return None
-    everything = whole(named.name)
+    everything = select_all(named.name)
     if split not in splits_of(everything.layout):
         return None
     return replace(everything, name=f"{named.name}:{split}", split=split)
@@ -58,16 +38,16 @@ def split_of(spec: str | Path, split: str) -> Selection | None:
 
 @paused_collector()
 def load_split(spec: str | Path, split: str) -> Corpus | None:
-    """One split of the corpus that a spec names, in every genre and at every length.
+    """The ``split`` of the corpus that ``spec`` names, in every genre and at every length.
 
     None if the corpus has no such split; a path has none.
     """
     selection = split_of(spec, split)
     if selection is None:
         return None
-    reading = Reading(selection)
-    sentences = tuple(each for part in selection.documents for each in reading.sentences(part))
-    return _corpus(reading, sentences) if sentences else None
+    stream = SentenceStream(selection)
+    sentences = tuple(each for part in selection.documents for each in stream.sentences(part))
+    return stream.corpus(sentences) if sentences else None
 
 
 def registered_name(spec: str | Path) -> str | None:
@@ -77,13 +57,16 @@ def registered_name(spec: str | Path) -> str | None:
 
 
 def list_genres(spec: str | Path) -> tuple[str, ...]:
-    """The genres that a spec covers, without reading its sentences."""
+    """The genres that ``spec`` covers, without reading its sentences."""
     selection = select(spec, "all")
-    return (selection.genre,) if selection.genre else genres_of(selection.layout)
+    return (selection.genre,) if selection.genre else selection.layout.genres
 
 
 def fingerprint(spec: str | Path, *, default_split: str = "test") -> str:
-    """A digest that changes when the selected data may have, but not when its files move."""
+    """A digest that changes when the data that ``spec`` selects does, but not when its files move.
+
+    ``default_split`` is as in ``load``.
+    """
     return select(spec, default_split).fingerprint()
 
 
@@ -98,10 +81,10 @@ def corpus_paths(spec: str | Path) -> tuple[Path, ...]:
     if (named := known_name(spec)) is None:
         path = Path(spec).expanduser().resolve()
         return (path, *trees_beside(path)) if path.is_file() else (path,)
-    selection = whole(named.name)
+    selection = select_all(named.name)
     layout = selection.layout
     files = (file for document in layout.documents for file in document.files)
-    paths = (layout.root, *files, *layout.split_lists, selection.stored_trees)
+    paths = (layout.root, *files, *layout.split_lists, selection.silver_trees)
     return tuple(dict.fromkeys(path.resolve() for path in paths if path))
 
 
@@ -111,7 +94,7 @@ def file_fingerprint(path: str | Path) -> str:
 
 
 def is_raw_text(spec: str | Path) -> bool:
-    """Whether a spec is a file of plain text with no trees beside it, a pipe, or ``-``."""
+    """Whether ``spec`` is a file of plain text with no trees beside it, a pipe, or ``-``."""
     if str(spec) == STANDARD_INPUT:
         return True
     check_corpora([spec])

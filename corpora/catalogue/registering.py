@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpora.catalogue.advice import unknown_corpora
+from corpora.catalogue.known import KNOWN, unknown_corpora
 from corpora.catalogue.registry import Registration, changing_registry, read_registry
-from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, genres_of, whole
+from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, select_all
+from corpora.catalogue.silver_trees import store_path
 from corpora.catalogue.stats import tabulate
-from corpora.catalogue.stored_trees import store_path
-from corpora.catalogue.streaming import Reading
+from corpora.catalogue.stream import SentenceStream
 from corpora.formats import CAPTION_FORMATS
-from corpora.layouts import find_layout, splits_of
+from corpora.layouts import splits_of
 from corpora.layouts.layout import SPLITS, Layout
 from corpora.support.errors import InputError, located
 from corpora.support.home import SAMPLE
@@ -21,28 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger(__name__)
-
-# Published sentence counts of train, dev and test. Brown's and Enweb's are Tables 7 and 8.
-PUBLISHED_SENTENCES = {
-    "wsj": {"all": (39_832, 1_700, 2_416)},
-    "brown": {
-        "cf": (2191, 507, 466),
-        "cg": (2324, 461, 494),
-        "ck": (2708, 570, 603),
-        "cl": (2745, 518, 451),
-        "cm": (615, 115, 151),
-        "cn": (3267, 599, 549),
-        "cp": (2801, 543, 598),
-        "cr": (648, 164, 155),
-    },
-    "enweb": {
-        "answers": (2353, 565, 569),
-        "email": (3362, 767, 759),
-        "newsgroup": (1648, 368, 371),
-        "reviews": (2565, 622, 626),
-        "weblog": (1451, 245, 334),
-    },
-}
 
 
 def add_corpus(
@@ -53,20 +31,25 @@ def add_corpus(
     splits: str | Path | None = None,
     split_seed: int | None = None,
     note: str | None = None,
+    encoding: str | None = None,
     replace: bool = False,
 ) -> "pd.DataFrame":
-    """Read a file or folder through, register it, and return its ``corpus_stats``.
+    """Read the file or folder at ``path``, register it as ``name``, and return its statistics.
 
-    ``splits`` is Karpathy's JSON, a list of images or a folder of lists. ``split_seed`` makes
-    random 70/15/15 splits. A ``note`` is shown with every result. Nothing is copied.
+    ``format`` overrides detection. ``splits`` is Karpathy's JSON, a list of images or a folder of
+    lists. ``split_seed`` makes random 70/15/15 splits. A ``note`` is shown with every result.
+    ``encoding`` is that of files that are not Unicode. ``replace`` takes over a name that is
+    registered for another path. Nothing is copied.
     """
     name = check_name(name)
     root = Path(path).expanduser().resolve()
-    lists = None if splits is None else Path(splits).expanduser().resolve()
-    registration = Registration(str(root), format, str(lists) if lists else None, split_seed, note)
+    lists = None if splits is None else str(Path(splits).expanduser().resolve())
+    registration = Registration(str(root), format, lists, split_seed, note, encoding)
     check_free(name, root, read_registry(), replace)
-    layout = find_layout(root, format=format, name=name, splits=lists, seed=split_seed)
-    table = tabulate(Reading(Selection(name, layout, registered=name)))
+    if not root.exists():
+        raise located(root, None, "there is no such file or folder", "Check the path")
+    layout = registration.layout(name)
+    table = tabulate(SentenceStream(Selection(name, layout, registered=name)))
     if lists and not table["split"].isin(SPLITS).any():
         raise located(lists, None, f"it lists none of the images in {root}", "Check both paths")
     with changing_registry() as registry:
@@ -108,7 +91,7 @@ def _remark(name: str, layout: Layout, table: "pd.DataFrame") -> None:
     found = table.set_index(["genre", "split"])["sentences"]
     differences = [
         f"{genre} {split} has {found.get((genre, split), 0):,}, not {published:,}"
-        for genre, counts in PUBLISHED_SENTENCES.get(layout.kind, {}).items()
+        for genre, counts in KNOWN.get(layout.kind, {}).get("sentences", {}).items()
         for split, published in zip(SPLITS, counts, strict=True)
         if found.get((genre, split), 0) != published and layout.seed is None
     ]
@@ -119,7 +102,7 @@ def _remark(name: str, layout: Layout, table: "pd.DataFrame") -> None:
 
 
 def remove_corpus(name: str) -> None:
-    """Forget a corpus and the trees that ``annotate`` stored for it. Its own files stay."""
+    """Forget the corpus ``name`` and the trees that ``annotate`` stored for it. Its files stay."""
     name = name.lower()
     if name == SAMPLE:
         raise InputError("The sample is bundled and cannot be removed.")
@@ -140,16 +123,16 @@ def list_corpora() -> "pd.DataFrame":
 
 def _describe(name: str) -> dict[str, str]:
     try:
-        selection = whole(name)
+        selection = select_all(name)
         layout, splits = selection.layout, splits_of(selection.layout)
     except InputError as error:
         logger.warning("%s", error)
         return {"format": "unreadable", "splits": "", "genres": ""}
     formats = dict.fromkeys(each.format for each in layout.documents)
     format = ", ".join(formats) if layout.kind in ("file", "folder") else layout.kind
-    with_trees = selection.stored_trees or any(each.trees for each in layout.documents)
+    with_trees = selection.silver_trees or any(each.trees for each in layout.documents)
     return {
         "format": f"{format} with trees" if with_trees else format,
         "splits": ", ".join(split for split in SPLITS if split in splits),
-        "genres": ", ".join(genres_of(layout)),
+        "genres": ", ".join(layout.genres),
     }

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from corpora.layouts import find_layout
@@ -26,6 +26,7 @@ class Registration:
     splits: str | None = None
     seed: int | None = None
     note: str | None = None
+    encoding: str | None = None
 
     def layout(self, name: str) -> Layout:
         """What the path holds now."""
@@ -34,7 +35,9 @@ class Registration:
             remedy = f"Register its new place: analysis corpus add {name} PATH --replace"
             raise located(path, None, f"the corpus {name!r} is no longer here", remedy)
         splits = Path(self.splits) if self.splits else None
-        return find_layout(path, format=self.format, name=name, splits=splits, seed=self.seed)
+        layout = find_layout(path, format=self.format, name=name, splits=splits, seed=self.seed)
+        notes = (*layout.notes, self.note) if self.note else layout.notes
+        return replace(layout, notes=notes, encoding=self.encoding)
 
 
 def _path() -> Path:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpora import sample
-from corpora.catalogue.advice import unknown_corpora
+from corpora.catalogue.known import unknown_corpora
 from corpora.catalogue.registry import read_registry
-from corpora.catalogue.stored_trees import store_path
-from corpora.formats import READERS
+from corpora.catalogue.silver_trees import store_path
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.layout import SPLITS, Document, Layout
 from corpora.layouts.splits import split_in, without_split
+from corpora.support.decoding import ENCODING
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
 from corpora.support.home import SAMPLE
@@ -31,7 +31,7 @@ _SPEC = re.compile(rf"({NAME}?)({SHORT_SUFFIX})?(?:/([^/:]+))?(?::(\w+))?", re.I
 _READING_VERSION = 1
 
 
-class Named(NamedTuple):
+class CorpusName(NamedTuple):
     """The parts of a corpus name."""
 
     name: str
@@ -68,7 +68,7 @@ class Selection:
         return self.layout.seed is not None and document.split is None
 
     @property
-    def stored_trees(self) -> Path | None:
+    def silver_trees(self) -> Path | None:
         """The file of trees that ``annotate`` made for this corpus, if there is one."""
         path = store_path(self.registered) if self.registered else None
         return path if path and path.exists() else None
@@ -80,18 +80,19 @@ class Selection:
             for each in self.documents
         ]
         lists = [(split_in(each.name), file_digest(each)) for each in self.layout.split_lists]
-        stored = self.stored_trees and file_digest(self.stored_trees)
+        stored = self.silver_trees and file_digest(self.silver_trees)
         choice = (self.genre, self.split, self.max_length, self.layout.seed)
-        return digest(_READING_VERSION, documents, lists, stored, choice)
+        encoding = self.layout.encoding or ENCODING.get()
+        return digest(_READING_VERSION, documents, lists, stored, choice, *filter(None, [encoding]))
 
 
-def parse_name(spec: str | Path) -> Named | None:
+def parse_name(spec: str | Path) -> CorpusName | None:
     """The parts of a spec that has the shape of a corpus name."""
     match = _SPEC.fullmatch(spec) if isinstance(spec, str) else None
-    return Named(match[1].lower(), bool(match[2]), match[3], match[4]) if match else None
+    return CorpusName(match[1].lower(), bool(match[2]), match[3], match[4]) if match else None
 
 
-def known_name(spec: str | Path) -> Named | None:
+def known_name(spec: str | Path) -> CorpusName | None:
     """The parts of a spec that names the sample or a registered corpus."""
     named = parse_name(spec)
     if named is None or not (named.name == SAMPLE or named.name in read_registry()):
@@ -101,7 +102,7 @@ def known_name(spec: str | Path) -> Named | None:
 
 
 def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
-    """Raise one UnknownCorpusError that says how to get and register every missing corpus."""
+    """Raise one UnknownCorpusError that says how to get each of ``specs`` that is missing."""
     unknown = {}
     for spec in specs:
         if isinstance(spec, Corpus) or known_name(spec) or _exists(spec):
@@ -117,22 +118,14 @@ def _exists(spec: str | Path) -> bool:
     return os.path.exists(os.path.expanduser(spec))  # noqa: PTH110, PTH111
 
 
-def whole(name: str, format: str | None = None) -> Selection:
+def select_all(name: str, format: str | None = None) -> Selection:
     """All of the sample, or of a registered corpus."""
     if name == SAMPLE:
         path = sample.folder() / "sentences.jsonl"
         return Selection(name, Layout("sample", path, (Document(path, "sample"),), (sample.NOTE,)))
     registration = read_registry()[name]
     layout = replace(registration, format=format or registration.format).layout(name)
-    if registration.note:
-        layout = replace(layout, notes=(*layout.notes, registration.note))
     return Selection(name, layout, registered=name)
-
-
-def genres_of(layout: Layout) -> tuple[str, ...]:
-    """A layout's genres, in the order of its documents."""
-    holders = READERS["sample"](layout.root) if layout.kind == "sample" else layout.documents
-    return tuple(dict.fromkeys(each.genre for each in holders if each.genre))
 
 
 def select(spec: str | Path, default_split: str, format: str | None = None) -> Selection:
@@ -145,7 +138,7 @@ def select(spec: str | Path, default_split: str, format: str | None = None) -> S
             note = "A path is read whole, all splits together. Register it to choose one."
             layout = replace(layout, notes=(*layout.notes, note))
         return Selection(str(spec), layout)
-    everything = whole(named.name, format)
+    everything = select_all(named.name, format)
     return replace(
         everything,
         name=str(spec),
@@ -155,10 +148,10 @@ def select(spec: str | Path, default_split: str, format: str | None = None) -> S
     )
 
 
-def _choose_genre(named: Named, layout: Layout) -> str | None:
+def _choose_genre(named: CorpusName, layout: Layout) -> str | None:
     if named.genre is None:
         return None
-    genres = genres_of(layout)
+    genres = layout.genres
     for genre in sorted(genres, key=lambda genre: genre != named.genre):
         if genre.lower() == named.genre.lower():
             return genre
@@ -166,7 +159,7 @@ def _choose_genre(named: Named, layout: Layout) -> str | None:
     raise InputError(f"The corpus {named.name!r} has no genre {named.genre!r}. {choice}")
 
 
-def _choose_split(named: Named, layout: Layout, default: str) -> str | None:
+def _choose_split(named: CorpusName, layout: Layout, default: str) -> str | None:
     asked = (named.split or default).lower()
     found = splits_of(layout)
     available = [split for split in SPLITS if split in found]

@@ -1,34 +1,38 @@
 """Sentences and tokens for each genre and split: the paper's Tables 7 and 8."""
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpora.catalogue.selection import select
-from corpora.catalogue.streaming import Reading
+from corpora.catalogue.stream import SentenceStream
 from corpora.layouts.layout import SPLITS
-from corpora.trees.corpus import Corpus, Sentence
+from corpora.trees.corpus import Corpus
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def corpus_stats(corpus: str | Path | Corpus) -> "pd.DataFrame":
-    """A row for each genre and split, then totals under the genre ``all``.
+    """A row for each genre and split of ``corpus``, then totals under the genre ``all``.
 
     Every split is shown unless the name picks one, and one-word sentences count. The split is
     ``all`` in a corpus that has none, and ``none`` for sentences outside a corpus's splits.
     ``attrs`` holds the corpus's ``notes`` and what was ``dropped``.
     """
-    return tabulate(corpus if isinstance(corpus, Corpus) else Reading(select(corpus, "all")))
+    return tabulate(corpus if isinstance(corpus, Corpus) else SentenceStream(select(corpus, "all")))
 
 
-def tabulate(source: Corpus | Reading) -> "pd.DataFrame":
+def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":
     """The table of ``corpus_stats``, in one pass."""
     import pandas as pd
 
-    sentences, tokens = _count(source)
+    sentences: Counter[tuple[str | None, str | None]] = Counter()
+    tokens = sentences.copy()
+    for sentence in source:
+        for genre in {sentence.genre, None}:
+            sentences[genre, sentence.split] += 1
+            tokens[genre, sentence.split] += len(sentence.words)
     genres = [*dict.fromkeys(genre for genre, _ in sentences if genre), None]
     unsplit = "none" if any(split for _, split in sentences) else "all"
     rows = [
@@ -46,13 +50,3 @@ def tabulate(source: Corpus | Reading) -> "pd.DataFrame":
     frame = pd.DataFrame(rows)
     frame.attrs.update(notes=source.notes, dropped=dict(+Counter(source.dropped)))
     return frame
-
-
-def _count(source: Iterable[Sentence]) -> tuple[Counter, Counter]:
-    sentences: Counter[tuple[str | None, str | None]] = Counter()
-    tokens = sentences.copy()
-    for sentence in source:
-        for genre in {sentence.genre, None}:
-            sentences[genre, sentence.split] += 1
-            tokens[genre, sentence.split] += len(sentence.words)
-    return sentences, tokens

@@ -17,7 +17,7 @@ _SUSPICIOUS_SHARE = 0.1
 def warn_if_shared(
     source: str | Path | Corpus | ItemCounts, target: str | Path | Corpus | ItemCounts
 ) -> str | None:
-    """Log and return a warning if a target shares images, or many sentences, with a source."""
+    """Log and return a warning if ``target`` shares images, or many sentences, with ``source``."""
     if not isinstance(source, ItemCounts):
         source = count_items(source, default_split="train")
     if not isinstance(target, ItemCounts):

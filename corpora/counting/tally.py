@@ -69,11 +69,8 @@ class Tally:
             self.without_tags += not any(tags)
 
     def merge(self, other: "Tally") -> None:
-        """Add the counts of other sentences."""
+        """Add the counts of other trees, which have tags and no images."""
         self.rules.update(other.rules)
         self.leaves.update(other.leaves)
         self.hashes += other.hashes
-        self.images |= other.images
         self.sentences += other.sentences
-        self.without_tree += other.without_tree
-        self.without_tags += other.without_tags

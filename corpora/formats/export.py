@@ -14,7 +14,10 @@ _WRITERS = {"trees": write_brackets, "spans": write_row}
 def export_lines(
     sentences: Iterable[Sentence], format: str = "trees", *, punctuation: bool = False
 ) -> Iterator[str]:
-    """A line for each sentence, as ``trees``, ``text`` or ``spans``, without its line end."""
+    """A line for each of ``sentences``, without its end, in the ``format`` trees, text or spans.
+
+    ``punctuation`` puts back the marks that cleaning set aside.
+    """
     if format not in (*_WRITERS, "text"):
         raise InputError(f"There is no format {format!r}. Choose trees, text or spans.")
     for sentence in sentences:

@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 
 from corpora.formats.spans import parse_row
-from corpora.support.collector import paused_collector
 from corpora.support.decoding import read_blocks, split_lines
 from corpora.support.errors import InputError, located
+from corpora.support.garbage import paused_collector
 from corpora.trees.brackets import looks_labelled, parse_trees
 from corpora.trees.cleaning import is_punctuation, keep_words, with_punctuation
 from corpora.trees.corpus import Corpus, Sentence
@@ -18,27 +18,17 @@ from corpora.trees.language import PENN
 from corpora.trees.tree import Phrase, Tree
 from corpora.trees.vocabulary import UNKNOWN, normalise
 
-_RESPELLINGS = {
-    "-lrb-": "(",
-    "-rrb-": ")",
-    "-lsb-": "[",
-    "-rsb-": "]",
-    "-lcb-": "{",
-    "-rcb-": "}",
-    "\\/": "/",
-    "\\*": "*",
-    "\N{NO-BREAK SPACE}": " ",
-    "’": "'",
-}
+_RESPELLINGS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}"}
+_RESPELLINGS |= {"\\/": "/", "\\*": "*", "\N{NO-BREAK SPACE}": " ", "’": "'"}
 _RESPELT = re.compile("|".join(map(re.escape, _RESPELLINGS)))
 
 
 @paused_collector()
 def read_predictions(path: str | PathLike[str] | Sequence[Tree], gold: Corpus) -> list[Tree]:
-    """One predicted tree for each gold sentence, over exactly its cleaned words.
+    """A predicted tree for each sentence of ``gold``, over exactly its cleaned words.
 
-    The file may keep or omit punctuation and one-word sentences, and may be lower-cased or hold
-    ``N`` and ``<unk>``. Its labels stay whole. Any other difference is an error.
+    ``path`` is a file, or the trees themselves. A file may keep or omit punctuation and one-word
+    sentences, and may be lower-cased or hold ``N`` and ``<unk>``. Its labels stay whole.
     """
     if not isinstance(path, str | PathLike):
         return _checked(path, gold)
@@ -67,7 +57,8 @@ def _checked(trees: Sequence[Tree], gold: Corpus) -> list[Tree]:
             f"{gold.name}. Give one tree for each sentence, in order."
         )
     for tree, sentence in zip(trees, gold, strict=True):
-        if tree.words != sentence.words and not _same_words(tree.words, sentence.words):
+        words = sentence.words
+        if len(tree.words) != len(words) or not all(map(_same_word, tree.words, words)):
             raise InputError(
                 f"A predicted tree has other words than sentence {sentence.id} of {gold.name}.\n"
                 f"  gold:      {' '.join(sentence.words)}\n  predicted: {' '.join(tree.words)}\n"
@@ -76,11 +67,8 @@ def _checked(trees: Sequence[Tree], gold: Corpus) -> list[Tree]:
     return list(trees)
 
 
-def _same_words(predicted: Sequence[str], gold: Sequence[str]) -> bool:
-    return len(predicted) == len(gold) and all(
-        ours in (UNKNOWN, normalise(theirs)) or normalise(ours) == normalise(theirs)
-        for ours, theirs in zip(predicted, gold, strict=True)
-    )
+def _same_word(ours: str, theirs: str) -> bool:
+    return ours == theirs or _matches(ours, theirs) or normalise(ours) == normalise(theirs)
 
 
 def _align(predicted: Iterator[tuple[int, Tree]], gold: Corpus, path: str | Path) -> list[Tree]:
@@ -99,9 +87,7 @@ def _align(predicted: Iterator[tuple[int, Tree]], gold: Corpus, path: str | Path
             trees += chain(map(_lone_word, sentences[first:at]), [fitted])
         elif real_words and first == len(sentences):
             cause = f"this tree is beyond the {len(sentences):,} sentences of {gold.name}"
-            raise located(
-                path, line, cause, "Check that the gold corpus and split are those parsed"
-            )
+            raise located(path, line, cause, "Check that the gold is the corpus that was parsed")
         elif real_words:
             expected = first if real_words == 1 or at == len(sentences) else at
             raise _mismatch(path, line, tree, gold, expected)

@@ -7,7 +7,7 @@ from pathlib import Path
 from corpora.formats.entry import Entry
 from corpora.support.decoding import filled_lines, read_blocks, read_lines
 from corpora.support.errors import excerpt, located
-from corpora.trees.brackets import parse_trees, read_brackets, split_words
+from corpora.trees.brackets import escape, parse_trees, read_brackets, split_words
 from corpora.trees.tree import Tree
 
 
@@ -28,12 +28,8 @@ def read_tagged(path: Path) -> Iterator[Entry]:
                 raise located(path, number, cause, "Write each token as word/tag")
             words.append(word)
             # Brown's dash tag takes suffixes like any other, but starts with their separator.
-            tags.append("--" if tag.startswith("--") else _penn_bracket(tag))
+            tags.append("--" if tag.startswith("--") else escape(tag) if len(tag) == 1 else tag)
         yield Entry(number, Tree(tuple(words), tuple(tags), ()))
-
-
-def _penn_bracket(tag: str) -> str:
-    return {"(": "-LRB-", ")": "-RRB-"}.get(tag, tag)
 
 
 def read_plain(path: Path) -> Iterator[Entry]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from corpora.support.decoding import decode_blocks, open_bytes, split_lines
 from corpora.support.digests import archive_of, package_folder
-from corpora.support.errors import InputError, excerpt, located
+from corpora.support.errors import excerpt, located
 
 Vector = NDArray[np.float32]
 # A key, and a function that gives its vector: most rows are never needed.
@@ -39,9 +39,8 @@ def read_rows(path: Path) -> Rows:
             stream.readline()
             yield from _binary_rows(stream, path, int(header[1]), int(header[2]))
         else:
-            yield from _text_rows(
-                chain.from_iterable(map(split_lines, decode_blocks(stream, path))), path
-            )
+            blocks = decode_blocks(stream, path)
+            yield from _text_rows(chain.from_iterable(map(split_lines, blocks)), path)
 
 
 def _is_binary(rows: bytes, width: int) -> bool:
@@ -99,7 +98,7 @@ def _text_rows(lines: Iterator[str], path: Path) -> Rows:
         if values.count(" ") != width - 1 or not values or "\t" in line:
             key, values = _split_odd_row(_SPACES.sub(" ", line), width, path, number)
         count += 1
-        yield key, partial(_parse_numbers, values, path, number)
+        yield key, partial(_vector, values, path, number)
     if promised is not None and count < promised:
         cause = f"it ends after {count:,} of the {promised:,} vectors that its header promises"
         raise located(path, None, cause, "Download it again, or correct the header")
@@ -124,18 +123,14 @@ def _split_odd_row(line: str, width: int, path: Path, number: int) -> tuple[str,
     return " ".join(fields[:-width]), " ".join(fields[-width:])
 
 
-def _parse_numbers(values: str, path: Path, number: int) -> Vector:
+def _vector(values: str | bytes, path: Path, line: int | None = None) -> Vector:
     try:
+        numbers = values.split(" ") if isinstance(values, str) else np.frombuffer(values, "<f4")
         with np.errstate(over="ignore"):
-            return _finite(np.array(values.split(" "), dtype=np.float32), path, number)
-    except InputError:
-        raise
+            vector = np.array(numbers, dtype=np.float32)
     except ValueError as error:
         remedy = "Write numbers like -0.25, with a decimal point"
-        raise located(path, number, f"a value is not a number ({error})", remedy) from error
-
-
-def _finite(vector: Vector, path: Path, line: int | None) -> Vector:
+        raise located(path, line, f"a value is not a number ({error})", remedy) from error
     if not np.isfinite(vector).all():
         raise located(path, line, "a vector is not finite", "Remove it, or train the vectors again")
     return vector
@@ -152,11 +147,7 @@ def _binary_rows(stream: io.BufferedReader, path: Path, count: int, width: int) 
             buffer, at = buffer[at:] + more, 0
         key = buffer[at:space].lstrip(b"\n").decode(errors="replace")
         at = space + 1 + 4 * width
-        yield key, partial(_unpack, buffer[space + 1 : at], path)
-
-
-def _unpack(values: bytes, path: Path) -> Vector:
-    return _finite(np.frombuffer(values, "<f4").astype(np.float32), path, None)
+        yield key, partial(_vector, buffer[space + 1 : at], path)
 
 
 def _spacy_rows(path: Path) -> Rows:

@@ -159,9 +159,12 @@ def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
         elif genre is None and split is None and not document.images:
             genre = stem
         placed.append(replace(document, genre=genre, split=split))
-    if len({each.genre for each in placed}) == 1:
-        return [replace(each, genre=None) for each in placed]
-    return placed
+    return _without_lone_genre(placed)
+
+
+def _without_lone_genre(documents: list[Document]) -> list[Document]:
+    lone = len({each.genre for each in documents}) == 1
+    return [replace(each, genre=None) for each in documents] if lone else documents
 
 
 def _names_split(stem: str, document: Document, paths: Sequence[tuple[str, ...]]) -> bool:
@@ -185,10 +188,7 @@ def _without_strays(documents: list[Document], skipped: dict[Path, str]) -> list
     for each in documents:
         if is_plain(each) and (each.split is None or (each.genre, each.split) in rich):
             skipped[each.path] = "plain text among other formats"
-    kept = [each for each in documents if each.path not in skipped]
-    if len({each.genre for each in kept}) == 1:
-        return [replace(each, genre=None) for each in kept]
-    return kept
+    return _without_lone_genre([each for each in documents if each.path not in skipped])
 
 
 def _skipped_note(root: Path, skipped: dict[Path, str]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from corpora.formats import READERS
 from corpora.trees.language import PENN, TAGGED_BROWN, Language
 
 SPLITS = ("train", "dev", "test")
@@ -35,7 +36,7 @@ class Layout:
     """The documents of a corpus.
 
     ``split_lists`` assign images to splits. With a ``seed``, documents that have no split are
-    divided sentence by sentence, or image by image.
+    divided sentence by sentence, or image by image. ``encoding`` is that of non-Unicode files.
     """
 
     kind: str
@@ -44,6 +45,7 @@ class Layout:
     notes: tuple[str, ...] = ()
     split_lists: tuple[Path, ...] = ()
     seed: int | None = None
+    encoding: str | None = None
 
     @property
     def tagset(self) -> str:
@@ -54,6 +56,12 @@ class Layout:
     def language(self) -> Language:
         """How the documents are tokenised and cleaned."""
         return TAGGED_BROWN if self.tagset == "brown" else PENN
+
+    @property
+    def genres(self) -> tuple[str, ...]:
+        """The genres, in the order of the documents."""
+        holders = READERS["sample"](self.root) if self.kind == "sample" else self.documents
+        return tuple(dict.fromkeys(each.genre for each in holders if each.genre))
 
     def name_of(self, document: Document) -> str:
         """A document's name within the corpus, which starts its sentences' ids."""

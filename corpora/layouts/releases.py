@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from corpora.layouts.layout import SPLITS, Document, Layout
 from corpora.support.errors import located
@@ -58,10 +58,6 @@ def _brown(path: Path, name: str, suffix: str = r"\.mrg", format: str = "trees")
     return Document(path, format, match[1], split)
 
 
-def _tagged_brown(path: Path, name: str) -> Document | None:
-    return _brown(path, name, suffix="", format="tagged-brown")
-
-
 def _enweb(path: Path, name: str) -> Document | None:
     genre = next((up.name.lower() for up in path.parents[:2] if up.name.lower() != "penntree"), "")
     if genre not in _ENWEB_FIRST_FILES or not name.lower().endswith(".xml.tree"):
@@ -80,18 +76,12 @@ def _enweb_boundaries_passed(genre: str, stem: str) -> int:
     return sum(stem.lower() >= first.lower() for first in firsts)
 
 
-class Release(NamedTuple):
-    """How to know a release's files, and the folders that it keeps them in."""
-
-    document: Callable[[Path, str], Document | None]
-    folders: str
-
-
-RELEASES = {
-    "wsj": Release(_wsj, r"\d\d|combined"),
-    "brown": Release(_brown, r"c[a-r]"),
-    "enweb": Release(_enweb, r"penntree"),
-    "tagged-brown": Release(_tagged_brown, r"brown"),
+# How to know each release's files, and the folders that it keeps them in.
+RELEASES: dict[str, tuple[Callable[[Path, str], Document | None], str]] = {
+    "wsj": (_wsj, r"\d\d|combined"),
+    "brown": (_brown, r"c[a-r]"),
+    "enweb": (_enweb, r"penntree"),
+    "tagged-brown": (partial(_brown, suffix="", format="tagged-brown"), r"brown"),
 }
 
 
@@ -101,11 +91,11 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
     Unless the user is ``sure``, the files must lie in the release's own folders or be the only
     ones: other corpora borrow files, names and all.
     """
-    release = RELEASES[kind]
-    candidates = (release.document(file, re.sub(r"(?i)\.gz$", "", file.name)) for file in files)
+    describe, folders = RELEASES[kind]
+    candidates = (describe(file, re.sub(r"(?i)\.gz$", "", file.name)) for file in files)
     found = [document for document in candidates if document]
     if not sure and len(found) < len(files):
-        at_home = (re.fullmatch(release.folders, each.path.parent.name.lower()) for each in found)
+        at_home = (re.fullmatch(folders, each.path.parent.name.lower()) for each in found)
         if not all(at_home):
             return None
     if not found:
@@ -119,12 +109,9 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
         found = [each for each in found if each.genre in _BROWN_LAST_FILES]
     if kind == "wsj" and not any(each.split for each in found):
         notes.append("These WSJ sections are in none of the paper's splits, so all are read.")
-    found.sort(key=lambda each: (each.genre or "", _order(kind, each.path.name)))
+    case = str if kind == "enweb" else str.lower
+    found.sort(key=lambda each: (each.genre or "", case(each.path.name)))
     return Layout(kind, root, tuple(found), tuple(notes)) if found else None
-
-
-def _order(kind: str, name: str) -> str:
-    return name if kind == "enweb" else name.lower()
 
 
 def _refuse_copies(documents: Sequence[Document]) -> None:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpora.catalogue.selection import Selection, select
-from corpora.catalogue.stored_trees import (
-    StoredTrees,
+from corpora.catalogue.silver_trees import (
+    SilverTrees,
     append_trees,
     read_store,
     store_path,
     write_store,
 )
-from corpora.catalogue.streaming import Reading, text_of
+from corpora.catalogue.stream import SentenceStream, text_of
 from corpora.pretrained.benepar_model import Parse, load_benepar
 from corpora.support.errors import InputError, excerpt
 from corpora.support.locks import locked
@@ -45,26 +45,22 @@ def annotate(
     batch_size: int = 64,
     restart: bool = False,
 ) -> Annotated:
-    """Parse a registered corpus's raw sentences with Benepar, and store the trees with it.
+    """Parse the raw sentences of a registered ``corpus`` with Benepar, and store their trees.
 
+    ``model`` is a name or a folder; it runs on ``device``, on ``batch_size`` sentences at a time.
     Every split is parsed unless the name picks one. Calling it again continues an interrupted run
     and retries failed sentences; ``restart`` discards the stored trees first.
     """
     selection = select(corpus, "all")
     texts = _raw_texts(selection)
     if not texts:
-        raise InputError(
-            f"Every sentence of {corpus} has a tree of its own. Nothing is to be done."
-        )
+        raise InputError(f"Every sentence of {corpus} has a tree of its own already.")
     path = store_path(_name_of(selection))
     busy = f"Another process is annotating {corpus}. Wait for it to end."
     with locked(path.with_suffix(".lock"), refusal=busy):
-        return _annotate(texts, path, _model_name(model), device, batch_size, restart)
-
-
-def _model_name(model: str | Path) -> str:
-    folder = Path(model).expanduser()
-    return str(folder.resolve()) if folder.exists() else str(model)
+        folder = Path(model).expanduser()
+        name = str(folder.resolve() if folder.exists() else model)
+        return _annotate(texts, path, name, device, batch_size, restart)
 
 
 def _name_of(selection: Selection) -> str:
@@ -84,9 +80,9 @@ def _name_of(selection: Selection) -> str:
 
 def _raw_texts(selection: Selection) -> dict[str, str]:
     """Each distinct text that needs a tree, with the id of its first sentence."""
-    reading, texts = Reading(selection), {}
+    stream, texts = SentenceStream(selection), {}
     for document in selection.documents:
-        for entry in reading.entries(document):
+        for entry in stream.entries(document):
             if not entry.parsed and (text := text_of(entry)) and text not in texts:
                 texts[text] = str(entry.id)
     return texts
@@ -95,7 +91,7 @@ def _raw_texts(selection: Selection) -> dict[str, str]:
 def _annotate(
     texts: dict[str, str], path: Path, model: str, device: str, batch_size: int, restart: bool
 ) -> Annotated:
-    store = read_store(path) if path.exists() and not restart else StoredTrees(model, {})
+    store = read_store(path) if path.exists() and not restart else SilverTrees(model, {})
     if store.model != model:
         raise InputError(
             f"The stored trees are from the model {store.model}. Continue with that --model, "

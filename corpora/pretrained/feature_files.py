@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.catalogue.companions import CAPTIONS_PER_ROW
+from corpora.catalogue.documents import CAPTIONS_PER_ROW
 from corpora.formats.image_ids import as_row, join_key
 from corpora.sample import sample_or_path
-from corpora.support.atomic import replacing
 from corpora.support.errors import InputError, check_version, located
 from corpora.trees.corpus import Corpus
 
@@ -22,7 +21,7 @@ _MAKE_THEM = "Make one with: analysis features IMAGES --out FILE.npz"
 
 
 def read_features(path: str | Path, corpus: Corpus) -> Features:
-    """The feature vector of every image that a corpus describes, by ``Sentence.image``."""
+    """From the file at ``path``, the vector of each image of ``corpus``, by ``Sentence.image``."""
     path = sample_or_path(path, "features.npz")
     images = list(dict.fromkeys(sentence.image for sentence in corpus if sentence.image))
     if not images:
@@ -41,22 +40,12 @@ def read_features(path: str | Path, corpus: Corpus) -> Features:
         )
         features = dict(zip(images, _take(table, rows), strict=True))
     if len({len(vector) for vector in features.values()}) > 1:
-        raise located(
-            path, None, "the splits' features differ in width", "Make them with one model"
-        )
+        raise located(path, None, "the splits' features differ in width", "Use one model for all")
     for image, vector in features.items():
         if not np.isfinite(vector).all():
             cause = f"the features of {image!r} are not finite"
             raise located(path, None, cause, "Compute them again, or remove the image's captions")
     return features
-
-
-def write_features(
-    path: Path, ids: Sequence[str], features: NDArray[np.float32], model: str
-) -> None:
-    """Write the file that ``read_features`` reads."""
-    with replacing(path) as temporary, temporary.open("wb") as stream:
-        np.savez(stream, ids=ids, features=features, model=model, format_version=FORMAT_VERSION)
 
 
 def _load(path: Path) -> tuple[list[str] | None, NDArray]:

@@ -1,21 +1,15 @@
 """Pretrained word vectors, streamed so that only the words asked for are kept."""
 
-import json
 import logging
-import zipfile
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from corpora.formats.vectors import Vector, read_rows
 from corpora.sample import sample_or_path
-from corpora.support.atomic import replacing
+from corpora.support.cache import cached
 from corpora.support.digests import archive_of, digest, file_digest
 from corpora.support.errors import located
-from corpora.support.home import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +26,7 @@ class WordVectors:
 
 
 def read_vectors(path: str | Path, words: Iterable[str]) -> WordVectors:
-    """The vectors of some normalised words, from a file or a spaCy pipeline.
+    """The vectors of normalised ``words``, from the file or spaCy pipeline at ``path``.
 
     The first of duplicate keys wins. A word with no key of its own takes the first key that
     differs from it only in case. Name one file of a zip archive as ``archive.zip/file.txt``.
@@ -42,16 +36,9 @@ def read_vectors(path: str | Path, words: Iterable[str]) -> WordVectors:
     if not file.is_file() or file.stat().st_size < _CACHED_FROM_BYTES:
         return _look_up(source, wanted)
     # One pass over all of GloVe is slow, and a study asks for the same words for every seed.
-    cache = cache_folder() / "vectors" / digest(_CACHE_VERSION, file_digest(source), sorted(wanted))
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(cache) as stored:
-        table, keys = stored["table"], json.loads(stored["keys"].item())
-        return WordVectors(table.shape[1], dict(zip(keys, table, strict=True)))
     logger.info("Looking up %s words in %s.", f"{len(wanted):,}", source)
-    found = _look_up(source, wanted)
-    table = np.array(list(found.rows.values()), dtype=np.float32).reshape(-1, found.width)
-    with suppress(OSError), replacing(cache) as temporary, temporary.open("wb") as stream:
-        np.savez(stream, table=table, keys=json.dumps(list(found.rows)))
-    return found
+    name = f"vectors/{digest(file_digest(source), sorted(wanted))}"
+    return cached(name, _CACHE_VERSION, lambda: _look_up(source, wanted))
 
 
 def _look_up(source: Path, wanted: set[str]) -> WordVectors:

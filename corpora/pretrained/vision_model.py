@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.formats.image_ids import is_image_name
-from corpora.pretrained.feature_files import write_features
+from corpora.pretrained.feature_files import FORMAT_VERSION
+from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device
 from corpora.support.errors import InputError, located
 from corpora.support.extras import quiet_transformers, require_extra
@@ -40,9 +41,10 @@ def extract_features(
     device: str = "auto",
     batch_size: int = 32,
 ) -> Extracted:
-    """Write the pooled features of every image under a folder to an ``.npz`` file.
+    """Write the pooled features of every image under the folder ``images`` to the .npz ``out``.
 
-    An image's id is its path within the folder. One that cannot be read is named and skipped.
+    ``model`` is a Hugging Face name or a folder; it runs on ``device``, on ``batch_size`` images at
+    a time. An image's id is its path within the folder. An unreadable one is named and skipped.
     """
     folder, out = Path(images).expanduser(), Path(out).expanduser()
     if out.suffix.lower() != ".npz" or out.is_dir():
@@ -64,7 +66,8 @@ def extract_features(
     if not ids:
         raise located(folder, None, "none of its images can be read", "Download them again")
     features = np.concatenate(rows)
-    write_features(out, ids, features, model)
+    with replacing(out) as temporary, temporary.open("wb") as stream:
+        np.savez(stream, ids=ids, features=features, model=model, format_version=FORMAT_VERSION)
     return Extracted(len(ids), features.shape[1], tuple(sorted(set(names) - set(ids))))
 
 

@@ -1,6 +1,5 @@
 """The bundled corpus ``sample``: generated captions with images, and sentences of six genres."""
 
-import hashlib
 import json
 import random
 import tempfile
@@ -12,6 +11,8 @@ import numpy as np
 from corpora.sample.captions import describe
 from corpora.sample.embeddings import image_features, word_vectors
 from corpora.sample.scenes import Scene, draw_scene
+from corpora.support.atomic import write_text
+from corpora.support.digests import file_digest
 from corpora.support.home import SAMPLE, cache_folder
 from corpora.support.locks import locked
 
@@ -26,7 +27,7 @@ _CAPTIONS_PER_SCENE = 5
 
 def folder() -> Path:
     """The folder of ``sentences.jsonl``, ``vectors.txt`` and ``features.npz``, written once."""
-    target = cache_folder() / f"sample-{_edition()}"
+    target = cache_folder() / f"sample-{file_digest(_SOURCE)[:12]}"  # so that none is stale
     if target.is_dir():
         return target
     with locked(target.with_suffix(".lock")):
@@ -39,12 +40,6 @@ def folder() -> Path:
 def sample_or_path(path: str | Path, bundled: str) -> Path:
     """The path itself, or one of the sample's files for the word ``sample``."""
     return folder() / bundled if str(path) == SAMPLE else Path(path).expanduser()
-
-
-def _edition() -> str:
-    """A digest of the generator and its data, so that a stale copy is never read."""
-    files = sorted([*_SOURCE.glob("*.py"), *_SOURCE.glob("genres/*.mrg")])
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def _write(target: Path) -> Path:
@@ -63,12 +58,9 @@ def _write(target: Path) -> Path:
     vectors = word_vectors(
         (record["tree"], topics.get(record["image"], record["genre"])) for record in records
     )
-    target.mkdir()
-    _write_lines(target / "sentences.jsonl", map(json.dumps, records))
-    _write_lines(
-        target / "vectors.txt",
-        (" ".join([word, *(f"{value:.3f}" for value in row)]) for word, row in vectors.items()),
-    )
+    write_text(target / "sentences.jsonl", "".join(f"{json.dumps(each)}\n" for each in records))
+    rows = (" ".join([word, *(f"{value:.3f}" for value in row)]) for word, row in vectors.items())
+    write_text(target / "vectors.txt", "".join(f"{row}\n" for row in rows))
     features = np.stack([image_features(image, scene) for image, scene in scenes.items()])
     np.savez(target / "features.npz", ids=np.array(list(scenes)), features=features)
     return target
@@ -84,7 +76,3 @@ def _written_records() -> Iterator[dict]:
 
 def _record(id: str, genre: str, split: str, tree: str, image: str | None) -> dict:
     return {"id": id, "genre": genre, "split": split, "image": image, "tree": tree}
-
-
-def _write_lines(path: Path, lines: Iterator[str]) -> None:
-    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8", newline="")

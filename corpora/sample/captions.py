@@ -4,7 +4,7 @@ import random
 import re
 from dataclasses import dataclass
 
-from corpora.sample.scenes import PARTICIPLES, PLURALS, Scene
+from corpora.sample.scenes import WORLD, Scene
 
 _COUNTS = {2: "two", 3: "three"}
 _STOP = "(. .)"
@@ -34,8 +34,12 @@ def _with_s(word: str) -> str:
     return re.sub("([^aeiou])y$", r"\1ie", word) + "s"
 
 
+def _plural(noun: str) -> str:
+    return WORLD["plurals"].get(noun, _with_s(noun))
+
+
 def _with_ing(verb: str) -> str:
-    return PARTICIPLES.get(verb, verb.removesuffix("e") + "ing")
+    return WORLD["participles"].get(verb, verb.removesuffix("e") + "ing")
 
 
 @dataclass(frozen=True)
@@ -141,7 +145,7 @@ class _Writer:
         adjectives = [each for each in adjectives if self.rng.random() < detail]
         described = [_node("JJ", each) for each in adjectives]
         if plural:
-            return _node("NP", number, *described, _node("NNS", PLURALS.get(noun, _with_s(noun))))
+            return _node("NP", number, *described, _node("NNS", _plural(noun)))
         if article in ("a", "an"):
             indefinite = "an" if [*adjectives, noun][0][0] in "aeiou" else "a"
             article = indefinite if self.rng.random() < 0.85 else "the"

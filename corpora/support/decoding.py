@@ -8,11 +8,12 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from corpora.support.errors import located
+from corpora.support.errors import InputError, located
 
 logger = logging.getLogger(__name__)
 
@@ -21,12 +22,10 @@ Hook = Callable[[dict[str, Any]], Any]
 STANDARD_INPUT = "-"
 _BLOCK = 1 << 20
 _GZIP_MAGIC = b"\x1f\x8b"
-# Bytes that are not UTF-8 arrive as lone surrogates. Windows-1252 extends Latin-1's letters.
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
-}
+#: The encoding of files that are not Unicode, if the user has named it.
+ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_CONTROL = re.compile("[\x01-\x08\x0e-\x19]")
 
 
 @contextmanager
@@ -50,48 +49,61 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
         raise located(path, None, cause, "Check the path") from error
 
 
-def decode_blocks(
-    stream: io.BufferedReader, path: str | Path, size: int = _BLOCK, *, quiet: bool = False
-) -> Iterator[str]:
-    """The text of a stream, in blocks of whole lines that end in a plain line feed."""
-    encoding = json.detect_encoding(stream.peek(4)[:4])
-    line = 1
-    with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
-        try:
-            while block := text.read(size) + text.readline():
-                if "\0" in block or (line == 1 and _mostly_control(block[:4096])):
-                    line += block.count("\n", 0, max(block.find("\0"), 0))
-                    remedy = "Give a text file; an archive other than gzip must be unpacked"
-                    raise located(path, line, "this is binary data, not text", remedy)
-                if (odd := _first_undecoded(block)) is not None:
-                    if not quiet:
-                        at = line + block.count("\n", 0, odd)
-                        logger.warning("%s, line %d: not UTF-8, so read as Latin-1.", path, at)
-                        quiet = True
-                    block = block.translate(_WINDOWS_1252)
-                # Joined files keep a byte-order mark in the middle.
-                yield without_colours(block.replace("\ufeff", ""))
-                line += block.count("\n")
-        except UnicodeError as error:
-            cause = f"this is binary data or damaged {encoding.upper()}"
-            raise located(path, None, cause, "Give a text file, saved as UTF-8") from error
-
-
-def _first_undecoded(text: str) -> int | None:
+@contextmanager
+def encoded_as(encoding: str | None) -> Iterator[None]:
+    """Within this block, read files that are not Unicode in ``encoding``, such as ``gb2312``."""
     try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        return error.start
-    return None
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Give one such as gb2312.") from None
+    earlier = ENCODING.get()
+    ENCODING.set(encoding or earlier)
+    try:
+        yield
+    finally:
+        ENCODING.set(earlier)
+
+
+def decode_blocks(stream: io.BufferedReader, path: str | Path) -> Iterator[str]:
+    """The text of a stream, in blocks of whole lines that end in a plain line feed."""
+    line = 1
+    for block in _unicode_blocks(stream, path, _BLOCK):
+        if not block.isascii() and (odd := _UNDECODED.search(block)):
+            block = _from_legacy(block, path, line + block.count("\n", 0, odd.start()))
+        yield block
+        line += block.count("\n")
+
+
+def _unicode_blocks(stream: io.BufferedReader, path: str | Path, size: int) -> Iterator[str]:
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    with io.TextIOWrapper(stream, encoding, "surrogateescape") as text, suppress(UnicodeError):
+        while "\0" not in (block := text.read(size) + text.readline()):
+            if not block:
+                return
+            # Joined files keep a byte-order mark in the middle.
+            yield without_colours(block.replace("\ufeff", ""))
+    remedy = "Give a text file; an archive other than gzip must be unpacked"
+    raise located(path, None, "this is binary data, not text", remedy)
+
+
+def _from_legacy(block: str, path: str | Path, line: int) -> str:
+    remedy = "Name its encoding, as in --encoding gb2312"
+    if encoding := ENCODING.get():
+        try:
+            return block.encode(errors="surrogateescape").decode(encoding)
+        except UnicodeError as error:
+            raise located(path, None, f"it is not {encoding} ({error})", remedy) from None
+    # Latin-1's letters stand singly among ASCII ones. The bytes of other scripts come in runs.
+    runs = [*filter(_UNDECODED.search, re.findall(r"[^\0-\x7f]+", block))]
+    if 2 * len("".join(runs).encode(errors="surrogateescape")) > 3 * len(runs) + 1:
+        raise located(path, line, "this is neither Unicode nor Latin-1 text", remedy)
+    logger.warning("%s, line %d: not UTF-8, so read as Latin-1; see --encoding.", path, line)
+    return _UNDECODED.sub(lambda odd: bytes([ord(odd[0]) & 255]).decode("cp1252", "replace"), block)
 
 
 def without_colours(text: str) -> str:
     """Text without the colour codes that output saved from a terminal holds."""
     return _COLOUR.sub("", text) if "\x1b" in text else text
-
-
-def _mostly_control(text: str) -> bool:
-    return len(_CONTROL.findall(text)) > 2 + len(text) // 25
 
 
 def read_blocks(path: str | Path) -> Iterator[str]:
@@ -103,7 +115,7 @@ def read_blocks(path: str | Path) -> Iterator[str]:
 def read_head(path: Path) -> str:
     """The first few pages of a file, enough to tell its format."""
     with open_bytes(path) as stream:
-        return next(decode_blocks(stream, path, 8192, quiet=True), "")[:16384]
+        return next(_unicode_blocks(stream, path, 8192), "")[:16384]
 
 
 def split_lines(block: str) -> list[str]:

@@ -3,13 +3,11 @@
 import hashlib
 import time
 import zipfile
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from corpora.support.atomic import write_text
+from corpora.support.cache import cached
 from corpora.support.errors import located
-from corpora.support.home import cache_folder
 
 _REMEMBERED_FROM = 1 << 24
 # A file system may give two quick writes the same time stamp.
@@ -58,16 +56,8 @@ def _hash(path: Path) -> str:
     if status.st_size < _REMEMBERED_FROM or time.time() - status.st_ctime < _SETTLED_SECONDS:
         return _hash_content(path)
     # Unlike the modification time, the change time cannot be set back.
-    stamp = digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-    memo = cache_folder() / "digests" / digest(str(path.resolve()))
-    with suppress(OSError, ValueError):
-        known_stamp, known = memo.read_text().split()
-        if known_stamp == stamp:
-            return known
-    found = _hash_content(path)
-    with suppress(OSError):
-        write_text(memo, f"{stamp} {found}")
-    return found
+    stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    return cached(f"digests/{digest(str(path.resolve()))}", stamp, lambda: _hash_content(path))
 
 
 def _hash_content(path: Path) -> str:

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.markup import escape
+from rich.progress import BarColumn, Progress, TaskProgressColumn
 
 logger = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 15
@@ -17,17 +18,10 @@ _SECONDS_BETWEEN_LINES = 15
 def progress(description: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances the display by so many units, with speed and time left."""
     console = Console(stderr=True)
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TextColumn("{task.fields[pace]}", markup=False),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    )
-    task = bar.add_task(description, total=total, pace="")
+    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[pace]}")
+    hidden = not console.is_terminal
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden)
+    task = bar.add_task(escape(description), total=total, pace="")
     started = last_line = time.monotonic()
     done = 0
 

@@ -169,7 +169,7 @@ def _outside(path: str | Path, line: int, text: str) -> InputError:
 
 
 def read_brackets(text: str, *, labelled: bool | None = None) -> list[Tree]:
-    """The trees in a text, uncleaned. ``labelled`` overrides the guess whether they have labels.
+    """The trees in ``text``, uncleaned. ``labelled`` overrides the guess if they have labels.
 
     >>> read_brackets("(NP (D a) (N dog))")[0].phrases
     (Phrase(label='NP', start=0, end=2),)
@@ -178,7 +178,7 @@ def read_brackets(text: str, *, labelled: bool | None = None) -> list[Tree]:
 
 
 def write_brackets(tree: Tree) -> str:
-    """A tree on one line. One with no label and no tag is written as ``( ( a dog ) runs )``.
+    """``tree`` on one line. With no label and no tag it is written as ``( ( a dog ) runs )``.
 
     >>> write_brackets(Tree(("a", "smile:)"), ("D", "N"), (Phrase("NP", 0, 2),)))
     '(NP (D a) (N smile:-RRB-))'

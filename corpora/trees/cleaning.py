@@ -86,7 +86,7 @@ def with_punctuation(sentence: Sentence) -> tuple[list[str], list[int]]:
 
 
 def restore_punctuation(tree: Tree, sentence: Sentence) -> Tree:
-    """Put a sentence's punctuation back, each mark in the lowest phrase that surrounds it.
+    """``tree`` with the punctuation of ``sentence``, each mark in the lowest phrase around it.
 
     Marks at either end go under the root, and every mark gets a tag that cleaning drops.
     """

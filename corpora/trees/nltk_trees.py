@@ -8,7 +8,7 @@ from corpora.trees.tree import Phrase, Tree
 
 
 def to_nltk(tree: Tree) -> nltk.Tree:
-    """The same tree for NLTK. A word with no tag becomes a bare leaf."""
+    """The same ``tree`` for NLTK. A word with no tag becomes a bare leaf."""
     nodes: list[Any] = [
         nltk.Tree(tag, [word]) if tag else word
         for word, tag in zip(tree.words, tree.tags, strict=True)
@@ -21,7 +21,7 @@ def to_nltk(tree: Tree) -> nltk.Tree:
 
 
 def from_nltk(tree: nltk.Tree) -> Tree:
-    """The same tree, uncleaned. A labelled node over a single string is a word with its tag."""
+    """The same ``tree``, uncleaned. A labelled node over a single string is a tagged word."""
     words: list[str] = []
     tags: list[str] = []
     phrases: list[Phrase] = []

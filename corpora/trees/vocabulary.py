@@ -24,7 +24,7 @@ def normalise(word: str) -> str:
 
 
 def count_words(sentences: Iterable[Sentence]) -> Counter[str]:
-    """How often each normalised word occurs."""
+    """How often each normalised word occurs in ``sentences``."""
     counts: Counter[str] = Counter()
     for word, count in Counter(word for each in sentences for word in each.words).items():
         counts[normalise(word)] += count
@@ -41,13 +41,13 @@ class Vocabulary:
 
     @classmethod
     def from_counts(cls, counts: Mapping[str, int], size: int = VOCABULARY_SIZE) -> Self:
-        """``<unk>`` and the ``size`` most frequent words; ties go to the earlier code point."""
+        """``<unk>`` and the ``size`` most frequent words in ``counts``; ties go by code point."""
         ranked = sorted(counts.keys() - {UNKNOWN}, key=lambda word: (-counts[word], word))
         return cls((UNKNOWN, *ranked[:size]))
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], size: int = VOCABULARY_SIZE) -> Self:
-        """``<unk>`` and the ``size`` most frequent words of a corpus."""
+        """``<unk>`` and the ``size`` most frequent words of ``sentences``."""
         return cls.from_counts(count_words(sentences), size)
 
     @cached_property
@@ -56,7 +56,7 @@ class Vocabulary:
         return {word: position for position, word in enumerate(self.words)}
 
     def encode(self, words: Iterable[str]) -> list[int]:
-        """The indices of words in their original spelling; 0 for an unknown word."""
+        """The indices of ``words`` in their original spelling; 0 for an unknown word."""
         return [self.index.get(normalise(word), 0) for word in words]
 
     def __len__(self) -> int:

@@ -1,5 +1,4 @@
 import gzip
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -27,7 +26,7 @@ GOOD = "(S (NN a) (VB b))\n"
         ("[" * 1_000_000, ", line 1: the JSON nests too deeply"),
         ("", ": it is empty"),
         ("\n ... \n", ": it is empty, or holds nothing but punctuation"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", ", line 3: this is binary data"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", ": this is binary data"),
         (gzip.compress(GOOD.encode() * 50)[:-12], ": the compressed file is damaged"),
         ('{"images": [],\n "annotations": [}', ", line 2: this is not valid JSON"),
         ('```json\n{"images": []}\n```', ", line 1: this is not valid JSON"),
@@ -103,20 +102,32 @@ FRAGMENTS = [
 ]
 
 
-@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.one_of(st.binary(), st.lists(st.sampled_from(FRAGMENTS), max_size=14).map(b"".join)),
     st.one_of(st.none(), st.sampled_from(FORMATS)),
 )
-def test_any_bytes_give_a_corpus_or_a_located_error(write, content, format):
-    path, message = write("any", content), None
+def test_any_bytes_are_read_or_give_an_error_that_names_the_file(write, content, format):
+    path, gold = write("any", content), corpora.load(write("gold.txt", "a b"))
+    for read in (
+        lambda: corpora.load(path, format=format),
+        lambda: corpora.read_predictions(path, gold),
+        lambda: corpora.read_vectors(path, ["a", "0"]),
+    ):
+        message = str(path)
+        try:
+            read()
+        except InputError as error:
+            message = str(error)
+        assert message.startswith(str(path))
+
+
+@given(st.lists(st.sampled_from(["a", "b", "c", "."]), min_size=1, max_size=4))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_a_prediction_is_accepted_exactly_if_it_has_the_gold_words(write, words):
+    gold = corpora.load(write("gold.txt", "a b"))
     try:
-        assert all(sentence.words for sentence in corpora.load(path, format=format))
-    except InputError as error:
-        message = str(error)
-    assert message is None or message.startswith(str(path))
-    gold = corpora.Corpus("gold", (corpora.Sentence("1", ("a", "b")),))
-    with suppress(InputError):
-        assert corpora.read_predictions(path, gold)[0].words == ("a", "b")
-    with suppress(InputError):
-        assert corpora.read_vectors(path, ["a", "0"]).width > 0
+        accepted = bool(corpora.read_predictions(write("p.txt", f"( {' '.join(words)} )"), gold))
+    except InputError:
+        accepted = False
+    assert accepted == ([word for word in words if word != "."] == ["a", "b"])

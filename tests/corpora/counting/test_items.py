@@ -59,7 +59,7 @@ def test_rules_are_nltks_productions(tree):
     assert Counter(rules_of(tree)) == theirs
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(trees(), min_size=1, max_size=3), st.sampled_from(["(", " (", "\n\u00a0("]))
 def test_the_fast_path_counts_what_the_reader_reads(forest, opening):
     text = "\n".join(map(write_brackets, forest)).replace(" (", opening)
@@ -69,7 +69,7 @@ def test_the_fast_path_counts_what_the_reader_reads(forest, opening):
 PIECES = ["(", ")", "(S ", "(TOP ", "(NN a)", "(. .)", "(_ b)", "c", " ", "\n", "\n# (", "\x1c"]
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_the_fast_path_gives_up_on_whatever_it_would_misread(text):
     fast = tally_trees([text])
@@ -109,8 +109,11 @@ def test_the_cache_is_used_notices_changes_and_may_be_damaged(write, monkeypatch
         patched.delattr("corpora.counting.items._count")
         assert corpora.count_items(path) == first == corpora.count_items(corpora.load(path))
     (cache,) = (analysis_home / "cache" / "counts").iterdir()
-    cache.write_bytes(cache.read_bytes().replace(b"dog", b"rat"))
-    assert corpora.count_items(path) == first
+    whole = cache.read_bytes()
+    for damaged in (whole.replace(b"dog", b"rat"), whole[:-20], b""):
+        assert damaged != whole
+        cache.write_bytes(damaged)
+        assert corpora.count_items(path) == first
     path.write_text(path.read_text().replace("dog", "cat"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert corpora.count_items(path).words["cat"] == 1

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from corpora.catalogue.companions import is_blank, read_document, with_tree
+from corpora.catalogue.documents import is_blank, read_document, with_tree
 from corpora.catalogue.selection import Selection
-from corpora.catalogue.stored_trees import StoredTrees, read_store
+from corpora.catalogue.silver_trees import SilverTrees, read_store
 from corpora.formats import CAPTION_FORMATS
 from corpora.formats.entry import Entry
 from corpora.formats.image_ids import join_key
@@ -16,7 +16,7 @@ from corpora.layouts.splits import read_split_lists, seeded_splits, split_in, sp
 from corpora.support.errors import InputError, located
 from corpora.trees.brackets import read_brackets
 from corpora.trees.cleaning import clean
-from corpora.trees.corpus import Sentence
+from corpora.trees.corpus import Corpus, Sentence
 from corpora.trees.tokenising import tidy, tokenise, untagged
 
 
@@ -26,7 +26,7 @@ def text_of(entry: Entry) -> str:
     return tidy(content if isinstance(content, str) else " ".join(content.words))
 
 
-class Reading:
+class SentenceStream:
     """One pass over a selection. ``dropped``, ``images`` and ``notes`` fill up as it goes."""
 
     def __init__(self, selection: Selection) -> None:
@@ -48,7 +48,8 @@ class Reading:
         selection = self.selection
         name = selection.layout.name_of(document)
         inside = selection.is_split_inside(document)
-        for number, (entry, line) in enumerate(read_document(document), 1):
+        read = read_document(document, selection.layout.encoding)
+        for number, (entry, line) in enumerate(read, 1):
             if entry.image:
                 self.images[entry.image] = None
             elif is_blank(entry):
@@ -109,6 +110,12 @@ class Reading:
             notes.append(f"{raw:,} of {total:,} sentences have no tree.{remedy}")
         return tuple(notes)
 
+    def corpus(self, sentences: tuple[Sentence, ...]) -> Corpus:
+        """Sentences from this stream, with what it has found out about them."""
+        name, layout, images = self.selection.name, self.selection.layout, tuple(self.images)
+        dropped = dict(+self.dropped)
+        return Corpus(name, sentences, dropped, self.notes, layout.tagset, images, layout.language)
+
     def nothing_found(self) -> InputError:
         """The error for a selection with no sentence in it."""
         selection = self.selection
@@ -121,8 +128,8 @@ class Reading:
         return located(selection.layout.root, None, cause, "Give a file with sentences in it")
 
     @cached_property
-    def _store(self) -> StoredTrees | None:
-        path = self.selection.stored_trees
+    def _store(self) -> SilverTrees | None:
+        path = self.selection.silver_trees
         return read_store(path) if path and self.selection.layout.tagset == "penn" else None
 
     @cached_property

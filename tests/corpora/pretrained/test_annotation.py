@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import corpora
-from corpora.catalogue.stored_trees import append_trees, store_path
+from corpora.catalogue.silver_trees import append_trees, store_path
 from corpora.pretrained.annotation import batches
 from corpora.pretrained.benepar_model import load_benepar
 from corpora.trees.cleaning import clean
@@ -24,7 +24,7 @@ CAPTIONS = [
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     pytest.importorskip("benepar")
-    from tests.corpora.tiny_benepar import build
+    from tests.corpora.pretrained.tiny_benepar import build
 
     folder = tmp_path_factory.mktemp("tiny_benepar")
     build(folder)

@@ -15,7 +15,7 @@ from corpora.support.home import data_folder
 FORMAT_VERSION = 1
 
 
-class StoredTrees(NamedTuple):
+class SilverTrees(NamedTuple):
     """The model's name, and each text's tree in brackets; None where parsing failed."""
 
     model: str
@@ -27,20 +27,20 @@ def store_path(name: str) -> Path:
     return data_folder() / "trees" / f"{name}.jsonl"
 
 
-def read_store(path: Path) -> StoredTrees:
+def read_store(path: Path) -> SilverTrees:
     """Read a store, without the half line that an interruption may have left."""
     try:
         with path.open("rb") as lines:
             header = json.loads(next(lines))
             check_version(path, header["format_version"], FORMAT_VERSION)
             rows = (json.loads(line) for line in lines if line.endswith(b"\n"))
-            return StoredTrees(header["model"], {row["text"]: row["tree"] for row in rows})
+            return SilverTrees(header["model"], {row["text"]: row["tree"] for row in rows})
     except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, StopIteration) as error:
         remedy = "Make them again with analysis annotate --restart"
         raise located(path, None, "the stored trees are damaged", remedy) from error
 
 
-def write_store(path: Path, store: StoredTrees) -> None:
+def write_store(path: Path, store: SilverTrees) -> None:
     """Replace a store."""
     header = json.dumps({"format_version": FORMAT_VERSION, "model": store.model})
     write_text(path, f"{header}\n{_rows(store.trees)}")

@@ -10,7 +10,7 @@ from corpora.formats import READERS
 from corpora.formats.entry import Entry
 from corpora.formats.image_ids import row_id
 from corpora.layouts.layout import Document
-from corpora.support.decoding import filled_lines, read_lines
+from corpora.support.decoding import encoded_as, filled_lines, read_lines
 from corpora.support.errors import excerpt, located
 from corpora.trees.brackets import parse_trees
 
@@ -27,17 +27,19 @@ class Line(NamedTuple):
     text: str
 
 
-def read_document(document: Document) -> Iterator[tuple[Entry, Line | None]]:
+def read_document(document: Document, encoding: str | None) -> Iterator[tuple[Entry, Line | None]]:
     """A document's entries with their images, each with its line in the file of trees.
 
     The line is left for ``with_tree`` to parse, so that other splits' trees cost nothing.
     """
-    entries = READERS[document.format](document.path)
-    if document.images or document.array:
-        entries = _with_images(list(entries), document)
-    if document.trees:
-        return _with_lines(entries, document, document.trees)
-    return zip(entries, repeat(None))
+    with encoded_as(encoding):
+        entries = READERS[document.format](document.path)
+        if document.images or document.array:
+            entries = _with_images(list(entries), document)
+        if document.trees:
+            yield from _with_lines(entries, document, document.trees)
+        else:
+            yield from zip(entries, repeat(None))
 
 
 def is_blank(entry: Entry) -> bool:

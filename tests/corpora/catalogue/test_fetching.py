@@ -7,11 +7,12 @@ import threading
 import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
 import corpora
-from corpora.catalogue.sources import SOURCES
+from corpora.catalogue.known import KNOWN
 
 
 @pytest.fixture
@@ -24,21 +25,18 @@ def publish(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     address = f"http://127.0.0.1:{server.server_port}"
 
-    def change(name, edit):
-        downloads = tuple(map(edit, SOURCES[name].downloads))
-        monkeypatch.setitem(SOURCES, name, SOURCES[name]._replace(downloads=downloads))
-
     def serve(name, members, right_checksum=True):
-        (download,) = SOURCES[name].downloads
-        with zipfile.ZipFile(site / download.name, "w") as archive:
+        (download,) = KNOWN[name]["downloads"]
+        path = site / Path(download["url"]).name
+        with zipfile.ZipFile(path, "w") as archive:
             for member, content in members.items():
                 archive.writestr(member, content)
-        checksum = hashlib.sha256((site / download.name).read_bytes()).hexdigest()
         if right_checksum:
-            change(name, lambda each: each._replace(checksum=checksum))
+            monkeypatch.setitem(download, "checksum", hashlib.sha256(path.read_bytes()).hexdigest())
 
-    for name in SOURCES:
-        change(name, lambda each: each._replace(url=f"{address}/{each.name}"))
+    for known in KNOWN.values():
+        for download in known.get("downloads", ()):
+            monkeypatch.setitem(download, "url", f"{address}/{Path(download['url']).name}")
     serve.site = site
     yield serve
     server.shutdown()
@@ -73,10 +71,11 @@ def test_coco_holds_out_a_thousand_images(publish):
 
 
 def test_flickr(publish):
-    for download in SOURCES["flickr"].downloads:
-        listed = f"{download.name}.jpg\n".encode()
-        content = gzip.compress(b"A dog.\n") if download.name.endswith(".gz") else listed
-        (publish.site / download.name).write_bytes(content)
+    for name in ("train_images.txt", "val.txt", "test_2016_flickr.txt"):
+        (publish.site / name).write_text(f"{name}.jpg\n")
+    for split in ("train", "val", "test_2016"):
+        for number in range(1, 6):
+            (publish.site / f"{split}.{number}.en.gz").write_bytes(gzip.compress(b"A dog.\n"))
     corpora.fetch("flickr")
     assert corpora.corpus_stats("flickr")["sentences"].tolist() == [5, 5, 5]
     assert all(sentence.image for sentence in corpora.load("flickr:all"))

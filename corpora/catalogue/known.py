@@ -1,40 +1,15 @@
-"""What to tell a user who names a corpus that is not registered."""
+"""The corpora that are known by name, and what to tell a user who names one that is missing."""
 
 import difflib
 import os
+import tomllib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from corpora.support.errors import InputError
 
-HOW_TO_GET = {
-    "coco": (
-        "COCO's captions are free:\n"
-        "    analysis corpus fetch coco\n"
-        "    analysis annotate coco          # trees, for rules and scores\n"
-        "  or register your copy: analysis corpus add coco PATH"
-    ),
-    "flickr": (
-        "Flickr30k's captions are free for research:\n"
-        "    analysis corpus fetch flickr\n"
-        "    analysis annotate flickr        # trees, for rules and scores\n"
-        "  or register your copy: analysis corpus add flickr PATH"
-    ),
-    "wsj": (
-        "License Treebank-3 (LDC99T42) from the Linguistic Data Consortium, then:\n"
-        "    analysis corpus add wsj PATH\n"
-        "  A part of it is free: analysis corpus fetch wsj-sample"
-    ),
-    "brown": (
-        "For its trees, license Treebank-3 (LDC99T42) from the Linguistic Data Consortium, then:\n"
-        "    analysis corpus add brown PATH\n"
-        "  The tagged edition, without trees, is free: analysis corpus fetch brown"
-    ),
-    "enweb": (
-        "License the English Web Treebank (LDC2012T13) from the Linguistic Data Consortium, then:\n"
-        "    analysis corpus add enweb PATH"
-    ),
-    "wsj-sample": "NLTK's part of the WSJ treebank is free:\n    analysis corpus fetch wsj-sample",
-}
+KNOWN = tomllib.loads(Path(__file__).with_name("known.toml").read_text(encoding="utf-8"))
+HOW_TO_GET = {name: each["advice"] for name, each in KNOWN.items() if "advice" in each}
 
 
 class UnknownCorpusError(InputError):

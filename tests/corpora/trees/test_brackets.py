@@ -1,4 +1,3 @@
-import gzip
 from itertools import pairwise
 
 import nltk
@@ -6,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import corpora
 from corpora import InputError, Phrase, Tree, from_nltk, read_brackets, to_nltk, write_brackets
 from corpora.trees.brackets import MAX_DEPTH, parse_trees
 from tests.corpora.strategies import trees
@@ -100,26 +98,3 @@ def test_the_nesting_limit_is_exact():
     assert len(read_brackets(nested(MAX_DEPTH))) == 1
     with pytest.raises(InputError, match="nest more than 10,000"):
         read_brackets(nested(MAX_DEPTH + 1))
-
-
-TEXT = "(S\n  (NNP José)\n  (VBZ naps))\n"
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        TEXT.replace("\n", "\r\n").encode(),
-        TEXT.replace("\n", "\r").encode(),
-        *(TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "latin-1")),
-        gzip.compress(TEXT.encode("utf-16")),
-        f"\x1b[32m{TEXT}\x1b[0m".encode(),
-    ],
-)
-def test_encodings(write, content):
-    assert corpora.load(write("a.txt", content)).sentences[0].words == ("José", "naps")
-
-
-def test_latin_1_late_in_a_file_is_read_and_reported(write, caplog):
-    path = write("a.txt", b"a dog\n" * 2000 + "un café".encode("latin-1"))
-    assert corpora.load(path).sentences[-1].words == ("un", "café")
-    assert "line 2001: not UTF-8" in caplog.text
