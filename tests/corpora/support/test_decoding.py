@@ -38,7 +38,12 @@ def test_utf_8_with_a_stray_latin_1_byte(write, texts):
 
 @pytest.mark.parametrize(
     ("words", "encoding"),
-    [("我 喜欢", "gb2312"), ("他們是 好朋友", "big5"), ("猫 が", "euc-jp"), ("кот спит", "cp1251")],
+    [
+        ("我 喜欢", "gb2312"),
+        ("友情 巷子", "big5"),
+        ("ねこが ねる", "euc-jp"),
+        ("кот спит", "cp1251"),
+    ],
 )
 def test_other_encodings_are_refused_until_named(write, run, words, encoding):
     tree = "(S (N {}) (V {}))\n".format(*words.split())
