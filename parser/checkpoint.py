@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from corpora import Language
 from corpora.support.atomic import replacing, write_text
 from corpora.support.errors import InputError, check_version, located
 from parser.models.lexicon import PretrainedLexicon
@@ -48,6 +49,7 @@ class Manifest(BaseModel):
     vectors: VectorRecord | None
     adapted_from: str | None
     vocabulary: tuple[str, ...]
+    language: Language = Language()
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -65,8 +65,8 @@ class _Request:
 class Parser:
     """A trained grammar; ``load`` and ``train`` make one.
 
-    It has the model's ``settings`` and ``vocabulary``, and is ``transferable`` if its word vectors
-    are frozen.
+    It has the model's ``settings``, ``vocabulary`` and ``language``, and is ``transferable`` if its
+    word vectors are frozen.
     """
 
     def __init__(
@@ -76,6 +76,7 @@ class Parser:
         self._looked_up: dict[str, Tensor | None] = {}
         self.settings: Settings = manifest.settings
         self.vocabulary = Vocabulary(manifest.vocabulary)
+        self.language = manifest.language
         self.transferable = manifest.vectors is not None
 
     def parse(
@@ -133,7 +134,7 @@ class Parser:
 
         ``sentences``, ``embeddings`` and ``vocabulary`` are as for ``parse``.
         """
-        counts = count_words(as_sentences(sentences))
+        counts = count_words(as_sentences(sentences, self.language))
         return self._lexicon_for(counts, embeddings, vocabulary, 0).coverage(counts)
 
     def rules(self, *, top: int = 10) -> "DataFrame":
@@ -182,7 +183,7 @@ class Parser:
         vocabulary: Vocabulary | None,
         request: _Request,
     ) -> list[Parse]:
-        sentences = as_sentences(given)
+        sentences = as_sentences(given, self.language)
         target = self._lexicon_for(count_words(sentences), embeddings, vocabulary, request.seed)
         lengths = [len(each.words) for each in sentences]
         for sentence in sentences:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 import corpora
-from corpora import Corpus, InputError, Sentence, Vocabulary
+from corpora import Corpus, InputError, Language, Sentence, Vocabulary
 from corpora.support.digests import digest
 from parser.models.batches import Batch, pad
 from parser.settings import MAX_WORDS, Settings
@@ -63,6 +63,7 @@ class Text:
     train: list[Sentence]
     dev: list[Sentence]
     captions: Corpus
+    language: Language
 
 
 def gather_text(
@@ -93,7 +94,7 @@ def gather_text(
             f"{name} has too few sentences of 2 to {settings.max_length} words: training needs "
             "one to learn from and one to validate on. Give more text, or raise max_length."
         )
-    return Text(name, everything, train, held, _captions(main, given))
+    return Text(name, everything, train, held, _captions(main, given), main.language)
 
 
 def _captions(main: Corpus, dev: Corpus) -> Corpus:

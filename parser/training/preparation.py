@@ -102,6 +102,7 @@ def prepare(
         and VectorRecord(path=record[0], digest=record[1], width=model.lexicon.input_size),
         adapted_from=checksum(source[1].state_dict()) if source else None,
         vocabulary=vocabulary.words,
+        language=text.language,
     )
     size = settings.caption_batch_size if any(s.image for s in text.train) else settings.batch_size
     return Prepared(manifest, model, train, dev, size)
