@@ -1,4 +1,4 @@
-"""What every result frame carries, and its rows as plain values."""
+"""What every analysis shares: checked counts, a signed frame, and its rows as plain values."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,6 +6,14 @@ from typing import Any
 import pandas as pd
 
 from analysis.signature import signature
+from corpora import InputError
+
+
+def require_at_least(minimum: int, **settings: int | None) -> None:
+    """Refuse a count or a seed that is too small."""
+    for name, value in settings.items():
+        if value is not None and value < minimum:
+            raise InputError(f"{name} must be at least {minimum}, not {value}.")
 
 
 def signed(frame: pd.DataFrame, notes: Iterable[str] = (), **settings: object) -> pd.DataFrame:

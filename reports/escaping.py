@@ -5,38 +5,14 @@ import unicodedata
 
 import pandas as pd
 
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-)
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    '"': r"\texttt{\char34}",
-    # After a row's end, LaTeX would read a bare bracket or star as an argument.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "→": r"$\rightarrow$",
-    "×": r"$\times$",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-    **{
-        letter: rf"$\{name}$"
-        for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)
-    },
-}
+# After a row's end, LaTeX would read a bare bracket or star as an argument.
+_LATEX = {"[": "{[}", "]": "{]}", "*": "{*}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
+_LATEX["`"] = r"\textasciigrave{}"
 # What pdfLaTeX sets without further packages: these, and Latin letters with the usual accents.
-_LATEX_NATIVE = "ßæÆœŒøØłŁ–—‘’“”…"
-_ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
+_SET = re.compile(
+    "[ -~±−→×≥≤ßæÆœŒøØłŁ–—‘’“”…†α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ]"
+    "|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]"
+)
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])")
 _FORMULA = re.compile(r"\s*[=+\-@\t\r]")
 
@@ -66,11 +42,12 @@ def latex_text(text: str) -> str:
 
 
 def _latex_character(character: str) -> str:
-    if character in _LATEX:
-        return _LATEX[character]
-    accented = character < "\u0180" and _ACCENTED.fullmatch(unicodedata.normalize("NFD", character))
-    if character.isascii() or character in _LATEX_NATIVE or accented:
-        return character
+    from pylatexenc.latexencode import unicode_to_latex
+
+    if _SET.fullmatch(unicodedata.normalize("NFD", character)):
+        encoded = _LATEX.get(character) or unicode_to_latex(character, unknown_char_warning=False)
+        if encoded.isascii():
+            return encoded
     # XeLaTeX and LuaLaTeX take the character itself; pdfLaTeX would stop, so it gets the number.
     return rf"\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi{{}}"
 

@@ -11,38 +11,53 @@ from reports.charts.bars import Mark, Panel, bar_chart
 from reports.charts.canvas import save
 from reports.charts.lines import ratio_chart
 from reports.charts.style import NEUTRAL, Style, print_style, system_styles, tints
+from reports.charts.suffixes import check_plot_path
 from reports.names import FACTORS, HEADINGS, perm_name, predictor_name, system_name
-from reports.plot_path import check_plot_path
 
 TEST_LENGTH = Mark("mean_length", "s", "mean test length", per_row=True)
 _DOMAINS_IN_A_COLUMN = 10
 
 
 def plot_scores(frame: pd.DataFrame, path: str | Path) -> None:
-    """S-F1 per domain and system, from ``evaluate`` or ``perm``: the paper's Figure 1."""
+    """S-F1 per domain and system: the paper's Figure 1.
+
+    ``frame`` is the result of ``evaluate`` or ``perm``, and ``path`` a .pdf, .svg or .png file.
+    """
     _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1", "mean_length")
 
 
 def plot_overlap(frame: pd.DataFrame, path: str | Path) -> None:
-    """Instance and type rates per target, from ``overlap``: the paper's Figure 3."""
+    """Instance and type rates per target: the paper's Figure 3.
+
+    ``frame`` is the result of ``overlap``, and ``path`` a .pdf, .svg or .png file.
+    """
     columns = ("source", "target", "genre", "factor", "type_rate", "instance_rate")
     _plot(lambda rows: overlap_chart(rows.assign(domain=_domains(rows))), frame, path, *columns)
 
 
 def plot_buckets(frame: pd.DataFrame, path: str | Path) -> None:
-    """Recognised over missed spans by length, from ``buckets``: the paper's Figure 6."""
+    """Recognised over missed spans by length: the paper's Figure 6.
+
+    ``frame`` is the result of ``buckets``, and ``path`` a .pdf, .svg or .png file.
+    """
     columns = ("system", "target", "lengths", "min_length", "max_length", "unknown", "ratio")
     _plot(_buckets, frame, path, *columns)
 
 
 def plot_correlations(frame: pd.DataFrame, path: str | Path) -> None:
-    """Each factor's ρ with its interval, plain and partial, from ``correlate``."""
+    """Each factor's ρ with its interval, plain and partial.
+
+    ``frame`` is the result of ``correlate``, and ``path`` a .pdf, .svg or .png file.
+    """
     columns = ("rho", "low", "high", "partial_rho", "partial_low", "partial_high")
     _plot(_correlations, frame, path, "factor", "score", "control", *columns)
 
 
 def plot_comparison(frame: pd.DataFrame, path: str | Path) -> None:
-    """The difference between two systems with its interval, from ``compare``."""
+    """The difference between two systems, with its interval.
+
+    ``frame`` is the result of ``compare``, and ``path`` a .pdf, .svg or .png file.
+    """
     _plot(_comparison, frame, path, "metric", "first", "second", "difference", "low", "high")
 
 

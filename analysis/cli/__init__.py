@@ -2,15 +2,29 @@
 
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from analysis.cli import corpus, domains, models, scores, studies
+from analysis.cli import corpus, models, studies
+from analysis.cli.measures import MeasureCommand
 from analysis.logs import logging_to_stderr
+from analysis.measures import MEASURES
 from corpora.support.errors import InputError
 
+
+class _Commands(TyperGroup):
+    """The commands below, and one for each measure."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, (_, summary) in MEASURES.items():
+            self.add_command(MeasureCommand(name, help=summary, rich_help_panel="Analyses"))
+
+
 app = typer.Typer(
+    cls=_Commands,
     name="analysis",
     no_args_is_help=True,
     add_completion=False,
@@ -24,14 +38,6 @@ app.add_typer(corpus.app, name="corpus", rich_help_panel="Corpora")
 for _panel, _commands in {
     "Corpora": (corpus.annotate, corpus.features),
     "Parsers": (models.train, models.parse, models.grammar),
-    "Analyses": (
-        scores.evaluate,
-        scores.perm,
-        scores.compare,
-        scores.buckets,
-        domains.overlap,
-        domains.correlate,
-    ),
     "Studies": (studies.demo, studies.study, studies.report),
 }.items():
     for _command in _commands:

@@ -3,15 +3,15 @@
 import json
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 import reports
-from reports.plot_path import check_plot_path
+from reports.charts.suffixes import check_plot_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,54 +43,38 @@ PlotOption = Annotated[
 ]
 
 
-class Extra(NamedTuple):
-    """A further table of a result, its columns for the eye, and its key if JSON holds it too."""
-
-    frame: "DataFrame"
-    columns: Sequence[str] | None = None
-    key: str | None = None
+def print_frame(frame: "DataFrame", format: Format, columns: Sequence[str] | None = None) -> None:
+    """Print one frame. JSON and CSV hold every column, and the other formats only ``columns``."""
+    print_frames({"rows": frame}, [{"columns": columns}], format)
 
 
-def print_frame(
-    frame: "DataFrame",
-    format: Format,
-    *,
-    columns: Sequence[str] | None = None,
-    extras: Sequence[Extra] = (),
+def print_frames(
+    frames: Mapping[str, "DataFrame"], views: Sequence[Mapping[str, Any]], format: Format
 ) -> None:
     """Print a result on standard output, and its notes and signature on standard error.
 
-    JSON and CSV hold every column; the other formats only ``columns``. CSV has room for no
-    ``extras``.
+    JSON holds every frame, CSV the one called ``rows``, and the other formats the ``views``.
     """
     from analysis.frames import records
     from analysis.signature import signature
+    from reports.tables.views import apply_view
 
-    signed = frame.attrs.get("signature", signature())
+    rows = frames["rows"]
+    signed = rows.attrs.get("signature", signature())
+    notes = [note for each in frames.values() for note in each.attrs.get("notes", ())]
     if format is Format.json:
-        further = {extra.key: records(extra.frame) for extra in extras if extra.key}
-        document = {"rows": records(frame), **further, "signature": signed}
-        print(json.dumps(document, indent=2, allow_nan=False))
-    elif format is Format.csv:
-        print(_render(Extra(frame), format))
+        document = {key: records(frame) for key, frame in frames.items()}
+        print(json.dumps({**document, "signature": signed}, indent=2, allow_nan=False))
     else:
-        tables = [Extra(frame, columns), *(each for each in extras if len(each.frame))]
-        print("\n\n".join(_render(table, format) for table in tables))
+        tables = [rows]
+        if format is not Format.csv:
+            first, *further = (apply_view(frames, **view) for view in views)
+            tables = [first, *filter(len, further)]
+            notes += [note for each in frames.values() for note in each.get("note", ()) if note]
+        texts = (reports.render_table(table, cast(Any, format.value)) for table in tables)
+        print("\n\n".join(text.rstrip("\n") for text in texts))
     sys.stdout.flush()
-
-    frames = [frame, *(extra.frame for extra in extras)]
-    notes = [note for each in frames for note in each.attrs.get("notes", ())]
-    if format not in (Format.json, Format.csv):
-        notes += [note for each in frames for note in each.get("note", ()) if note]
     for note in dict.fromkeys(notes):
         logger.info("note: %s", note)
-    if format is not Format.json and "signature" in frame.attrs:
+    if format is not Format.json and "signature" in rows.attrs:
         logger.info("signature: %s", signed)
-
-
-def _render(table: Extra, format: Format) -> str:
-    frame, columns, _ = table
-    if columns is not None:
-        wanted = [name for column in columns for name in (column, f"{column}_sd")]
-        frame = frame[[name for name in wanted if name in frame]]
-    return reports.render_table(frame, cast(Any, format.value)).rstrip("\n")

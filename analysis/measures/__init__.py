@@ -1,1 +1,11 @@
-"""The analyses, one to a file."""
+"""One file for each analysis, and the table that commands, studies and reports find them in."""
+
+#: A command's name, the module that declares its ``MEASURE``, and what it does.
+MEASURES = {
+    "evaluate": ("analysis.measures.evaluation", "Label recall, C-F1 and S-F1."),
+    "perm": ("analysis.measures.permutation", "Does a parser use the words, or only the length?"),
+    "compare": ("analysis.measures.comparison", "A paired test between two systems."),
+    "buckets": ("analysis.measures.bucketing", "Success against failure, by length and new words."),
+    "overlap": ("analysis.measures.overlaps", "How much of a target occurs in a source."),
+    "correlate": ("analysis.measures.correlation", "What predicts S-F1 across domains."),
+}

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.frames import derived, signed
+from analysis.frames import derived, require_at_least
 from analysis.measures.evaluation import count_runs
+from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.scoring.brackets import Integers
 from analysis.scoring.counts import ratio
-from analysis.scoring.inputs import CorpusLike, Predictions, Trial, prepare
+from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
+from analysis.scoring.systems import Predictions
 from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, unknown_tokens
-from analysis.stats.resampling import require_at_least
-from analysis.stats.spearman import spearman
+from analysis.stats.spearman import COLUMNS, spearman
 from corpora import InputError, Vocabulary
 
 RANGES = 9
@@ -35,19 +38,26 @@ def buckets(
 ) -> pd.DataFrame:
     """Recognised over unrecognised gold spans: a row per system, length range and unknown count.
 
-    Unknown tokens are counted under ``vocabulary`` (a vocabulary, or the corpus to take it from),
-    by default that of the gold corpus's training split. Counts from ``max_unknown`` up share a
-    row. Lengths fall into ``ranges`` of about equal count, unless ``edges`` gives the greatest
-    length of each range but the last. With several seeds, the span counts are their means.
+    With several seeds, the span counts are their means.
+
+    Args:
+        gold: The gold trees: a corpus, its name or its path.
+        predictions: As for ``evaluate``.
+        vocabulary: Count unknown tokens under this corpus's vocabulary, not the gold corpus's own.
+        ranges: How many length ranges of about equal count.
+        edges: The greatest length of each range but the last, such as 5,10,20.
+        single_lengths: A bucket for each length.
+        max_unknown: Sentences with this many unknown tokens or more share a bucket.
+        convention: Which spans count: paper, no-root, with-root or evalb.
     """
     require_at_least(1, ranges=ranges, max_unknown=max_unknown)
     if edges is not None and single_lengths:
         raise InputError("Give either edges or single lengths, not both.")
     if edges is not None and any(low >= high for low, high in pairwise([0, *edges])):
         raise InputError(f"Edges must be positive and rising, unlike {list(edges)}.")
-    trial = prepare(gold, predictions, convention)
+    test_set = read_test_set(gold, predictions, convention)
     known, described = stated_vocabulary(vocabulary, gold)
-    lengths = trial.gold.lengths
+    lengths = test_set.gold.lengths
     if edges is None:
         edges = (
             np.unique(lengths).tolist() if single_lengths else equal_count_edges(lengths, ranges)
@@ -55,21 +65,19 @@ def buckets(
     note = (
         f"Unknown tokens are those outside the vocabulary of {described}."
         if known
-        else f"{trial.target} has no training split, so unknown tokens are not counted. "
+        else f"{test_set.target} has no training split, so unknown tokens are not counted. "
         "Name the corpus whose vocabulary the parser had with --vocabulary."
     )
-    return signed(
-        bucket_rows(trial, known, edges, max_unknown, single_lengths=single_lengths),
-        [*trial.notes, note],
-        convention=convention,
-        vocabulary=described,
-        edges="single" if single_lengths else ",".join(map(str, edges)),
-        max_unknown=max_unknown,
-    )
+    rows = bucket_rows(test_set, known, edges, max_unknown, single_lengths=single_lengths)
+    stated = "single" if single_lengths else ",".join(map(str, edges))
+    return test_set.signed(rows, note, vocabulary=described, edges=stated, max_unknown=max_unknown)
 
 
 def bucket_correlations(table: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
-    """Spearman's ρ between ratio and length, for each system and unknown count of ``buckets``."""
+    """Spearman's ρ between ratio and length, for each system and unknown count.
+
+    ``table`` is the result of ``buckets``, and ``seed`` seeds the permutation tests.
+    """
     require_at_least(0, seed=seed)
     keys = ["system", "target", "unknown"]
     rows = [
@@ -105,7 +113,7 @@ def equal_count_edges(lengths: Integers, ranges: int) -> list[int]:
 
 
 def bucket_rows(
-    trial: Trial,
+    test_set: TestSet,
     vocabulary: Vocabulary | None,
     edges: Sequence[int],
     max_unknown: int,
@@ -113,14 +121,14 @@ def bucket_rows(
     single_lengths: bool = False,
 ) -> pd.DataFrame:
     """The rows of ``buckets``, empty cells included."""
-    lengths = trial.gold.lengths
+    lengths = test_set.gold.lengths
     groups = {ANY_UNKNOWN: np.ones(len(lengths), bool)}
     if vocabulary is not None:
-        unknown = unknown_tokens(trial.sentences, vocabulary)
+        unknown = unknown_tokens(test_set.sentences, vocabulary)
         groups |= {str(number): unknown == number for number in range(max_unknown)}
         groups[f"{max_unknown}+"] = unknown >= max_unknown
 
-    high = np.array([edge for edge in edges if edge >= trial.convention.min_length], int)
+    high = np.array([edge for edge in edges if edge >= test_set.convention.min_length], int)
     if not len(high) or high[-1] < lengths.max():
         high = np.append(high, lengths.max())
     low = high if single_lengths else np.append(min(lengths.min(), high[0]), high[:-1] + 1)
@@ -128,7 +136,7 @@ def bucket_rows(
     in_range = np.searchsorted(high, lengths) == np.arange(len(high))[:, None]
 
     frames = []
-    for system, runs in count_runs(trial).items():
+    for system, runs in count_runs(test_set).items():
         matched = np.mean([run["matched"] for run in runs], axis=0)
         unmatched = runs[0]["gold"].to_numpy() - matched
         for group, mask in groups.items():
@@ -137,7 +145,7 @@ def bucket_rows(
             reasons = ["An empty bucket has no ratio.", "A bucket with no failure has no ratio."]
             columns = {
                 "system": system,
-                "target": trial.target,
+                "target": test_set.target,
                 "lengths": labels,
                 "min_length": low,
                 "max_length": high,
@@ -151,3 +159,46 @@ def bucket_rows(
             }
             frames.append(pd.DataFrame(columns))
     return pd.concat(frames, ignore_index=True)
+
+
+def _command(seed: int = 0, **options: Any) -> Frames:
+    """
+    Args:
+        seed: Seeds the permutation test of each correlation.
+    """
+    if (edges := options.get("edges")) is not None:
+        try:
+            options["edges"] = [int(edge) for edge in edges.split(",")]
+        except ValueError:
+            raise InputError(f"--edges takes lengths such as 5,10,20, not {edges!r}.") from None
+    rows = buckets(**options)
+    correlations = bucket_correlations(rows, seed=seed)
+    rows.attrs["signature"] = correlations.attrs["signature"]
+    return {"rows": rows, "correlations": correlations}
+
+
+def _study(case: Case) -> Frames:
+    rows = partial(bucket_rows, case.test_set, case.vocabulary, max_unknown=MAX_UNKNOWN)
+    lengths = case.test_set.gold.lengths
+    ranges = rows(equal_count_edges(lengths, RANGES)).assign(binning="range")
+    singles = rows(np.unique(lengths).tolist(), single_lengths=True).assign(binning="length")
+    both = pd.concat([ranges, singles]).assign(vocabulary=case.vocabulary_name)
+    return {"buckets": both, "bucket_correlations": bucket_correlations(ranges)}
+
+
+_COUNTS = ["sentences", "recognised", "missed", "ratio"]
+_BUCKET = ["binning", "vocabulary", "lengths", "min_length", "max_length", "mean_length", "unknown"]
+MEASURE = Measure(
+    buckets,
+    [
+        View(["system", "unknown", "lengths", *_COUNTS]),
+        View(["system", "unknown", "points", "rho", "p_value", "t_p_value"], of="correlations"),
+    ],
+    plot="plot_buckets",
+    command=_command,
+    study=_study,
+    saved={
+        "buckets": ["system", "target", *_BUCKET, *_COUNTS, "note"],
+        "bucket_correlations": ["system", "target", "unknown", *COLUMNS, "note"],
+    },
+)

@@ -3,19 +3,22 @@
 import warnings
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import corpora
-from analysis.frames import signed
+from analysis.frames import require_at_least
 from analysis.measures.evaluation import count_runs
+from analysis.measures.measure import Frames, Measure, View
 from analysis.scoring.baselines import baseline_runs
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
 from analysis.scoring.counts import count, f1_scores
-from analysis.scoring.inputs import CorpusLike, Predictions, Trial, prepare
-from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values, require_at_least
+from analysis.scoring.inputs import CorpusLike, TestSet, as_corpus, read_test_set
+from analysis.scoring.systems import Predictions
+from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
 from corpora import InputError
 
 
@@ -36,17 +39,27 @@ def compare(
     paired permutation test over sentences. ``seed_p_value`` is Welch's t-test over seeds.
     ``agreement`` is the S-F1 of one system against the other, and ``identical`` the percentage of
     sentences on which their spans are the same.
+
+    Args:
+        gold: The gold trees: a corpus, its name or its path.
+        predictions: As for ``evaluate``.
+        baseline: The second system, if only one has predictions: left, right, random or oracle.
+        resamples: How many, for the test and for the interval.
+        convention: Which spans count: paper, no-root, with-root or evalb.
+        min_length: Score no sentence with fewer words.
+        max_length: Score no sentence with more words.
+        seed: Seeds the resamples and the random baseline.
     """
-    require_at_least(1, resamples=resamples, min_length=min_length, max_length=max_length)
+    require_at_least(1, resamples=resamples)
     require_at_least(0, seed=seed)
-    trial = prepare(gold, predictions, convention, min_length, max_length)
-    (first, first_runs), (second, second_runs) = _two_systems(trial, baseline, seed).items()
+    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    (first, first_runs), (second, second_runs) = _two_systems(test_set, baseline, seed).items()
     means = [_mean_counts(first_runs), _mean_counts(second_runs)]
     p_values, exact = paired_p_values(means[0], means[1], resamples, seed)
     resampled = bootstrap_f1(means, resamples, seed)
     brackets = {
-        **trial.runs,
-        **({second: baseline_runs(second, trial.gold, seed)} if baseline else {}),
+        **test_set.runs,
+        **({second: baseline_runs(second, test_set.gold, seed)} if baseline else {}),
     }
     agreement = _agreement(brackets[first], brackets[second])
 
@@ -69,19 +82,11 @@ def compare(
                 "p_method": "exact" if exact else "sampled",
                 "seed_p_value": seed_p_value,
                 **agreement,
-                "sentences": len(trial.sentences),
+                "sentences": len(test_set.sentences),
                 "note": "No span counts in these sentences." if np.isnan(ours - theirs) else reason,
             }
         )
-    return signed(
-        pd.DataFrame(rows),
-        trial.notes,
-        convention=convention,
-        min_length=min_length,
-        max_length=max_length,
-        resamples=resamples,
-        seed=seed,
-    )
+    return test_set.signed(pd.DataFrame(rows), resamples=resamples, seed=seed)
 
 
 def differences(
@@ -95,17 +100,19 @@ def differences(
     max_length: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The sentences on which two systems' F1 differs most; among equals, the longest.
+    """The ``top`` sentences on which two systems' F1 differs most; among equals, the longest.
 
     F1 is the mean over seeds, and the trees are those of the first seed. A baseline's are left out.
+    ``gold``, ``predictions``, ``baseline``, ``convention``, ``min_length``, ``max_length`` and
+    ``seed`` are as for ``compare``.
     """
     require_at_least(0, top=top, seed=seed)
-    trial = prepare(gold, predictions, convention, min_length, max_length)
-    systems = _two_systems(trial, baseline, seed)
+    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    systems = _two_systems(test_set, baseline, seed)
     ours, theirs = (100 * _mean_counts(runs)["f1"].to_numpy() for runs in systems.values())
     size = np.abs(ours - theirs).round(9)
-    chosen = [index for index in np.lexsort((-trial.gold.lengths, -size))[:top] if size[index]]
-    sentences = [trial.sentences[index] for index in chosen]
+    chosen = [index for index in np.lexsort((-test_set.gold.lengths, -size))[:top] if size[index]]
+    sentences = [test_set.sentences[index] for index in chosen]
     frame = pd.DataFrame(
         {
             "sentence": [sentence.id for sentence in sentences],
@@ -116,20 +123,22 @@ def differences(
             "gold_tree": [corpora.write_brackets(each.tree) for each in sentences if each.tree],
         }
     )
-    for column, runs in zip(("first_tree", "second_tree"), trial.trees.values(), strict=False):
+    for column, runs in zip(("first_tree", "second_tree"), test_set.trees.values(), strict=False):
         frame[column] = [corpora.write_brackets(runs[0][index]) for index in chosen]
-    return signed(frame, trial.notes, convention=convention)
+    return test_set.signed(frame)
 
 
-def _two_systems(trial: Trial, baseline: str | None, seed: int) -> dict[str, list[pd.DataFrame]]:
+def _two_systems(
+    test_set: TestSet, baseline: str | None, seed: int
+) -> dict[str, list[pd.DataFrame]]:
     baselines = [baseline] if baseline else []
-    names = [*trial.runs, *baselines]
-    if len(names) != 2 or not trial.runs:
+    names = [*test_set.runs, *baselines]
+    if len(names) != 2 or not test_set.runs:
         raise InputError(
             f"A comparison takes two systems, or one and a baseline, but got {len(names)} "
             f"({', '.join(names)}). Files that share a name are the seeds of one system."
         )
-    counts = count_runs(trial, baselines, seed)
+    counts = count_runs(test_set, baselines, seed)
     return {name: counts[name] for name in names}
 
 
@@ -159,3 +168,28 @@ def _over_seeds(
         # SciPy takes one side without variance for a loss of precision.
         warnings.simplefilter("ignore", RuntimeWarning)
         return float(stats.ttest_ind(ours, theirs, equal_var=False).pvalue), ""
+
+
+def _command(top: int = 5, **options: Any) -> Frames:
+    """
+    Args:
+        top: Show this many sentences where they differ most.
+    """
+    options["gold"] = as_corpus(options["gold"])
+    rows = compare(**options)
+    del options["resamples"]
+    return {"rows": rows, "differences": differences(top=top, **options)}
+
+
+_TEST = ["difference", "low", "high", "p_value", "seed_p_value"]
+MEASURE = Measure(
+    compare,
+    [
+        View(["metric", "first_score", "second_score", *_TEST]),
+        View(["first", "second", "agreement", "identical", "sentences"], {"metric": "corpus_f1"}),
+        View(["sentence", "first_f1", "second_f1", "words"], of="differences"),
+    ],
+    plot="plot_comparison",
+    command=_command,
+    per=None,
+)

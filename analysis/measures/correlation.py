@@ -1,19 +1,23 @@
 """What predicts a parser's score across domains?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.frames import derived, signed
+from analysis.frames import derived, require_at_least, signed
+from analysis.measures.domain_files import read_domains
 from analysis.measures.evaluation import score_rows
+from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.overlaps import FACTORS, overlap
-from analysis.scoring.inputs import WHOLE, CorpusLike, Run, Trial, as_corpus, prepare
-from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, unknown_tokens
-from analysis.stats.resampling import require_at_least
+from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, read_test_set
+from analysis.scoring.systems import Run, split_name
+from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, with_unknown_rates
 from analysis.stats.spearman import Correlation, spearman
-from corpora import InputError, Vocabulary
+from corpora import InputError
 
 RATES = tuple(f"{factor}_{level}_rate" for factor in FACTORS for level in ("type", "instance"))
 PREDICTORS = (*RATES, "unknown_token_rate", "mean_length")
@@ -29,9 +33,12 @@ def domain_table(
 ) -> pd.DataFrame:
     """A row per domain with one system's S-F1 and what may predict it: the input of ``correlate``.
 
-    ``targets`` pairs each gold corpus with the system's run, or runs, on it. With ``by_genre`` a
-    target's genres take its place. Unknown tokens are counted under ``vocabulary``, by default
-    the source's.
+    Args:
+        source: What the parser learned from.
+        targets: Pairs of a gold corpus and the system's run, or runs, on it.
+        by_genre: Each genre of a target is a domain.
+        vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
+        convention: Which spans count: paper, no-root, with-root or evalb.
     """
     if not targets:
         raise InputError("There is no domain. Give at least one gold corpus with its predictions.")
@@ -40,10 +47,10 @@ def domain_table(
     known, described = stated_vocabulary(source if vocabulary is None else vocabulary, source)
     notes, frames = rates.attrs["notes"], []
     for gold, (_, runs) in zip(golds, targets, strict=True):
-        trial = prepare(gold, {"system": runs}, convention)
-        rows = with_unknown_rates(score_rows(trial, (), by_genre=by_genre), trial, known)
+        test_set = read_test_set(gold, {"system": runs}, convention)
+        rows = with_unknown_rates(score_rows(test_set, (), by_genre=by_genre), test_set, known)
         frames.append(rows if len(rows) == 1 else rows[rows["genre"] != WHOLE])
-        notes += trial.notes
+        notes += test_set.notes
     table = with_overlap_rates(pd.concat(frames), rates)
     table.insert(0, "domain", domain_labels(table))
     columns = ["domain", "target", "genre", "sentences", "sentence_f1", "sentence_f1_sd"]
@@ -66,8 +73,12 @@ def correlate(
 ) -> pd.DataFrame:
     """Spearman's ρ between a score and each factor, over a table with a row per domain.
 
-    The ``partial_`` columns have ``control`` partialled out. ``factors`` are by default the overlap
-    rates, the unknown-token rate and the mean length, as far as the table has them.
+    Args:
+        table: A row per domain, such as ``domain_table`` gives.
+        score: The column to predict.
+        factors: The columns to try; by default overlap rates, unknown-token rate and mean length.
+        control: The column that the ``partial_`` results hold fixed.
+        seed: Seeds the permutation test, where there are too many points to try every order.
     """
     require_at_least(0, seed=seed)
     usual = {*PREDICTORS, score, control, f"{score}_sd", "sentences"}
@@ -103,19 +114,6 @@ def correlate(
     return frame
 
 
-def with_unknown_rates(
-    scores: pd.DataFrame, trial: Trial, vocabulary: Vocabulary | None
-) -> pd.DataFrame:
-    """Rows of scores, each with the unknown-token rate of the sentences that it scores."""
-    if vocabulary is None:
-        return scores.assign(unknown_token_rate=np.nan)
-    unknown, lengths = unknown_tokens(trial.sentences, vocabulary), trial.gold.lengths
-    rates: Mapping[str, float] = {
-        genre: 100 * unknown[mask].sum() / lengths[mask].sum() for genre, mask in trial.genres(True)
-    }
-    return scores.assign(unknown_token_rate=scores["genre"].map(rates))
-
-
 def with_overlap_rates(scores: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
     """Rows of scores, each with the ``RATES`` of its target and genre from one source's overlap."""
     keys = ["target", "genre"]
@@ -142,3 +140,50 @@ def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
             "Give a number, or leave the cell empty."
         )
     return values
+
+
+def _command(
+    table: str | None = None,
+    source: str | None = None,
+    pred: Sequence[str] = (),
+    by_genre: bool = False,
+    vocabulary: str | None = None,
+    convention: str = "paper",
+    **options: Any,
+) -> Frames:
+    """
+    Args:
+        table: A CSV file with a row per domain, in place of --source and --pred.
+        source: What the parser learned from.
+        pred: GOLD=FILE: a gold corpus and the parser's trees. Files that share GOLD are seeds.
+        by_genre: Each genre is a domain.
+        vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
+        convention: Which spans count: paper, no-root, with-root or evalb.
+    """
+    if table and not (source or pred or by_genre or vocabulary):
+        return {"rows": correlate(read_domains(Path(table)), **options)}
+    if table or not source or not pred:
+        raise InputError("Give either a CSV file alone, or --source with --pred GOLD=FILE.")
+    runs: dict[str, list[Run]] = {}
+    for gold, path in map(split_name, pred):
+        if gold is None:
+            raise InputError(f"--pred {path} names no gold corpus. Use --pred GOLD=FILE.")
+        runs.setdefault(gold, []).append(path)
+    domains = domain_table(
+        source, list(runs.items()), by_genre=by_genre, vocabulary=vocabulary, convention=convention
+    )
+    return {"rows": correlate(domains, **options), "domains": domains}
+
+
+_TEST = ["rho", "low", "high", "p_value"]
+_SHOWN = ["lexical_rule_instance_rate", "word_instance_rate", "unknown_token_rate", "mean_length"]
+MEASURE = Measure(
+    correlate,
+    [
+        View(["factor", "points", *_TEST, *(f"partial_{name}" for name in _TEST)]),
+        View(["domain", "sentence_f1", *_SHOWN], of="domains"),
+    ],
+    plot="plot_correlations",
+    command=_command,
+    per=None,
+)

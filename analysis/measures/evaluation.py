@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.frames import signed
+from analysis.frames import require_at_least
+from analysis.measures.measure import LABELS, Case, Frames, Measure, View
 from analysis.scoring.baselines import baseline_runs
-from analysis.scoring.brackets import LABELS
 from analysis.scoring.counts import F1S, count, ratio, scores
-from analysis.scoring.inputs import CorpusLike, Predictions, Trial, prepare
-from analysis.stats.resampling import bootstrap_f1, interval, require_at_least
+from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
+from analysis.scoring.systems import Predictions
+from analysis.scoring.unknowns import with_unknown_rates
+from analysis.stats.resampling import bootstrap_f1, interval
 from corpora import InputError
+
+SCORES = (LABELS, *F1S)
+_DETAILS = ("precision", "recall", "crossing")
 
 
 def evaluate(
@@ -29,75 +34,86 @@ def evaluate(
 ) -> pd.DataFrame:
     """Score predicted trees and baselines against gold trees: a row per system and genre.
 
-    ``predictions`` is a file, a list of files, a list of trees, or a mapping from a system's name
-    to its run or runs. Several runs of a system are its seeds: the row holds their mean, and
-    their sample deviation in the columns that end in ``_sd``. ``bootstrap`` resamples of the
-    sentences give 95% intervals for the two F1 scores. Scores are in percent.
+    Several runs of a system are its seeds: the row holds their mean, and their sample deviation
+    in the columns that end in ``_sd``. Scores are in percent.
+
+    Args:
+        gold: The gold trees: a corpus, its name or its path.
+        predictions: A file, a list of files or of ``NAME=FILE``, a list of trees, or a mapping
+            from a system's name to its run or runs.
+        baselines: Trees that need no parser: left, right, random or oracle.
+        convention: Which spans count: paper, no-root, with-root or evalb.
+        by_genre: Add a row for each genre.
+        min_length: Score no sentence with fewer words.
+        max_length: Score no sentence with more words.
+        bootstrap: Give 95% intervals for both F1 scores, from so many resamples of the sentences.
+        seed: Seeds the resamples and the random baseline.
     """
     require_at_least(0, bootstrap=bootstrap, seed=seed)
-    require_at_least(1, min_length=min_length, max_length=max_length)
     baselines = [baselines] if isinstance(baselines, str) else baselines
-    if not predictions and not baselines:
-        raise InputError("There is nothing to score. Give predictions or a baseline.")
-    trial = prepare(gold, predictions, convention, min_length, max_length)
-    return signed(
-        score_rows(trial, baselines, by_genre=by_genre, bootstrap=bootstrap, seed=seed),
-        trial.notes,
-        convention=convention,
-        min_length=min_length,
-        max_length=max_length,
-        bootstrap=bootstrap or None,
-        seed=seed if bootstrap or "random" in baselines else None,
-    )
+    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    rows = score_rows(test_set, baselines, by_genre=by_genre, bootstrap=bootstrap, seed=seed)
+    is_random = bootstrap or "random" in baselines
+    return test_set.signed(rows, bootstrap=bootstrap or None, seed=seed if is_random else None)
 
 
 def sentence_scores(
     gold: CorpusLike, predictions: Predictions, *, convention: str = "paper"
 ) -> pd.DataFrame:
-    """The counts behind every score: a row per system, run and scored sentence."""
-    trial = prepare(gold, predictions, convention)
+    """The counts behind every score: a row per system, run and scored sentence.
+
+    ``gold``, ``predictions`` and ``convention`` are as for ``evaluate``.
+    """
+    test_set = read_test_set(gold, predictions, convention)
     about = {
-        "sentence": [sentence.id for sentence in trial.sentences],
-        "genre": [sentence.genre for sentence in trial.sentences],
-        "length": trial.gold.lengths,
+        "sentence": [sentence.id for sentence in test_set.sentences],
+        "genre": [sentence.genre for sentence in test_set.sentences],
+        "length": test_set.gold.lengths,
     }
     frames = [
         pd.DataFrame({"system": system, "run": run, **about})
         .join(counts[["matched", "predicted", "gold", "crossing"]])
         .assign(sentence_f1=100 * counts["f1"])
-        for system, runs in count_runs(trial).items()
+        for system, runs in count_runs(test_set).items()
         for run, counts in enumerate(runs)
     ]
-    return signed(pd.concat(frames), trial.notes, convention=convention)
+    return test_set.signed(pd.concat(frames))
 
 
 def count_runs(
-    trial: Trial, baselines: Sequence[str] = (), seed: int = 0
+    test_set: TestSet, baselines: Sequence[str] = (), seed: int = 0
 ) -> dict[str, list[pd.DataFrame]]:
     """The per-sentence counts of each run of each system, baselines first."""
-    for name in trial.runs.keys() & set(baselines):
+    for name in test_set.runs.keys() & set(baselines):
         raise InputError(f"{name!r} names both a baseline and predictions. Use --pred NAME=FILE.")
-    systems = {name: baseline_runs(name, trial.gold, seed) for name in baselines} | {**trial.runs}
+    systems = {name: baseline_runs(name, test_set.gold, seed) for name in baselines} | {
+        **test_set.runs
+    }
     if not systems:
-        raise InputError("There is nothing to score. Give predictions.")
+        raise InputError("There is nothing to score. Give --pred FILE or --baseline right.")
     return {
-        name: [count(trial.gold, run, trial.convention) for run in runs]
+        name: [count(test_set.gold, run, test_set.convention) for run in runs]
         for name, runs in systems.items()
     }
 
 
 def score_rows(
-    trial: Trial, baselines: Sequence[str], *, by_genre: bool, bootstrap: int = 0, seed: int = 0
+    test_set: TestSet,
+    baselines: Sequence[str],
+    *,
+    by_genre: bool,
+    bootstrap: int = 0,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """The rows of ``evaluate``."""
     rows = []
-    genres = list(trial.genres(by_genre))
-    for system, runs in count_runs(trial, baselines, seed).items():
+    genres = list(test_set.genres(by_genre))
+    for system, runs in count_runs(test_set, baselines, seed).items():
         for genre, mask in genres:
             parts = [counts[mask] for counts in runs]
             row = over_seeds([_all_scores(part.sum()) for part in parts])
             row |= _intervals(parts, bootstrap, seed) if bootstrap else {}
-            rows.append(score_row(trial, system, genre, mask, row))
+            rows.append(score_row(test_set, system, genre, mask, row))
     return pd.DataFrame(rows)
 
 
@@ -109,12 +125,12 @@ def over_seeds(runs: Sequence[Mapping[str, float]]) -> dict[str, Any]:
 
 
 def score_row(
-    trial: Trial, system: str, genre: str, mask: np.ndarray, values: Mapping[str, Any]
+    test_set: TestSet, system: str, genre: str, mask: np.ndarray, values: Mapping[str, Any]
 ) -> dict[str, Any]:
     """A system's scores on some sentences, with what they are and why any is undefined."""
     reasons = []
-    if absent := [label for label in LABELS if np.isnan(values[label])]:
-        place = trial.target if mask.all() else genre
+    if absent := [label for label in test_set.gold.labels if np.isnan(values[label])]:
+        place = test_set.target if mask.all() else genre
         reasons.append(f"{place} has no gold {', '.join(absent)} to recall.")
     if any(np.isnan(values.get(name, 0)) for name in ("corpus_f1", "precision", "recall")):
         reasons.append(f"{system} or the gold has no span that counts.")
@@ -122,11 +138,11 @@ def score_row(
         reasons.append("A system with one run has no deviation over seeds.")
     return {
         "system": system,
-        "target": trial.target,
+        "target": test_set.target,
         "genre": genre,
         **values,
         "sentences": int(mask.sum()),
-        "mean_length": trial.gold.lengths[mask].mean(),
+        "mean_length": test_set.gold.lengths[mask].mean(),
         "note": " ".join(reasons),
     }
 
@@ -146,3 +162,49 @@ def _intervals(runs: list[pd.DataFrame], resamples: int, seed: int) -> dict[str,
         mean = np.mean([run[metric] for run in resampled], axis=0)
         bounds[f"{metric}_low"], bounds[f"{metric}_high"] = interval(mean)
     return bounds
+
+
+def _command(details: bool = False, **options: Any) -> Frames:
+    """
+    Args:
+        details: Also show precision, recall and crossing brackets.
+    """
+    rows = evaluate(**options)
+    rows.attrs["hidden"] = () if details else _DETAILS
+    return {"rows": rows}
+
+
+def _study(case: Case) -> Frames:
+    test_set = case.test_set
+    rows = score_rows(test_set, case.baselines, by_genre=case.by_genre).assign(perm=False)
+    if case.baselines:
+        return {"scores": rows}
+    (counts,) = count_runs(test_set).values()
+    runs = [
+        {"genre": genre, **run, **scores(run_counts[mask].sum())}
+        for run, run_counts in zip(case.runs, counts, strict=True)
+        for genre, mask in test_set.genres(case.by_genre)
+    ]
+    rows = with_unknown_rates(rows, test_set, case.vocabulary)
+    return {"scores": rows.assign(vocabulary=case.vocabulary_name), "runs": pd.DataFrame(runs)}
+
+
+_BOUNDS = [f"{metric}_{bound}" for metric in F1S for bound in ("low", "high")]
+# fmt: off
+MEASURE = Measure(
+    evaluate,
+    [View(["system", "genre", *SCORES, *_BOUNDS, *_DETAILS, "sentences"])],
+    plot="plot_scores",
+    command=_command,
+    study=_study,
+    saved={
+        "scores": [
+            "system", "target", "embeddings", "default", "role", "genre", "domain", "perm", *SCORES,
+            *(f"{score}_sd" for score in SCORES), "seeds", "sentences", "mean_length",
+            "train_mean_length", "unknown_token_rate", "vocabulary", "sentence_f1_shuffle_sd",
+            "sentence_f1_expected", "p_value", "alone", "published_sentence_f1", "note",
+        ],
+        "runs": ["system", "target", "embeddings", "default", "genre", "seed", *SCORES],
+    },
+)
+# fmt: on

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import corpora
-from analysis.frames import signed
+from analysis.frames import require_at_least, signed
+from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, genres_of, spec_of
 from analysis.scoring.unknowns import unknown_rates
-from analysis.stats.resampling import require_at_least
 from corpora import Corpus, InputError, ItemCounts, Vocabulary
 
 FACTORS = ("label", "rule", "lexical_rule", "nonlexical_rule", "word")
@@ -35,8 +36,14 @@ def overlap(
 
     ``type_rate`` is the percentage of the target's distinct items that occur in the source, and
     ``instance_rate`` weights them by their counts. The ``word`` rows also have the unknown rates
-    under the source's vocabulary. ``equal_size`` samples each source down to the words of the
-    smallest, and gives the mean and deviation of five samples.
+    under the source's vocabulary.
+
+    Args:
+        sources: What a parser learns from: one corpus or several, by default their training splits.
+        targets: What it is tested on, by default the test splits.
+        by_genre: Add rows for each genre of a target.
+        equal_size: Sample each source down to the words of the smallest, five times.
+        seed: Seeds those samples.
     """
     require_at_least(0, seed=seed)
     sources, targets = _checked(sources, targets)
@@ -61,9 +68,9 @@ def overlap(
 
 
 def uncovered(sources: Corpora, targets: Corpora, *, top: int = 10) -> pd.DataFrame:
-    """A target's most frequent words and rules that a source lacks.
+    """For each factor, the ``top`` most frequent items of ``targets`` that ``sources`` lack.
 
-    ``share`` is the percentage of the target's instances of that factor.
+    Corpora are as for ``overlap``. ``share`` is the percentage of the factor's instances.
     """
     require_at_least(1, top=top)
     sources, targets = _checked(sources, targets)
@@ -82,8 +89,7 @@ def uncovered(sources: Corpora, targets: Corpora, *, top: int = 10) -> pd.DataFr
                     (source.name, target.name, factor, item, -n, -100 * n / items.total())
                     for n, item in lacking[:top]
                 ]
-    columns = ["source", "target", "factor", "item", "count", "share"]
-    return signed(pd.DataFrame(rows, columns=columns), notes, top=top)
+    return signed(pd.DataFrame(rows, columns=_LACKING), notes, top=top)
 
 
 def _checked(*sides: Corpora) -> list[list]:
@@ -199,3 +205,42 @@ def _written(item: str | tuple) -> str:
         return item
     parent, children = item
     return f"{parent} → {children if isinstance(children, str) else ' '.join(children)}"
+
+
+def _command(uncovered: int = 0, **options: Any) -> Frames:
+    """
+    Args:
+        uncovered: List so many of the most frequent words and rules that a source lacks.
+    """
+    try:
+        rows = overlap(**options)
+    except corpora.UnknownCorpusError as error:
+        example = "analysis overlap --source sample/captions --target sample --by-genre"
+        message = f"{error}\nTo try the command on the bundled sample:\n    {example}"
+        raise InputError(message) from None
+    sides = options["sources"], options["targets"]
+    return {"rows": rows} | ({"uncovered": _uncovered(*sides, top=uncovered)} if uncovered else {})
+
+
+def _study(case: Case) -> Frames:
+    rates = overlap(case.source, case.target, by_genre=case.by_genre)
+    lacking = uncovered(case.source, case.target).query("factor != 'lexical_rule'")
+    return {"overlap": rates, "uncovered": lacking}
+
+
+_uncovered = uncovered  # The command's option hides the function's name.
+_LACKING = ["source", "target", "factor", "item", "count", "share"]
+_SAVED = ["source", "source_role", "target", "genre", "domain", "factor", *_RATES[:2], "types"]
+MEASURE = Measure(
+    overlap,
+    [
+        View([*_KEYS, *_RATES[:2]]),
+        View([*_KEYS[:3], *_RATES[2:]], where={"factor": "word"}),
+        View(_LACKING, of="uncovered"),
+    ],
+    plot="plot_overlap",
+    command=_command,
+    per="source",
+    study=_study,
+    saved={"overlap": [*_SAVED, "instances", "source_words", *_RATES[2:]], "uncovered": _LACKING},
+)

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.frames import signed
-from analysis.measures.evaluation import count_runs, over_seeds, score_row
+from analysis.frames import require_at_least
+from analysis.measures.evaluation import SCORES, count_runs, over_seeds, score_row
+from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention
-from analysis.scoring.counts import SCORES, scores
-from analysis.scoring.inputs import CorpusLike, Predictions, Trial, prepare
-from analysis.stats.resampling import TIE_TOLERANCE, require_at_least
+from analysis.scoring.counts import scores
+from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
+from analysis.scoring.systems import Predictions
+from analysis.stats.resampling import TIE_TOLERANCE
 from analysis.stats.shuffling import Shuffler
 from corpora import InputError
 
@@ -34,36 +36,40 @@ def perm(
 
     That row also has each score's deviation over shuffles (``_shuffle_sd``) and exact expectation
     (``_expected``), the ``p_value`` of an S-F1 as high as the system's, and how many sentences are
-    ``alone`` in their length and so keep their tree. A genre's row shuffles within the genre.
+    ``alone`` in their length and so keep their tree.
+
+    Args:
+        gold: The gold trees: a corpus, its name or its path.
+        predictions: As for ``evaluate``.
+        shuffles: How often the trees are shuffled.
+        convention: Which spans count: paper, no-root, with-root or evalb.
+        by_genre: Add rows for each genre, shuffled within it.
+        min_length: Score no sentence with fewer words.
+        max_length: Score no sentence with more words.
+        seed: Seeds the shuffles.
     """
     require_at_least(2, shuffles=shuffles)
     require_at_least(0, seed=seed)
-    require_at_least(1, min_length=min_length, max_length=max_length)
-    trial = prepare(gold, predictions, convention, min_length, max_length)
-    if PERM in trial.runs:
+    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    if PERM in test_set.runs:
         raise InputError(f"{PERM!r} names the shuffled row. Rename it with --pred NAME=FILE.")
-    return signed(
-        perm_rows(trial, shuffles=shuffles, by_genre=by_genre, seed=seed),
-        trial.notes,
-        convention=convention,
-        min_length=min_length,
-        max_length=max_length,
-        shuffles=shuffles,
-        seed=seed,
-    )
+    rows = perm_rows(test_set, shuffles=shuffles, by_genre=by_genre, seed=seed)
+    return test_set.signed(rows, shuffles=shuffles, seed=seed)
 
 
-def perm_rows(trial: Trial, *, shuffles: int, by_genre: bool, seed: int) -> pd.DataFrame:
+def perm_rows(test_set: TestSet, *, shuffles: int, by_genre: bool, seed: int) -> pd.DataFrame:
     """The rows of ``perm``."""
     rows = []
-    for system, counts in count_runs(trial).items():
-        for genre, mask in trial.genres(by_genre):
+    for system, counts in count_runs(test_set).items():
+        for genre, mask in test_set.genres(by_genre):
             own = over_seeds([scores(run[mask].sum()) for run in counts])
-            gold = trial.gold.of_sentences(mask)
-            runs = [run.of_sentences(mask) for run in trial.runs[system]]
-            shuffled = _shuffled(gold, runs, trial.convention, own["sentence_f1"], shuffles, seed)
-            rows.append(score_row(trial, system, genre, mask, own) | {"permuted": ""})
-            rows.append(score_row(trial, PERM, genre, mask, shuffled) | {"permuted": system})
+            gold = test_set.gold.of_sentences(mask)
+            runs = [run.of_sentences(mask) for run in test_set.runs[system]]
+            shuffled = _shuffled(
+                gold, runs, test_set.convention, own["sentence_f1"], shuffles, seed
+            )
+            rows.append(score_row(test_set, system, genre, mask, own) | {"permuted": ""})
+            rows.append(score_row(test_set, PERM, genre, mask, shuffled) | {"permuted": system})
     return pd.DataFrame(rows).astype({"alone": "Int64", "shuffles": "Int64"})
 
 
@@ -78,7 +84,7 @@ def _shuffled(
     shufflers = [Shuffler.build(gold, run, convention) for run in runs]
     # The seeds of a system agree with one another, so they must be shuffled together.
     drawn = [pd.DataFrame(scores(each.shuffled_totals(shuffles, seed))) for each in shufflers]
-    mean_of_runs = pd.DataFrame(np.mean(drawn, axis=0), columns=SCORES)
+    mean_of_runs = pd.DataFrame(np.mean(drawn, axis=0), columns=drawn[0].columns)
     expected = pd.DataFrame([scores(each.expected_totals()) for each in shufflers])
     as_high = np.count_nonzero(mean_of_runs["sentence_f1"] >= observed - TIE_TOLERANCE)
     return {
@@ -89,3 +95,28 @@ def _shuffled(
         "alone": np.count_nonzero(np.bincount(gold.lengths) == 1),
         "shuffles": shuffles,
     }
+
+
+def _study(case: Case) -> Frames:
+    rows = perm_rows(case.test_set, shuffles=case.shuffles, by_genre=False, seed=0)
+    return {"scores": rows[rows["system"] == PERM].assign(perm=True)}
+
+
+_TEST = {
+    "sentence_f1": "shuffled S-F1",
+    "sentence_f1_shuffle_sd": "shuffled S-F1_sd",
+    "sentence_f1_expected": "expected S-F1",
+}
+MEASURE = Measure(
+    perm,
+    [
+        View(["system", "genre", *SCORES, "sentences"]),
+        View(
+            ["permuted", "genre", "shuffled S-F1", "expected S-F1", "p_value", "alone"],
+            where={"system": PERM},
+            renamed=_TEST,
+        ),
+    ],
+    plot="plot_scores",
+    study=_study,
+)

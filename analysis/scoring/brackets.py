@@ -1,7 +1,7 @@
 """The brackets of a whole corpus as flat arrays, so that scoring needs no loop over sentences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,15 +11,12 @@ from corpora import Tree
 
 Integers = NDArray[np.int64]
 
-LABELS = ("NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
-OTHER_LABEL = len(LABELS)
-
 
 @dataclass(frozen=True)
 class Brackets:
     """``lengths`` has an entry per sentence, and the other arrays one per bracket.
 
-    Spans are half-open. ``label`` is a position in ``LABELS``, or ``OTHER_LABEL``.
+    Spans are half-open. ``label`` is a position in ``labels``, or the one after them.
     """
 
     lengths: Integers
@@ -27,41 +24,43 @@ class Brackets:
     start: Integers
     end: Integers
     label: Integers
+    labels: Sequence[str] = ()
 
     @classmethod
-    def from_trees(cls, trees: Sequence[Tree]) -> Self:
+    def from_trees(cls, trees: Sequence[Tree], labels: Sequence[str] = ()) -> Self:
         """The phrases of trees, each tree's in closing order."""
-        codes = {label: code for code, label in enumerate(LABELS)}
+        codes = {label: code for code, label in enumerate(labels)}
         phrases = [phrase for tree in trees for phrase in tree.phrases]
         return cls(
             lengths=np.fromiter((len(tree.words) for tree in trees), np.int64),
             sentence=np.repeat(np.arange(len(trees)), [len(tree.phrases) for tree in trees]),
             start=np.fromiter((phrase.start for phrase in phrases), np.int64),
             end=np.fromiter((phrase.end for phrase in phrases), np.int64),
-            label=np.fromiter((codes.get(each.label, OTHER_LABEL) for each in phrases), np.int64),
+            label=np.fromiter((codes.get(each.label, len(labels)) for each in phrases), np.int64),
+            labels=labels,
         )
 
     @classmethod
     def unlabelled(
         cls, lengths: Integers, sentence: Integers, start: Integers, end: Integers
     ) -> Self:
-        """Brackets that have none of ``LABELS``."""
-        return cls(lengths, sentence, start, end, np.full_like(sentence, OTHER_LABEL))
+        """Brackets without labels."""
+        return cls(lengths, sentence, start, end, np.zeros_like(sentence))
 
     def __len__(self) -> int:
         return len(self.sentence)
 
     def where(self, keep: NDArray) -> "Brackets":
         """Some of the brackets, over the same sentences."""
-        return Brackets(
-            self.lengths, self.sentence[keep], self.start[keep], self.end[keep], self.label[keep]
-        )
+        columns = (self.sentence, self.start, self.end, self.label)
+        sentence, start, end, label = (column[keep] for column in columns)
+        return Brackets(self.lengths, sentence, start, end, label, self.labels)
 
     def of_sentences(self, keep: NDArray[np.bool_]) -> "Brackets":
         """All the brackets of some of the sentences, which are numbered afresh."""
         kept = self.where(keep[self.sentence])
         number = np.cumsum(keep) - 1
-        return Brackets(self.lengths[keep], number[kept.sentence], kept.start, kept.end, kept.label)
+        return replace(kept, lengths=self.lengths[keep], sentence=number[kept.sentence])
 
     def per_sentence(self, weights: NDArray | None = None) -> NDArray:
         """How many brackets each sentence has, or the sum of their weights."""

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.scoring.brackets import LABELS, Brackets
+from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention
 
 F1S = ("corpus_f1", "sentence_f1")
-SCORES = (*LABELS, *F1S)
 
 
 def count(gold: Brackets, predicted: Brackets, convention: Convention) -> pd.DataFrame:
@@ -34,7 +33,7 @@ def count(gold: Brackets, predicted: Brackets, convention: Convention) -> pd.Dat
     }
     columns["f1"] = f1(columns["matched"], columns["predicted"] + columns["gold"])
     found = _occurrences(gold_list, among=predicted_items) > 0
-    for code, label in enumerate(LABELS):
+    for code, label in enumerate(gold.labels):
         has_label = gold_list.label == code
         columns[f"{label}_found"] = gold_list.where(has_label & found).per_sentence()
         columns[f"{label}_gold"] = gold_list.where(has_label).per_sentence()
@@ -63,10 +62,11 @@ def f1_scores(totals: Mapping[str, Any] | pd.Series | pd.DataFrame) -> dict[str,
     }
 
 
-def scores(totals: Mapping[str, Any] | pd.Series | pd.DataFrame) -> dict[str, Any]:
-    """``SCORES`` in percent, from counts summed over sentences."""
+def scores(totals: pd.Series | pd.DataFrame) -> dict[str, Any]:
+    """Each label's recall, C-F1 and S-F1 in percent, from counts summed over sentences."""
+    labels = [key.removesuffix("_found") for key in totals.axes[-1] if key.endswith("_found")]
     recalls = {
-        label: ratio(100 * totals[f"{label}_found"], totals[f"{label}_gold"]) for label in LABELS
+        each: ratio(100 * totals[f"{each}_found"], totals[f"{each}_gold"]) for each in labels
     }
     return recalls | f1_scores(totals)
 

@@ -5,27 +5,24 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 import corpora
+from analysis.frames import require_at_least, signed
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention, named_convention
+from analysis.scoring.systems import Predictions, name_runs
 from corpora import Corpus, InputError, Sentence, Tree
 
 CorpusLike = str | PathLike[str] | Corpus
-#: One run of a parser: a file, or a tree for each gold sentence.
-Run = str | PathLike[str] | Sequence[Tree]
-#: One run; several files, each a system named by its stem; or the runs (seeds) of named systems.
-Predictions = Run | Sequence[str | PathLike[str]] | Mapping[str, Run | Sequence[Run]]
-
 WHOLE = "all"
 
 
 @dataclass(frozen=True)
-class Trial:
+class TestSet:
     """The gold sentences that are scored, and each system's runs over them."""
 
     target: str
@@ -35,6 +32,13 @@ class Trial:
     trees: Mapping[str, Sequence[Sequence[Tree]]]
     convention: Convention
     notes: tuple[str, ...]
+    settings: Mapping[str, object]
+
+    def signed(self, frame: pd.DataFrame, *notes: str, **settings: object) -> pd.DataFrame:
+        """A result on these sentences, with its notes, its signature and the gold's labels."""
+        frame = signed(frame, [*self.notes, *notes], **self.settings, **settings)
+        frame.attrs["labels"] = list(self.gold.labels)
+        return frame
 
     def genres(self, by_genre: bool) -> Iterator[tuple[str, NDArray[np.bool_]]]:
         """The whole corpus and, if wanted, each genre, with a mask over the sentences."""
@@ -45,33 +49,36 @@ class Trial:
                 yield genre, genres == genre
 
 
-def prepare(
+def read_test_set(
     gold: CorpusLike,
     predictions: Predictions | None,
     convention: str,
     min_length: int | None = None,
     max_length: int | None = None,
-) -> Trial:
+) -> TestSet:
     """Read and align everything, and keep the sentences that the convention and limits allow."""
+    require_at_least(1, min_length=min_length, max_length=max_length)
     rules = named_convention(convention)
     named = name_runs(predictions)
     corpus = as_corpus(gold)
     keep, notes = _scored(corpus, rules, min_length or 0, max_length)
     kept = np.flatnonzero(keep).tolist()
     sentences = tuple(corpus.sentences[index] for index in kept)
+    gold_trees = [each.tree for each in sentences if each.tree]
     read = partial(corpora.read_predictions, gold=corpus)
     trees = {
         name: [[run[index] for index in kept] for run in map(read, runs)]
         for name, runs in named.items()
     }
-    return Trial(
+    return TestSet(
         target=corpus.name,
         sentences=sentences,
-        gold=Brackets.from_trees([each.tree for each in sentences if each.tree]),
+        gold=Brackets.from_trees(gold_trees, corpus.language.labels),
         runs={name: [Brackets.from_trees(run) for run in runs] for name, runs in trees.items()},
         trees=trees,
         convention=rules,
         notes=(*corpus.notes, *notes),
+        settings={"convention": convention, "min_length": min_length, "max_length": max_length},
     )
 
 
@@ -93,29 +100,6 @@ def genres_of(sentences: Sequence[Sentence]) -> list[str]:
     if WHOLE in genres:
         raise InputError(f"A genre is called {WHOLE!r}, like the row of the total. Rename it.")
     return genres
-
-
-def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
-    """Each system's runs. A file that is given no name is named by its stem."""
-    if not predictions:
-        return {}
-    if isinstance(predictions, Mapping):
-        return {name: _listed(runs) for name, runs in predictions.items()}
-    named: dict[str, list[Run]] = {}
-    for run in _listed(predictions):
-        name = Path(run).stem if isinstance(run, str | PathLike) else "predicted"
-        if name in named:
-            raise InputError(
-                f"Two predictions would both be called {name!r}. Name them: different names for "
-                "different systems, one name for the seeds of a system (--pred NAME=FILE)."
-            )
-        named[name] = [run]
-    return named
-
-
-def _listed(runs: Any) -> list[Run]:
-    is_one_run = isinstance(runs, str | PathLike) or not runs or isinstance(runs[0], Tree)
-    return [runs] if is_one_run else list(runs)
 
 
 def _scored(

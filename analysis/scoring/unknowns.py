@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 import corpora
 from analysis.scoring.brackets import Integers
-from analysis.scoring.inputs import CorpusLike, spec_of
+from analysis.scoring.inputs import CorpusLike, TestSet, spec_of
 from corpora import Corpus, Sentence, Vocabulary
 
 VocabularyLike = Vocabulary | CorpusLike
@@ -45,3 +46,15 @@ def unknown_rates(words: Mapping[str, int], vocabulary: Vocabulary) -> dict[str,
         "unknown_type_rate": 100 * len(unknown) / len(words),
         "unknown_token_rate": 100 * sum(unknown) / sum(words.values()),
     }
+
+
+def with_unknown_rates(
+    scores: pd.DataFrame, test_set: TestSet, vocabulary: Vocabulary | None
+) -> pd.DataFrame:
+    """Rows of scores, each with the unknown-token rate of the sentences that it scores."""
+    if vocabulary is None:
+        return scores.assign(unknown_token_rate=np.nan)
+    unknown, lengths = unknown_tokens(test_set.sentences, vocabulary), test_set.gold.lengths
+    parts = test_set.genres(by_genre=True)
+    rates = {genre: 100 * unknown[mask].sum() / lengths[mask].sum() for genre, mask in parts}
+    return scores.assign(unknown_token_rate=scores["genre"].map(rates))

@@ -7,20 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.scoring.counts import f1_scores
-from corpora import InputError
 
 CONFIDENCE = 0.95
 #: Rounding must not decide whether a resampled statistic is as extreme as the observed one.
 TIE_TOLERANCE = 1e-9
 F1_COUNTS = ["sentences", "matched", "predicted", "gold", "f1"]
 _CELLS_AT_ONCE = 2_000_000
-
-
-def require_at_least(minimum: int, **settings: int | None) -> None:
-    """Refuse a count or a seed that is too small."""
-    for name, value in settings.items():
-        if value is not None and value < minimum:
-            raise InputError(f"{name} must be at least {minimum}, not {value}.")
 
 
 def bootstrap_f1(

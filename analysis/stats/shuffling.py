@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.scoring.brackets import LABELS, Brackets, Integers
+from analysis.scoring.brackets import Brackets, Integers
 from analysis.scoring.conventions import Convention
 from analysis.scoring.counts import f1, items
 
@@ -51,7 +51,7 @@ class Shuffler:
         # All the labels of a unary chain are recalled with its span's first copy.
         spans, first_copy = np.unique(gold.spans(), return_index=True)
         row = first_copy[np.searchsorted(spans, gold_list.spans())] + 1
-        recalled = np.zeros((len(gold) + 1, len(LABELS) + 1))
+        recalled = np.zeros((len(gold) + 1, len(gold.labels) + 1))
         np.add.at(recalled, (row, gold_list.label), 1)
         return cls(
             gold, predicted, gold_cell, predicted_cell, offset, slots, recalled[:, :-1].copy()
@@ -103,8 +103,8 @@ class Shuffler:
 
     def _totals(self, rows: list[list[float]]) -> pd.DataFrame:
         """Add the counts that no shuffle changes to those that it does."""
-        changing = ["matched", "f1", *(f"{label}_found" for label in LABELS)]
-        support = zip(LABELS, self.recalled.sum(axis=0), strict=True)
+        changing = ["matched", "f1", *(f"{label}_found" for label in self.gold.labels)]
+        support = zip(self.gold.labels, self.recalled.sum(axis=0), strict=True)
         return pd.DataFrame(rows, columns=changing).assign(
             sentences=len(self.gold.lengths),
             predicted=len(self.predicted),

@@ -11,6 +11,7 @@ from analysis.stats.resampling import CONFIDENCE, TIE_TOLERANCE
 
 EXACT_UP_TO = 9
 SAMPLED_PERMUTATIONS = 49_999
+COLUMNS = ("points", "rho", "p_value", "p_method", "t_p_value", "low", "high")
 
 
 @dataclass(frozen=True)

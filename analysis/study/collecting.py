@@ -1,16 +1,16 @@
 """Gathering the rows of finished jobs into the study's tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import pandas as pd
-
 from analysis.frames import records
+from analysis.measures import MEASURES
 from analysis.measures.correlation import correlate, domain_labels, with_overlap_rates
+from analysis.measures.measure import load_measure
 from analysis.scoring.inputs import WHOLE
 from analysis.signature import VERSION, signature
-from analysis.study.columns import COLUMNS
+from analysis.study.columns import study_columns
 from analysis.study.description import Study
 from analysis.study.job import Job
 from analysis.study.plan import Cell, Plan
@@ -47,7 +47,12 @@ def collect(plan: Plan) -> StudyResults:
     source = next(iter(study.overlap_sources), None)
     rows["uncovered"] = [row for row in rows["uncovered"] if row["source"] == source]
     _label(rows, study)
-    rows["domains"], rows["correlations"] = _across_domains(rows, study)
+    labels = dict.fromkeys(label for row in rows["targets"] for label in row["labels"].split())
+    tables = study_columns(list(labels))
+    rows["domains"], rows["correlations"] = _across_domains(rows, study, tables)
+    # A measure that declares no table of its own is saved under its name, and shown by its views.
+    further = {name: load_measure(name) for name in MEASURES if rows[name] and name not in tables}
+    tables |= {name: list({key: 0 for row in rows[name] for key in row}) for name in further}
 
     treeless = [r["target"] for r in rows["targets"] if r["genre"] == WHOLE and not r["has_trees"]]
     gaps = [f"{target} has no trees, so nothing is scored on it." for target in treeless]
@@ -62,8 +67,12 @@ def collect(plan: Plan) -> StudyResults:
         "version": VERSION,
         "failures": [{"job": job.label, "error": job.failure} for job in jobs if job.failure],
         "gaps": [*plan.gaps, *gaps, *plan.missing()],
+        "measures": {
+            name: {"title": MEASURES[name][1], "views": list(map(vars, each.views))}
+            for name, each in further.items()
+        },
     }
-    return StudyResults({name: table_of(rows[name], COLUMNS[name]) for name in COLUMNS}, about)
+    return StudyResults({name: table_of(rows[name], tables[name]) for name in tables}, about)
 
 
 def _finished(cell: Cell) -> dict[int, Job]:
@@ -157,7 +166,9 @@ def _label(rows: Mapping[str, list[Row]], study: Study) -> None:
             )
 
 
-def _across_domains(rows: Mapping[str, list[Row]], study: Study) -> tuple[list[Row], list[Row]]:
+def _across_domains(
+    rows: Mapping[str, list[Row]], study: Study, columns: Mapping[str, list[str]]
+) -> tuple[list[Row], list[Row]]:
     """The rows of ``domains`` and of ``correlations``."""
     own = [row for row in rows["scores"] if row["default"] and not row["perm"]]
     # A baseline has no vocabulary, and as the focus's control it takes the focus's.
@@ -172,18 +183,14 @@ def _across_domains(rows: Mapping[str, list[Row]], study: Study) -> tuple[list[R
         row | unknown.get((row["target"], row["genre"]), {}) if row["role"] == "baseline" else row
         for row in own
     ]
-    scores = table_of(own, [*COLUMNS["scores"], "correlated"])
+    scores = table_of(own, [*columns["scores"], "correlated"])
+    overlap = table_of(rows["overlap"], columns["overlap"])
     domains, correlations = [], []
     for source in study.overlap_sources if len(scores) else ():
-        rates = _of_source(rows["overlap"], source)
+        rates = overlap[(overlap["source"] == source) & (overlap["source_role"] == "source")]
         table = with_overlap_rates(scores, rates).assign(source=source)
         for (system, role), part in table.groupby(["system", "role"], sort=False):
             domains += records(part)
             found = correlate(part[part["correlated"]])
             correlations += records(found.assign(source=source, system=system, role=role))
     return domains, correlations
-
-
-def _of_source(overlap: Iterable[Row], source: str) -> pd.DataFrame:
-    chosen = (row for row in overlap if (row["source"], row["source_role"]) == (source, "source"))
-    return table_of(chosen, COLUMNS["overlap"])

@@ -1,47 +1,33 @@
 """The columns of a study's tables. Within a format version, columns are only ever added."""
 
-from analysis.measures.correlation import PREDICTORS
-from analysis.scoring.counts import SCORES
+from collections.abc import Sequence
 
-_CELL = ["system", "target", "embeddings", "default"]
-_RHO = ["points", "rho", "p_value", "p_method", "t_p_value", "low", "high"]
+from analysis.measures import MEASURES
+from analysis.measures.correlation import PREDICTORS
+from analysis.measures.measure import LABELS, load_measure
+from analysis.stats.spearman import COLUMNS as RHO
+
 _WORD_KINDS = ("pretrained", "learned", "random", "unknown")
-_UNKNOWN = ["unknown_type_rate", "unknown_token_rate"]
 
 # fmt: off
-COLUMNS: dict[str, list[str]] = {
+_OWN: dict[str, list[str]] = {
     "systems": ["system", "role", "model", "grounded", "transferable", "corpus", "seeds"],
     "targets": [
         "target", "genre", "domain", "sentences", "mean_length", "has_trees", "correlated", "job",
-    ],
-    "scores": [
-        *_CELL, "role", "genre", "domain", "perm", *SCORES, *(f"{score}_sd" for score in SCORES),
-        "seeds", "sentences", "mean_length", "train_mean_length", "unknown_token_rate",
-        "vocabulary", "sentence_f1_shuffle_sd", "sentence_f1_expected", "p_value", "alone",
-        "published_sentence_f1", "note", "job",
+        "labels",
     ],
     "published": ["system", "target", "perm", "sentence_f1"],
-    "runs": [*_CELL, "genre", "seed", *SCORES, "job"],
-    "overlap": [
-        "source", "source_role", "target", "genre", "domain", "factor", "type_rate",
-        "instance_rate", "types", "instances", "source_words", *_UNKNOWN, "job",
-    ],
-    "uncovered": ["source", "target", "factor", "item", "count", "share", "job"],
     "coverage": [
-        *_CELL, *(f"{kind}_{unit}" for unit in ("types", "tokens") for kind in _WORD_KINDS),
-        *_UNKNOWN, "job",
+        "system", "target", "embeddings", "default",
+        *(f"{kind}_{unit}" for unit in ("types", "tokens") for kind in _WORD_KINDS),
+        "unknown_type_rate", "unknown_token_rate", "job",
     ],
-    "buckets": [
-        "system", "target", "binning", "vocabulary", "lengths", "min_length", "max_length",
-        "mean_length", "unknown", "sentences", "recognised", "missed", "ratio", "note", "job",
-    ],
-    "bucket_correlations": ["system", "target", "unknown", *_RHO, "note", "job"],
     "domains": [
         "source", "system", "role", "domain", "target", "genre", "correlated", "sentences",
         "sentence_f1", "sentence_f1_sd", *PREDICTORS, "vocabulary",
     ],
     "correlations": [
-        "source", "system", "role", "factor", *_RHO, "partial_rho", "partial_p_value",
+        "source", "system", "role", "factor", *RHO, "partial_rho", "partial_p_value",
         "partial_t_p_value", "partial_low", "partial_high", "note",
     ],
     "corpus_stats": ["target", "genre", "split", "sentences", "tokens", "mean_length", "job"],
@@ -58,3 +44,13 @@ COLUMNS: dict[str, list[str]] = {
     ],
 }
 # fmt: on
+
+
+def study_columns(labels: Sequence[str]) -> dict[str, list[str]]:
+    """The study's own tables and those that measures declare, with a column for each label."""
+    spelled = {LABELS + end: [label + end for label in labels] for end in ("", "_sd")}
+    return _OWN | {
+        table: [each for column in (*columns, "job") for each in spelled.get(column, [column])]
+        for name in MEASURES
+        for table, columns in load_measure(name).saved.items()
+    }

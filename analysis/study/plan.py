@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import parser
+from analysis.measures import MEASURES
+from analysis.measures.measure import load_measure
 from analysis.signature import VERSION
 from analysis.study import measuring, modelling
 from analysis.study.data import Data, Locator
@@ -82,13 +84,14 @@ class Plan:
         sources += [(source, "l10") for source in short[:1] if source]
         for source, role in sources:
             label = f"overlap of {target.name} with {source}"
-            arguments = shared | {"source": self._text(source, target)}
-            job = self._job("overlap", label, measuring.measure_overlap, arguments)
+            arguments = shared | {"source": self._text(source, target), "measures": _per("source")}
+            job = self._job("overlap", label, measuring.measure, arguments)
             yield job, place | {"source": source, "source_role": role}
         if self.study.baselines:
             label = f"score the baselines on {target.name}"
             shared |= {"baselines": self.study.baselines, "convention": self.study.convention}
-            yield self._job("score", label, measuring.score_baselines, shared), place
+            shared["measures"] = ["evaluate"]
+            yield self._job("score", label, measuring.measure, shared), place
 
     def _cells(self, system: System, target: Target) -> Iterator[Cell]:
         if system.predictions:
@@ -166,11 +169,11 @@ class Plan:
             "vocabulary": None if isinstance(first, Job) else stated,
             "convention": self.study.convention,
             "shuffles": self.study.shuffles,
-            "in_depth": cell.default,
+            "measures": _per("system") if cell.default else ["evaluate", "perm"],
         }
         strategy = first.inputs["embeddings"] if isinstance(first, Job) else None
         label = f"score {cell.system.name}{_aside(strategy)} on {cell.target.name}"
-        return self._job("score", label, measuring.score_system, arguments)
+        return self._job("score", label, measuring.measure, arguments)
 
     def _job(
         self,
@@ -209,6 +212,10 @@ class Plan:
 
     def _file(self, name: str | None, target: Target) -> Data | None:
         return self.locator.file(_filled(name, target)) if name else None
+
+
+def _per(unit: str) -> list[str]:
+    return [name for name in MEASURES if load_measure(name).per == unit]
 
 
 def _identity(value: Any, parts: list[Job | Data]) -> Any:

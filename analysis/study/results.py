@@ -47,7 +47,7 @@ def save_results(results: StudyResults, folder: Path) -> None:
 
 
 def load_results(folder: str | PathLike[str]) -> StudyResults:
-    """The results that a study saved in its output folder."""
+    """The results that a study saved in its output ``folder``."""
     path = Path(folder) / FILE
     if not path.is_file():
         remedy = f"Run 'analysis study FILE.toml --out {folder}' first"

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.frames import signed
-from analysis.stats.resampling import require_at_least
+from analysis.frames import require_at_least, signed
 from analysis.study.collecting import collect
 from analysis.study.data import Locator
 from analysis.study.description import read_study
@@ -26,7 +25,10 @@ def list_jobs(
     *,
     data: str | PathLike[str] | None = None,
 ) -> pd.DataFrame:
-    """A study's jobs with their status, writing nothing. The notes say which inputs are missing."""
+    """A study's jobs with their status, writing nothing. The notes say which inputs are missing.
+
+    ``study``, ``out`` and ``data`` are as for ``run_study``.
+    """
     plan = _plan(study, out, data)
     jobs = [job for chain in plan.chains() for job in chain]
     jobs += dict.fromkeys(job for job, _ in plan.measurements(foreseen=True))
@@ -44,10 +46,18 @@ def run_study(
     workers: int | None = None,
     skip_missing: bool = False,
 ) -> StudyResults:
-    """Run the jobs of a study file that are not finished in ``out``, and save the tables there.
+    """Run the jobs of a study that are not finished, and save its tables.
 
-    Relative paths in the file start from ``data``, by default the file's folder. A job that fails
-    stops only those that need it, and is listed in ``about["failures"]``.
+    A job that fails stops only those that need it, and is listed in ``about["failures"]``.
+
+    Args:
+        study: The study file, in TOML.
+        out: Where models and results are kept.
+        data: Where relative paths in the file start; by default its own folder.
+        slurm: Train and parse on Slurm.
+        device: Where to train and parse: auto, cpu, cuda or mps.
+        workers: How many jobs run at once; by default one for each GPU, or else for each core.
+        skip_missing: Run what needs no missing corpus or file, where otherwise that is an error.
     """
     require_at_least(1, workers=workers)
     if device not in _DEVICES:
@@ -66,9 +76,9 @@ def run_study(
         if chains and slurm:
             from analysis.study.executors.slurm import run_on_slurm
 
-            wishes, logs = plan.study.slurm, folder / "slurm"
+            resources, logs = plan.study.slurm, folder / "slurm"
             run_on_slurm(
-                chains, announce, folder=logs, wishes=wishes, device=device, threads=threads
+                chains, announce, folder=logs, resources=resources, device=device, threads=threads
             )
         elif chains:
             run_locally(chains, announce, device=device, workers=workers, threads=threads)

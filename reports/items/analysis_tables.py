@@ -6,7 +6,7 @@ import pandas as pd
 
 from reports.items.item import Part, Results, reasons, select, vocabulary_note
 from reports.names import FACTORS, UNDEFINED, predictor_name, system_name
-from reports.table import Block, Cell, Table, cell
+from reports.tables.cells import Block, Cell, Table, cell
 
 _SPLITS = {"train": "Train", "dev": "Dev", "test": "Test", "none": "In no split"}
 

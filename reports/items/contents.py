@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from reports.items import (
     analysis_tables,
@@ -14,6 +15,8 @@ from reports.items import (
     training_figures,
 )
 from reports.items.item import Part, Results
+from reports.tables.cells import from_frame
+from reports.tables.views import apply_view, select
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,22 @@ class Item:
     @property
     def heading(self) -> str:
         return f"{self.label}. {self.title}" if self.label else self.title
+
+
+def further_items(results: Results) -> list[Item]:
+    """An item for each measure that the study saved with its views."""
+
+    def tables(name: str, views: list[dict], results: Results) -> Iterator[Part]:
+        for view in views:
+            rows = select(results.table(name), **view["where"])
+            shown = apply_view(
+                {"rows": rows}, ["target", *view["columns"]], renamed=view["renamed"]
+            )
+            if len(shown):
+                yield Part(from_frame(shown), rows, view["caption"])
+
+    measures = results.about.get("measures", {}).items()
+    return [Item(name, "", m["title"], partial(tables, name, m["views"])) for name, m in measures]
 
 
 def _figure(number: int, title: str, build: Callable[[Results], Iterator[Part]]) -> Item:

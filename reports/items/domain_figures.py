@@ -18,7 +18,7 @@ from reports.items.item import (
     vocabulary_note,
 )
 from reports.names import predictor_name
-from reports.table import cell
+from reports.tables.cells import cell
 
 _SCORE = ["system", "source", "target", "genre", "domain", "sentence_f1", "sentence_f1_sd"]
 

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 import pandas as pd
 from matplotlib.figure import Figure
 
+from corpora import Language
 from reports.charts.style import Style, system_styles
 from reports.names import system_name
-from reports.table import Table
+from reports.tables.cells import Table
+from reports.tables.views import select
 
 T = TypeVar("T")
 
@@ -76,19 +78,17 @@ class Results:
         systems = list(self.table("systems")["system"])
         return system_styles(sorted(systems, key=lambda name: name != self.about.get("focus")))
 
+    def labels(self, target: str) -> list[str]:
+        """The labels whose recall a target's scores have. The first release knew only Penn's."""
+        stated = select(self.table("targets"), target=target).get("labels", ())
+        return stated.iloc[0].split() if len(stated) else list(Language().labels)
+
     def farthest(self, targets: Iterable[str]) -> str:
         """The target with the fewest tokens seen in the source, as WSJ is in the paper."""
         rates = select(self.table("overlap"), source=self.about.get("source"), genre="all")
         words = select(rates, factor="word").dropna(subset="instance_rate")
         covered = dict(zip(words["target"], words["instance_rate"], strict=True))
         return min(targets, key=lambda target: covered.get(target, 100))
-
-
-def select(frame: pd.DataFrame, **equal: object) -> pd.DataFrame:
-    """The rows whose columns hold these values, or one of the values in a list."""
-    for column, value in equal.items():
-        frame = frame[frame[column].isin(value if isinstance(value, list) else [value])]
-    return frame
 
 
 def some(rows: pd.DataFrame, reason: str) -> pd.DataFrame:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from reports.items.item import Part, Results, reasons, select, some
 from reports.names import HEADINGS, PUBLISHED, system_name
-from reports.table import Block, Cell, Table, cell
+from reports.tables.cells import Block, Cell, Table, cell
 
-_SCORES = ["NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "corpus_f1", "sentence_f1"]
+_F1S = ["corpus_f1", "sentence_f1"]
 _PUBLISHED = "published_sentence_f1"
 _KEY = "Recall per label, C-F1 and S-F1: mean ± standard deviation over seeds."
 
@@ -27,7 +27,8 @@ def by_system(results: Results) -> Iterator[Part]:
             for system in parsers["system"][~(baselines | of_target)]
         ]
         rivals = parsers[parsers["system"] != "oracle"]
-        best = {name: cell(name, rivals[name].max()).text for name in _SCORES}
+        scores = [*results.labels(target), *_F1S]
+        best = {name: cell(name, rivals[name].max()).text for name in scores}
         blocks = [
             ("", group.assign(name=group["system"].map(system_name).mask(group["perm"], "PERM")))
             for group in groups
@@ -39,7 +40,7 @@ def by_system(results: Results) -> Iterator[Part]:
             caption += f" The best system in each column is in bold{aside}."
         if any(group["perm"].any() for group in groups):
             caption += " PERM shuffles the trees of the row above among sentences of one length."
-        part = _part(blocks, caption, target, best if len(rivals) > 1 else {})
+        part = _part(blocks, scores, caption, target, best if len(rivals) > 1 else {})
         yield replace(part, notes=[*part.notes, *_published_alone(results, target, wholes)])
 
 
@@ -51,7 +52,8 @@ def by_genre(results: Results) -> Iterator[Part]:
     others = others[(others["role"] != "baseline") | (others["system"] == "right")]
     some(others, "The rows per genre of the study's one system are in Tables 1–5.")
     for target, rows in others.groupby("target", sort=False):
-        yield _part(_genre_blocks(rows), f"{target}, by genre. {_KEY}", target, {})
+        scores = [*results.labels(target), *_F1S]
+        yield _part(_genre_blocks(rows), scores, f"{target}, by genre. {_KEY}", target, {})
 
 
 def _genre_blocks(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -67,7 +69,11 @@ def _describe(rows: pd.DataFrame) -> str:
 
 
 def _part(
-    blocks: list[tuple[str, pd.DataFrame]], caption: str, target: str, best: Mapping[str, str]
+    blocks: list[tuple[str, pd.DataFrame]],
+    scores: list[str],
+    caption: str,
+    target: str,
+    best: Mapping[str, str],
 ) -> Part:
     blocks = [(heading, group) for heading, group in blocks if len(group)]
     shown = pd.concat(group for _, group in blocks)
@@ -76,7 +82,7 @@ def _part(
     def cells(row: dict) -> list[Cell]:
         rival = not row["perm"] and row["genre"] == "all" and row["system"] != "oracle"
         line = [Cell(row["name"])]
-        for name in _SCORES:
+        for name in scores:
             score = cell(name, row[name], row[f"{name}_sd"])
             wins = rival and pd.notna(row[name]) and score.text == best.get(name)
             line.append(replace(score, bold=wins))
@@ -86,11 +92,8 @@ def _part(
             )
         return line
 
-    header = [
-        "Genre" if blocks[0][0] else "System",
-        *(HEADINGS.get(name, name) for name in _SCORES),
-    ]
-    header += [HEADINGS[_PUBLISHED]] if published else []
+    names = [*scores, _PUBLISHED] if published else scores
+    header = ["Genre" if blocks[0][0] else "System", *(HEADINGS.get(each, each) for each in names)]
     table = Table(
         header,
         [False] + [True] * (len(header) - 1),

@@ -55,7 +55,7 @@ def finish(process):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 600
+    deadline = time.monotonic() + 180
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from corpora import Corpus, Phrase, Sentence, Tree, read_brackets
 
 LABELS = ["NP", "VP", "PP", "SBAR", "ADJP", "ADVP"]
+SCORES = [*LABELS, "corpus_f1", "sentence_f1"]
 CONVENTIONS = ["paper", "no-root", "with-root", "evalb"]
 
 

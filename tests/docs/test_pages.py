@@ -1,7 +1,9 @@
 """The README and the docs, run as a reader would run them.
 
 A page's ``bash`` and ``python`` blocks run in order in one empty folder. Blocks marked ``sh`` need
-a download, a licence or a cluster, so only their options are checked.
+a download, a licence or a cluster, so only their options are checked. A ``text`` block is what
+the block before it prints: its lines must stand in that output, in order and with none between.
+In it ``…`` stands for any text, and on a line of its own for any lines.
 """
 
 import os
@@ -44,17 +46,34 @@ def commands(group=None, prefix=""):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "bash", "python")], ids=Path.name.fget
 )
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    namespace = {}
-    for language, code in blocks(page, "bash", "python"):
-        if language == "python":
+    namespace, printed = {}, ""
+    for language, code in blocks(page, "bash", "python", "text"):
+        if language == "text":
+            assert shows(code, printed), f"The page shows\n{code}\nbut the output is\n{printed}"
+        elif language == "python":
             exec(code, namespace)
+            printed = capsys.readouterr().out
         else:
-            shell = ["bash", "-euo", "pipefail", "-c", code]
-            done = subprocess.run(shell, capture_output=True, text=True)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+            shell = ["bash", "-euo", "pipefail", "-c", f"exec 2>&1\n{code}"]
+            done = subprocess.run(shell, stdout=subprocess.PIPE, encoding="utf-8")
+            assert done.returncode == 0, f"{code}\n{done.stdout}"
+            printed = done.stdout
+
+
+def shows(block, printed):
+    lines = (".*".join(map(re.escape, line.split("…"))) for line in block.splitlines())
+    pattern = "".join(r"(?:.*\n)*?" if line == ".*" else rf"{line} *\n" for line in lines)
+    return bool(re.search(f"^{pattern}", printed, re.MULTILINE))
+
+
+def test_a_block_must_match_its_output():
+    assert shows("b …\n…\ne\n", "a\nb 1.5\nc\nd\ne\nf\n")
+    assert not shows("b 1.6\n", "b 1.5\n")
+    assert not shows("b 1\n", "b 1.5\n")
+    assert not shows("a\nc\n", "a\nb\nc\n")
 
 
 def test_commands_that_cannot_run_here_use_real_options():

@@ -6,11 +6,12 @@ from itertools import product
 import numpy as np
 
 from analysis.measures.overlaps import FACTORS
-from analysis.scoring.counts import SCORES
-from analysis.study.columns import COLUMNS
+from analysis.study.columns import study_columns
 from analysis.study.results import table_of
 from reports.items.item import Results
+from tests.analysis.trees import LABELS, SCORES
 
+COLUMNS = study_columns(LABELS)
 ROLES = {
     "left": "baseline",
     "right": "baseline",

@@ -2,17 +2,23 @@
 
 import logging
 import os
-import pickle
-import subprocess
+import re
+import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import cycle, islice
+from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
+from types import SimpleNamespace
 
-from analysis.study.executors.worker import ENDED, thread_limits
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from analysis.logs import logging_to_stderr
+from analysis.study.executors import thread_limits
 from analysis.study.job import Job
 from corpora import InputError
 
@@ -30,31 +36,32 @@ def run_locally(
     """Run each chain's jobs in order, and the chains side by side."""
     groups = 1 if device == "mps" else _cores() // threads
     places = worker_places(_gpus(device), groups, workers)[: len(chains)]
+    # Workers stop when this pipe closes, as it also does if the study is killed.
+    watched, held = Pipe(duplex=False)
     notes: set[str] = set()
-    crew = [_Worker({**os.environ, **thread_limits(threads), **place}, notes) for place in places]
+    everyone = [_Worker(thread_limits(threads) | place, watched, notes) for place in places]
     idle: SimpleQueue[_Worker] = SimpleQueue()
-    for worker in crew:
+    for worker in everyone:
         idle.put(worker)
 
     def run_chain(chain: Sequence[Job]) -> None:
         worker = idle.get()
         try:
             for job in chain:
-                if job.status == "pending":
-                    worker.run(job, device)
-                if not worker.dismissed:
-                    announce(job)
+                is_due = job.status == "pending" and not held.closed
+                death = worker.run(job, device) if is_due else ""
+                if held.closed:
+                    return
+                if death and job.status == "pending":
+                    job.fail(f"its process was ended by {death}, perhaps out of memory")
+                announce(job)
         finally:
             idle.put(worker)
 
-    with ThreadPoolExecutor(len(crew)) as pool:
-        try:
-            list(pool.map(run_chain, chains))
-        finally:
-            for worker in crew:
-                worker.dismiss()
-    for worker in crew:
-        worker.wait()
+    with ThreadPoolExecutor(len(everyone)) as pool, held:
+        list(pool.map(run_chain, chains))
+        for worker in everyone:
+            worker.pool.shutdown()
 
 
 def worker_places(gpus: Sequence[str], groups: int, workers: int | None) -> list[dict[str, str]]:
@@ -86,62 +93,49 @@ def _cores() -> int:
 
 
 class _Worker:
-    """A worker process, started when needed, so that a job which kills it fails alone."""
+    """A pool of one process, so that a job which kills it fails alone."""
 
-    def __init__(self, environment: Mapping[str, str], notes_shown: set[str]) -> None:
-        self.dismissed = False
-        self._notes_shown = notes_shown
-        self._environment = {**environment, "PYTHONIOENCODING": "utf-8"}
-        self._process: subprocess.Popen[bytes] | None = None
-        self._sending = threading.Lock()
-
-    def run(self, job: Job, device: str) -> None:
-        """Have the job executed, and pass on what it prints."""
-        with self._sending:
-            if self.dismissed:
-                return
-            process = self._process = self._process or self._start()
-            assert process.stdin
-            assert process.stdout
-            with suppress(BrokenPipeError):
-                # Wrapped twice, so that the worker's main thread does the imports.
-                pickle.dump(pickle.dumps((job, device)), process.stdin)
-                process.stdin.flush()
-        for raw in process.stdout:
-            line = raw.decode(errors="replace").rstrip("\r\n")
-            if line == ENDED:
-                return
-            if line and line not in self._notes_shown:
-                logger.info("    %s: %s", job.label, line)
-            if line.startswith("note: "):
-                self._notes_shown.add(line)
-        self.wait()
-        if not self.dismissed and job.status == "pending":
-            job.fail(f"its process ended with status {process.returncode}, perhaps out of memory")
-
-    def dismiss(self) -> None:
-        """Ask the process to save its training and end."""
-        with self._sending, suppress(BrokenPipeError):
-            self.dismissed = True
-            if self._process and self._process.stdin:
-                self._process.stdin.close()
-
-    def wait(self) -> None:
-        """Wait for the process to end, and close its pipes."""
-        with self._sending:
-            process, self._process = self._process, None
-        if process:
-            with suppress(BrokenPipeError), process:
-                process.wait()
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        # In a session of its own, the process misses Ctrl-C and stops once, by dismissal.
-        # -P keeps a folder such as ./parser in the working directory from being imported.
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "analysis.study.executors.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env=self._environment,
-            start_new_session=True,
+    def __init__(self, variables: Mapping[str, str], study: Connection, notes: set[str]) -> None:
+        self._notes_shown = notes
+        self._output, output = Pipe(duplex=False)
+        # A folder such as ./parser must not be imported, and a large model is no memory leak.
+        environment = {**variables, "PYTHONSAFEPATH": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+        self._new_pool = partial(
+            ProcessPoolExecutor, 1, initializer=_start, initargs=(study, output), env=environment
         )
+        self.pool = self._new_pool()
+
+    def run(self, job: Job, device: str) -> str:
+        """Have the job executed, and pass on what it prints. If its process dies, say how."""
+        try:
+            future = self.pool.submit(_execute, job, device)
+            while not future.done() or self._output.poll():
+                line = self._output.recv().strip() if self._output.poll(0.02) else ""
+                if line and line not in self._notes_shown:
+                    logger.info("    %s: %s", job.label, line)
+                if line.startswith("note: "):
+                    self._notes_shown.add(line)
+            future.result()
+        except BrokenProcessPool as error:
+            self.pool = self._new_pool()
+            return next(iter(re.findall(r"{(.*)}", str(error))), "an error")
+        return ""
+
+
+def _start(study: Connection, output: Connection) -> None:
+    """When the study ends, stop as a scheduler would ask us to, so that training saves itself."""
+
+    def watch() -> None:
+        study.poll(None)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    # In a session of its own, the process misses Ctrl-C, and so is asked to stop only once.
+    with suppress(AttributeError):
+        os.setsid()
+    sys.stderr = SimpleNamespace(write=output.send, flush=lambda: None, fileno=lambda: 2)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _execute(job: Job, device: str) -> None:
+    with logging_to_stderr():
+        job.execute(device)

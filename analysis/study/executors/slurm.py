@@ -17,7 +17,7 @@ import submitit
 
 from analysis.logs import logging_to_stderr
 from analysis.study.description import Slurm
-from analysis.study.executors.worker import thread_limits
+from analysis.study.executors import thread_limits
 from analysis.study.job import Job
 from corpora import InputError
 from corpora.support.atomic import write_text
@@ -45,7 +45,7 @@ def run_on_slurm(
     announce: Callable[[Job], None],
     *,
     folder: Path,
-    wishes: Slurm,
+    resources: Slurm,
     device: str,
     threads: int,
 ) -> None:
@@ -58,7 +58,7 @@ def run_on_slurm(
     states = _states()
     if states is None:
         raise InputError("Slurm does not answer. Try 'squeue', or run without --slurm.")
-    executor = _executor(folder, wishes, threads)
+    executor = _executor(folder, resources, threads)
     active = [_Submission((chain[0].needs or chain)[0].id, list(chain)) for chain in chains]
 
     def submit(each: _Submission) -> None:
@@ -88,7 +88,7 @@ def run_on_slurm(
                 _announce_ended(each, announce)
                 if each.waiting and states is not None:
                     state, _ = states.get(each.slurm_id or "", ("FORGOTTEN", ""))
-                    _react(each, state, submit, folder, wishes.resubmissions)
+                    _react(each, state, submit, folder, resources.resubmissions)
     except KeyboardInterrupt:
         subprocess.run(["scancel", *(each.slurm_id for each in active if each.slurm_id)])
         raise
@@ -131,22 +131,22 @@ def _states() -> dict[str, tuple[str, str]] | None:
     return {row[0]: (row[1], row[2]) for row in rows if len(row) == 3}
 
 
-def _executor(folder: Path, wishes: Slurm, threads: int) -> submitit.SlurmExecutor:
+def _executor(folder: Path, resources: Slurm, threads: int) -> submitit.SlurmExecutor:
     if "%" in str(folder):
         raise InputError(f"Slurm reads the '%' in {folder} as a pattern. Choose another folder.")
     executor = submitit.SlurmExecutor(folder, python=f"{shlex.quote(sys.executable)} -P")
     limits = [f"export {name}={value}" for name, value in thread_limits(threads).items()]
     executor.update_parameters(
-        partition=wishes.partition,
-        gres=f"gpu:{wishes.gpus}" if wishes.gpus else None,
-        time=wishes.minutes,
-        mem=f"{wishes.memory_gb}G" if wishes.memory_gb else None,
+        partition=resources.partition,
+        gres=f"gpu:{resources.gpus}" if resources.gpus else None,
+        time=resources.minutes,
+        mem=f"{resources.memory_gb}G" if resources.memory_gb else None,
         ntasks_per_node=1,
         cpus_per_task=threads,
         srun_args=[f"--cpus-per-task={threads}"],
-        setup=[*limits, *wishes.setup],
+        setup=[*limits, *resources.setup],
         # On submitit's own early signal it would exit without saving, so ask for a harmless one.
-        additional_parameters={"requeue": True, "signal": "CONT@0", **wishes.options},
+        additional_parameters={"requeue": True, "signal": "CONT@0", **resources.options},
     )
     return executor
 

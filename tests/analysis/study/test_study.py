@@ -8,9 +8,9 @@ from scipy import stats
 
 import analysis
 import corpora
-from analysis.scoring.counts import SCORES
-from analysis.study.columns import COLUMNS
+from analysis.study.columns import study_columns
 from corpora import InputError
+from tests.analysis.trees import LABELS, SCORES
 
 READY = """
 shuffles = 10
@@ -74,7 +74,7 @@ def test_ready_made_predictions_give_what_the_analyses_give(ready, tmp_path, run
     assert result.status == 0
     assert "raw.txt has no trees" in result.err
     tables = analysis.load_results(out).tables
-    assert {name: list(frame) for name, frame in tables.items()} == COLUMNS
+    assert study_columns(LABELS).items() <= {k: list(frame) for k, frame in tables.items()}.items()
 
     files = {"theirs": [tmp_path / "leftwards.txt", tmp_path / "rightwards.txt"]}
     columns = ["genre", *SCORES, "sentence_f1_sd"]

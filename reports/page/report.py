@@ -11,12 +11,12 @@ from corpora import InputError, read_brackets
 from corpora.support.atomic import write_text
 from corpora.support.progress import progress
 from reports.charts.style import print_style
-from reports.files import Folder, Saved
-from reports.items.contents import SECTIONS, Item
+from reports.items.contents import SECTIONS, Item, further_items
 from reports.items.item import Results, Unsupported
-from reports.summary import summarise
-from reports.table import from_frame
-from reports.trees import lay_out
+from reports.page.files import Folder, Saved
+from reports.page.summary import summarise
+from reports.page.trees import lay_out
+from reports.tables.cells import from_frame
 
 _FORMAT_VERSION = 1
 
@@ -24,10 +24,14 @@ _FORMAT_VERSION = 1
 def write_report(
     tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any], out: str | Path
 ) -> Path:
-    """Write ``index.html``, ``figures/`` and ``tables/`` under ``out``, and return the page's path.
+    """Write a study's page, figures and tables, and return the page's path.
 
-    ``tables`` and ``about`` are a study's saved results. An item that they cannot support is
-    listed on the page with the reason.
+    An item that the results cannot support is listed on the page with the reason.
+
+    Args:
+        tables: The ``tables`` of a study's results.
+        about: Their ``about``.
+        out: The folder for ``index.html``, ``figures/`` and ``tables/``.
     """
     if about.get("format_version", _FORMAT_VERSION) > _FORMAT_VERSION:
         raise InputError(
@@ -37,7 +41,7 @@ def write_report(
     results, folder = Results(tables, about), Folder(Path(out), about.get("notes", ()))
     sections, unsupported = _write_items(results, folder)
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("reports"),
+        loader=jinja2.PackageLoader("reports.page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -63,9 +67,10 @@ def _write_items(
     """What each section shows, and the items that are left out with their reasons."""
     sections: dict[str, list[Saved]] = {}
     unsupported = []
-    total = sum(map(len, SECTIONS.values()))
+    contents = {**SECTIONS, "Further analyses": further_items(results)}
+    total = sum(map(len, contents.values()))
     with print_style(), progress("Drawing the report", total, "items") as advance:
-        for section, items in SECTIONS.items():
+        for section, items in contents.items():
             for item in items:
                 try:
                     for part in item.build(results):

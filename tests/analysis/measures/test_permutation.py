@@ -7,9 +7,9 @@ from hypothesis import given, settings
 
 import analysis
 import corpora
-from analysis.scoring.counts import SCORES
 from tests.analysis.trees import (
     CONVENTIONS,
+    SCORES,
     corpus_of,
     gold_and_predicted,
     left_branching,

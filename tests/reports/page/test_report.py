@@ -11,8 +11,8 @@ import corpora
 from reports import write_report
 from reports.items import analysis_tables, score_tables
 from reports.items.item import Results, select
-from reports.summary import summarise
-from reports.table import to_plain
+from reports.page.summary import summarise
+from reports.tables.writing import to_plain
 from tests.reports.inspection import Page, typeset
 from tests.reports.made_up import NOTE, made_up
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from corpora.support.atomic import write_text
 from reports.charts.canvas import save
+from reports.charts.suffixes import FIGURE_SUFFIXES
 from reports.escaping import csv_text, latex_text, markdown_text
 from reports.items.contents import Item
 from reports.items.item import Part
-from reports.plot_path import FIGURE_SUFFIXES
-from reports.table import Table, to_latex, to_markdown
+from reports.tables.cells import Table
+from reports.tables.writing import to_latex, to_markdown
 
 _MANIFEST = ".report-files"
 _OWN_FILE = re.compile(r"(figures|tables)/[a-z0-9-]+\.[a-z]+")

@@ -144,7 +144,7 @@ def test_normalised_words_in_given_trees_are_accepted():
         ({"baselines": "left", "seed": -1}, "seed must be at least 0"),
         ({"predictions": [right_branching("abc")] * 2}, "2 predicted trees for the 1 sentences"),
         ({"predictions": [right_branching("abc")]}, "gold: +a red bus\n  predicted: a b c"),
-        ({"predictions": ["one/x.txt", "two/x.txt"]}, "both be called 'x'"),
+        ({"predictions": ["one/x.txt", "two/x.txt"]}, "would be called 'x'"),
     ],
 )
 def test_bad_arguments(arguments, message):

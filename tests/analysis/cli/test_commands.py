@@ -57,7 +57,7 @@ def test_json_a_table_and_a_plot(run, tmp_path, command, keys, further):
 
 @pytest.mark.parametrize(
     ("format", "mark", "tables"),
-    [("csv", "sentence_f1_sd", 1), ("markdown", ": |\n", 2), ("latex", "toprule", 2)],
+    [("csv", "sentence_f1_sd", 1), ("markdown", ":|\n", 2), ("latex", "toprule", 2)],
 )
 def test_the_other_formats(run, format, mark, tables):
     result = run("perm", *NEWS, "--pred", "a.txt", "--shuffles", 5, "--format", format)

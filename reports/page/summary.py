@@ -8,7 +8,7 @@ import pandas as pd
 from reports.items.domain_figures import lexical_overlap, rho_text
 from reports.items.item import Results, Unsupported, select
 from reports.names import predictor_name, system_name
-from reports.table import cell
+from reports.tables.cells import cell
 
 
 def summarise(results: Results) -> list[str]:

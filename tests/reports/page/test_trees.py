@@ -1,5 +1,5 @@
 from corpora import read_brackets
-from reports.trees import lay_out
+from reports.page.trees import lay_out
 
 (GOLD,) = read_brackets("(S (NP (D a) (N dog)) (VP (V runs) (ADVP (R fast))))")
 (RIGHT,) = read_brackets("(A (T a) (B (T dog) (C (T runs) (T fast))))")

@@ -13,7 +13,7 @@ import analysis
 import corpora
 from corpora import sample
 
-PAPER = Path(__file__).parents[2] / "studies" / "paper.toml"
+PAPER = Path(__file__).parents[3] / "studies" / "paper.toml"
 # A file of each genre for training and one for testing.
 BROWN = {"cf": 32, "cg": 36, "ck": 29, "cl": 24, "cm": 6, "cn": 29, "cp": 29, "cr": 9}
 ENWEB = {
@@ -106,7 +106,7 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
         [True, 21.3],
     ]
 
-    monkeypatch.setattr("reports.files.FIGURE_SUFFIXES", [".svg"])
+    monkeypatch.setattr("reports.page.files.FIGURE_SUFFIXES", [".svg"])
     assert run("report", out).status == 0
     page = (out / "report/index.html").read_text(encoding="utf-8")
     assert "Published S-F1" in page

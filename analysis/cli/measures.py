@@ -1,0 +1,83 @@
+"""A command for each analysis, made from the signature and the docstring of its function."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+import reports
+from analysis.cli.options import CORPUS
+from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
+
+#: The arguments that are lists, each with the option that gives one of its members.
+_REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
+    f"{name}s": f"--{name}" for name in ("baseline", "source", "target", "factor")
+}
+#: Where a function takes more than a command line can give, the help is not its docstring's.
+_HELP = {
+    "gold": f"The gold trees: {CORPUS}.",
+    "predictions": "Predicted trees, as [NAME=]FILE. Files that share a NAME are its seeds.",
+}
+
+
+class MeasureCommand(TyperCommand):
+    """Imports its analysis only when it is run or explained, so that ``--help`` stays quick."""
+
+    params: Any = property(lambda self: self.loaded.params, lambda self, _: None)
+
+    def make_context(self, *arguments: Any, **settings: Any) -> Any:
+        return self.loaded.make_context(*arguments, **settings)
+
+    @cached_property
+    def loaded(self) -> Any:
+        app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+        app.command(self.name, help=self.help)(_function(str(self.name)))
+        return typer.main.get_command(app)
+
+
+def _function(name: str) -> Callable[..., None]:
+    from analysis.measures.measure import load_measure
+
+    measure = load_measure(name)
+
+    def run(format: Format, plot: Any = None, **options: Any) -> None:
+        given = {key: value for key, value in options.items() if value is not None}
+        frames = measure.command(**given) if measure.command else {"rows": measure.rows(**given)}
+        print_frames(frames, [vars(view) for view in measure.views], format)
+        if plot:
+            getattr(reports, measure.plot)(frames["rows"], plot)
+
+    options = _options(measure.command or measure.rows)
+    if options.pop("options", None):
+        options = _options(measure.rows) | options
+    options["format"] = _parameter("format", FormatOption, Format.table)
+    if measure.plot:
+        options["plot"] = _parameter("plot", PlotOption, None)
+    run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {key: each.annotation for key, each in options.items()}
+    return run
+
+
+def _options(function: Callable) -> dict[str, inspect.Parameter]:
+    """An option for each of a function's arguments; a file called ``table`` is positional."""
+    explained = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", inspect.getdoc(function) or "", re.M)
+    helps = {name: " ".join(text.split()) for name, text in explained} | _HELP
+    options = {}
+    for name, each in inspect.signature(function, eval_str=True).parameters.items():
+        kind, flag = each.annotation, _REPEATED.get(name, f"--{name.replace('_', '-')}")
+        if kind not in (bool, int, float, int | None, float | None):
+            kind = list[str] | None if name in _REPEATED else str | None
+        help = helps.get(name)
+        option = typer.Argument(help=help) if name == "table" else typer.Option(flag, help=help)
+        default = None if each.default == () else each.default
+        options[name] = _parameter(name, Annotated[kind, option], default)
+    return options
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)

@@ -1,0 +1,1 @@
+"""Tables: formatted cells, and their text in each format."""

@@ -1,0 +1,34 @@
+"""Choosing what a table for the eye shows of a result."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+
+def apply_view(
+    frames: Mapping[str, pd.DataFrame],
+    columns: Sequence[str] | None,
+    where: Mapping[str, object] | None = None,
+    of: str = "rows",
+    renamed: Mapping[str, str] | None = None,
+    caption: str = "",
+) -> pd.DataFrame:
+    """The rows and columns that a measure's view names, each column with its deviation."""
+    if of not in frames:
+        return pd.DataFrame()
+    frame = select(frames[of], **where or {}).rename(columns=renamed or {})
+    if columns is None:
+        return frame
+    hidden = {*frame.attrs.get("hidden", ()), *["genre"] * (set(frame.get("genre", ())) == {"all"})}
+    spelled = {"*labels": frame.attrs.get("labels", ())}
+    names = [name for each in columns for name in spelled.get(each, [each]) if name not in hidden]
+    return frame[
+        [each for name in dict.fromkeys(names) for each in (name, f"{name}_sd") if each in frame]
+    ]
+
+
+def select(frame: pd.DataFrame, **equal: object) -> pd.DataFrame:
+    """The rows whose columns hold these values, or one of the values in a list."""
+    for column, value in equal.items():
+        frame = frame[frame[column].isin(value if isinstance(value, list) else [value])]
+    return frame

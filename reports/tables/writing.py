@@ -1,0 +1,99 @@
+"""A table as plain text, CSV, Markdown or LaTeX."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import pandas as pd
+import tabulate
+from tabulate import DataRow, Line, TableFormat
+
+from corpora import InputError
+from reports.escaping import csv_text, latex_text, markdown_text, printable
+from reports.tables.cells import Cell, Table, from_frame
+
+tabulate.MIN_PADDING = 0
+_ROW = DataRow("", "  ", "")
+_PLAIN = TableFormat(None, Line("", "─", "  ", ""), None, None, _ROW, _ROW, 0, None)
+
+
+def render_table(
+    frame: pd.DataFrame, format: Literal["table", "csv", "markdown", "latex"] = "table"
+) -> str:
+    """A data frame as text.
+
+    Args:
+        frame: Any rows, such as an analysis returns.
+        format: CSV keeps every column, unrounded. The others join ``X`` and ``X_sd`` as mean ±
+            deviation and show an undefined value as ``n/a``. LaTeX needs the package booktabs.
+    """
+    match format:
+        case "csv":
+            return csv_text(frame)
+        case "table":
+            return to_plain(from_frame(frame, decimals=2))
+        case "markdown":
+            return to_markdown(from_frame(frame))
+        case "latex":
+            return to_latex(from_frame(frame))
+    raise InputError(f"There is no table format {format!r}. Use table, csv, markdown or latex.")
+
+
+def to_plain(table: Table) -> str:
+    """Columns aligned for a terminal. Rows are never wrapped or cut."""
+
+    def write(each: Cell, room: int) -> str:
+        deviation = f" ± {each.deviation}" if each.deviation else ""
+        return printable(each.text) + deviation.ljust(room and room + len(" ± "))
+
+    return _aligned(table, _PLAIN, write)
+
+
+def to_markdown(table: Table) -> str:
+    """A pipe table."""
+
+    def write(each: Cell, room: int) -> str:
+        text = markdown_text(str(each))
+        return f"**{text}**" if each.bold else text
+
+    return _aligned(table, "pipe", write)
+
+
+def _aligned(table: Table, format: str | TableFormat, write: Callable[[Cell, int], str]) -> str:
+    header, rooms = [write(Cell(text), 0) for text in table.header], table.deviation_widths()
+    rows: list[list[str]] = []
+    for block in table.blocks:
+        rows += [[write(Cell(block.heading, bold=True), 0)]] if block.heading else []
+        rows += [list(map(write, row, rooms)) for row in block.rows]
+    sides = ["right" if right else "left" for right in table.numeric] if rows else None
+    as_given = {"disable_numparse": True, "preserve_whitespace": True}
+    return tabulate.tabulate(rows, header, format, colalign=sides, **as_given) + "\n"
+
+
+def to_latex(table: Table) -> str:
+    """A ``tabular`` that needs only the booktabs package."""
+
+    def write(each: Cell, right: bool, room: int) -> str:
+        text = latex_text(each.text.replace("-", "−") if right else each.text)
+        text = rf"\textbf{{{text}}}" if each.bold else text
+        if not each.deviation:
+            return text + (rf"\phantom{{$_{{\pm {0:0{room}.1f}}}$}}" if room else "")
+        padding = r"\phantom{0}" * (room - len(each.deviation))
+        return rf"{text}$_{{\pm {each.deviation}{padding}}}$"
+
+    rooms = table.deviation_widths()
+    alignment = "".join("r" if right else "l" for right in table.numeric) or "l"
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    header = [
+        rf"\multicolumn{{1}}{{c}}{{{text}}}" if room else text
+        for text, room in zip(map(latex_text, table.header), rooms, strict=True)
+    ]
+    lines.append(" & ".join(header) + r" \\")
+    for block in table.blocks:
+        lines.append(r"\midrule")
+        if block.heading:
+            heading = rf"\emph{{{latex_text(block.heading)}}}"
+            lines.append(rf"\multicolumn{{{len(table.header)}}}{{l}}{{{heading}}} \\")
+        lines.extend(
+            " & ".join(map(write, row, table.numeric, rooms)) + r" \\" for row in block.rows
+        )
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
