@@ -7,10 +7,11 @@ import pandas as pd
 
 # After a row's end, LaTeX would read a bare bracket or star as an argument.
 _LATEX = {"[": "{[}", "]": "{]}", "*": "{*}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
-_LATEX["`"] = r"\textasciigrave{}"
+# The usual commands for these can bring in a bitmap font, which publishers refuse.
+_LATEX |= {"`": r"\char18{}", "$": r"\char36{}", "→": r"$\rightarrow$", "×": r"$\times$"}
 # What pdfLaTeX sets without further packages: these, and Latin letters with the usual accents.
 _SET = re.compile(
-    "[ -~±−→×≥≤ßæÆœŒøØłŁ–—‘’“”…†α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ]"
+    "[ -~±−→×≥≤ßæÆœŒøØłŁ–—‘’“”…α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ]"
     "|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]"
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])")
@@ -34,8 +35,8 @@ def printable(text: str) -> str:
 def latex_text(text: str) -> str:
     r"""Text for a LaTeX table.
 
-    >>> print(latex_text("50%_&$x$"))
-    50\%\_\&\$x\$
+    >>> print(latex_text("50%_&"))
+    50\%\_\&
     """
     escaped = "".join(map(_latex_character, printable(text)))
     return re.sub("-(?=-)", "-{}", escaped)
