@@ -3,6 +3,7 @@
 A page's ``bash`` and ``python`` blocks run in order in one empty folder. Blocks marked ``sh`` need
 a download, a licence or a cluster, so only their options are checked. A ``text`` block is what
 the block before it prints: its lines must stand in that output, in order and with none between.
+Standard error counts as coming first.
 In it ``…`` stands for any text, and on a line of its own for any lines.
 """
 
@@ -57,10 +58,10 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
             exec(code, namespace)
             printed = capsys.readouterr().out
         else:
-            shell = ["bash", "-euo", "pipefail", "-c", f"exec 2>&1\n{code}"]
-            done = subprocess.run(shell, stdout=subprocess.PIPE, encoding="utf-8")
-            assert done.returncode == 0, f"{code}\n{done.stdout}"
-            printed = done.stdout
+            shell = ["bash", "-euo", "pipefail", "-c", code]
+            done = subprocess.run(shell, capture_output=True, encoding="utf-8")
+            assert done.returncode == 0, f"{code}\n{done.stderr}"
+            printed = done.stderr + done.stdout
 
 
 def shows(block, printed):

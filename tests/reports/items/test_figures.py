@@ -167,7 +167,7 @@ def test_no_leader_runs_through_another_point_where_there_is_room():
     dots, *leaders = (axes.transData.transform(line.get_xydata()) for line in axes.lines)
     assert len(leaders) == 20
     for start, end in leaders:
-        others = dots[np.linalg.norm(dots - start, axis=1) > 10]
+        others = dots[np.linalg.norm(dots - end, axis=1) > 10]
         gaps = np.linalg.norm(others[:, None] - np.linspace(start, end, 50), axis=-1)
         assert gaps.min() > 3
 
