@@ -99,10 +99,12 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_reference_lists_every_command_with_its_options():
-    rows = re.findall(
-        r"^\| `([a-z ]+?)(?: [A-Z].*?)?` \|(.*)", read(ROOT / "docs/commands.md"), re.M
-    )
-    assert {name: set(re.findall(r"--[\w-]+", rest)) for name, rest in rows} == dict(commands())
+    """An option that the introduction explains need not be in each command's row."""
+    introduction, _, tables = read(ROOT / "docs/commands.md").partition("\n## ")
+    shared = set(re.findall(r"--[\w-]+", introduction))
+    rows = re.findall(r"^\| `([a-z ]+?)(?: [A-Z].*?)?` \|(.*)", tables, re.M)
+    listed = {name: set(re.findall(r"--[\w-]+", rest)) - shared for name, rest in rows}
+    assert listed == {name: options - shared for name, options in commands()}
 
 
 @pytest.mark.parametrize("package", [analysis, corpora, parser, reports], ids=lambda p: p.__name__)
