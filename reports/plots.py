@@ -12,9 +12,10 @@ from reports.charts.canvas import save
 from reports.charts.lines import ratio_chart
 from reports.charts.style import NEUTRAL, Style, print_style, system_styles, tints
 from reports.charts.suffixes import check_plot_path
-from reports.names import FACTORS, HEADINGS, perm_name, predictor_name, system_name
+from reports.names import BASELINES, FACTORS, HEADINGS, perm_name, predictor_name, system_name
 
-TEST_LENGTH = Mark("mean_length", "s", "mean test length", per_row=True)
+_BOOTSTRAP = "95% bootstrap interval"
+_SUBSAMPLES = "± 1 s.d. over subsamples"
 _DOMAINS_IN_A_COLUMN = 10
 
 
@@ -23,7 +24,7 @@ def plot_scores(frame: pd.DataFrame, path: str | Path) -> None:
 
     ``frame`` is the result of ``evaluate`` or ``perm``, and ``path`` a .pdf, .svg or .png file.
     """
-    _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1", "mean_length")
+    _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1")
 
 
 def plot_overlap(frame: pd.DataFrame, path: str | Path) -> None:
@@ -40,7 +41,7 @@ def plot_buckets(frame: pd.DataFrame, path: str | Path) -> None:
 
     ``frame`` is the result of ``buckets``, and ``path`` a .pdf, .svg or .png file.
     """
-    columns = ("system", "target", "lengths", "min_length", "max_length", "unknown", "ratio")
+    columns = ("system", "target", "mean_length", "sentences", "unknown", "ratio")
     _plot(_buckets, frame, path, *columns)
 
 
@@ -86,22 +87,24 @@ def _domains(frame: pd.DataFrame) -> pd.Series:
 
 def _scores(frame: pd.DataFrame) -> Figure:
     permuted = frame.get("permuted", pd.Series("", frame.index)).fillna("")
-    palette = system_styles(permuted.where(permuted != "", frame["system"]))
+    parsers = permuted.where(permuted != "", frame["system"])
+    names = parsers.map(system_name).mask(permuted != "", parsers.map(perm_name))
+    frame = frame.assign(row=_domains(frame), series=names)
+    palette = system_styles(parsers)
+    if frame["row"].nunique() == 1:
+        # The names stand on the axis, so colour need only tell parsers from baselines.
+        palette = {name: Style("#b5b5b5" if name in BASELINES else "#4a97c9") for name in palette}
+        frame = frame.assign(row=names)
     looks = [
-        (perm_name(parser), palette[parser].outlined())
-        if parser
-        else (system_name(system), palette[system])
-        for system, parser in zip(frame["system"], permuted, strict=True)
+        palette[p].outlined() if is_perm else palette[p]
+        for p, is_perm in zip(parsers, permuted, strict=True)
     ]
-    frame = frame.assign(row=_domains(frame), series=[name for name, _ in looks])
+    errors = "± 1 s.d. over seeds"
     if "sentence_f1_low" in frame:
         # Whoever asked for a bootstrap gets its intervals, and one figure shows one kind of bar.
-        frame = frame.drop(columns="sentence_f1_sd", errors="ignore")
-    panels = [
-        Panel("S-F1", "sentence_f1", weight=2.4),
-        Panel("words", None, [TEST_LENGTH], weight=0.7),
-    ]
-    return bar_chart(frame, panels, dict(looks), interval="bootstrap interval")
+        frame, errors = frame.drop(columns="sentence_f1_sd", errors="ignore"), _BOOTSTRAP
+    panel = Panel("S-F1", "sentence_f1", weight=2.4)
+    return bar_chart(frame, [panel], dict(zip(names, looks, strict=True)), errors=errors)
 
 
 def overlap_chart(frame: pd.DataFrame) -> Figure:
@@ -112,9 +115,11 @@ def overlap_chart(frame: pd.DataFrame) -> Figure:
     if frame["series"].nunique() == 1 and frame["row"].nunique() <= _DOMAINS_IN_A_COLUMN:
         panel = _overlap_panel(frame["series"].iloc[0])
         styles = tints([FACTORS[factor] for factor in factors])
-        return bar_chart(frame.assign(series=frame["factor"].map(FACTORS)), [panel], styles)
+        return bar_chart(
+            frame.assign(series=frame["factor"].map(FACTORS)), [panel], styles, errors=_SUBSAMPLES
+        )
     wide, panels = overlap_panels(frame, "factor", {each: FACTORS[each] for each in factors})
-    return bar_chart(wide, panels, tints(list(frame["series"].unique())))
+    return bar_chart(wide, panels, tints(list(frame["series"].unique())), errors=_SUBSAMPLES)
 
 
 def overlap_panels(
@@ -131,8 +136,10 @@ def overlap_panels(
 
 
 def _overlap_panel(title: str, prefix: str = "") -> Panel:
-    types = Mark(f"{prefix}type_rate", "o", "types (bars: instances)")
-    return Panel("% covered", f"{prefix}instance_rate", [types], title, (0, 100), weight=2)
+    types = Mark(f"{prefix}type_rate", "o", "% of types covered")
+    return Panel(
+        "% of instances covered", f"{prefix}instance_rate", [types], title, (0, 100), weight=2
+    )
 
 
 def _buckets(frame: pd.DataFrame) -> Figure:
@@ -157,8 +164,8 @@ def _correlations(frame: pd.DataFrame) -> Figure:
     )
     mark = Mark("rho", "o", coloured=True)
     label = f"Spearman's ρ with {HEADINGS.get(score, score)}"
-    panel = Panel(label, marks=[mark], limits=(-1.05, 1.05), weight=2)
-    return bar_chart(both, [panel], tints(list(kinds)))
+    panel = Panel(label, marks=[mark], limits=(-1.05, 1.05), weight=2, values="rho")
+    return bar_chart(both, [panel], tints(list(kinds)), errors="95% interval")
 
 
 def _comparison(frame: pd.DataFrame) -> Figure:
@@ -166,5 +173,7 @@ def _comparison(frame: pd.DataFrame) -> Figure:
     rows = frame.rename(columns={"low": "difference_low", "high": "difference_high"})
     rows = rows.assign(row=frame["metric"].replace(HEADINGS), series="")
     mark = Mark("difference", "o", coloured=True)
-    panel = Panel("difference in F1", marks=[mark], title=f"{first} − {second}")
-    return bar_chart(rows, [panel], {"": Style(NEUTRAL)}, interval="bootstrap interval")
+    panel = Panel(
+        "difference in F1", marks=[mark], title=f"{first} − {second}", values="difference"
+    )
+    return bar_chart(rows, [panel], {"": Style(NEUTRAL)}, errors=_BOOTSTRAP)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -73,13 +74,11 @@ def _legend_columns(widths: Sequence[float], available: float) -> int:
     """The fewest columns that give the fewest rows. Matplotlib fills the first columns fullest."""
 
     def fits(columns: int) -> bool:
-        rows, longer = divmod(len(widths), columns)
-        starts = [index * rows + min(index, longer) for index in range(columns + 1)]
-        widest = [max(widths[starts[index] : starts[index + 1]]) for index in range(columns)]
-        return sum(widest) + columns * _LEGEND_ENTRY_MARGIN <= available
+        widest = [max(column) + _LEGEND_ENTRY_MARGIN for column in np.array_split(widths, columns)]
+        return sum(widest) <= available
 
     possible = [1, *filter(fits, range(2, len(widths) + 1))]
-    return min(possible, key=lambda columns: (-(-len(widths) // columns), columns))
+    return min(possible, key=lambda columns: -(-len(widths) // columns))
 
 
 def save(figure: Figure, path: Path, notes: Sequence[str] = ()) -> None:

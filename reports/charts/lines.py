@@ -2,121 +2,103 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
+import seaborn as sns
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from reports.charts.canvas import finish, new_figure, text_width, wrap
+from reports.charts.canvas import finish, new_figure, wrap
 from reports.charts.style import COLUMN_WIDTH, INK, PAGE_WIDTH, Style
 from reports.names import UNDEFINED
 
-_PANEL_HEIGHT = 1.25
-_AXIS_WIDTH = 0.6
-_LOG_TICKS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
-_MARKERS = "o^sDvP"
+_PANEL_HEIGHT, _TITLE_WIDTH = 1.25, 2.4
+#: A line joins only the buckets that have at least so many sentences.
+FEW_SENTENCES = 5
 
 
 def ratio_chart(panels: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
-    """A titled panel for each frame of buckets, with a line for each count of unknown tokens."""
-    counts = sorted(
-        {str(count) for _, frame in panels for count in frame["unknown"]} - {"all"},
-        key=lambda count: int(count.rstrip("+")),
-    )
-    shades = colormaps["viridis"](np.linspace(0.05, 0.85, len(counts)))
-    looks: dict[str, dict] = {"all": {"color": "#b8b8b8", "lw": 3, "marker": "o", "zorder": 1.9}}
-    for index, (count, shade) in enumerate(zip(counts, shades, strict=True)):
-        looks[count] = {"color": shade, "marker": _MARKERS[index % len(_MARKERS)], "markersize": 3}
-
+    """A titled panel for each frame of buckets, on one scale. A dot's area is its bucket's size."""
+    everything = pd.concat(frame for _, frame in panels)
+    counts = [each for each in everything["unknown"].unique() if each != "all"]
+    shades = dict(zip(counts, sns.color_palette("viridis", len(counts)), strict=True))
+    colours = {"all": "#b0b0b0", **shades}
+    most = everything["sentences"].max()
     columns = min(len(panels), 2)
-    figure, grid = _grid(math.ceil(len(panels) / columns), columns)
-    legend: dict[str, Artist] = {}
+    figure, grid = _grid(math.ceil(len(panels) / columns), columns, sharey=True)
     for axes, (title, frame) in zip(grid.flat, panels, strict=False):
-        inches = figure.get_figwidth() / columns - _AXIS_WIDTH
-        legend |= _draw_ratios(axes, frame, looks, inches)
-        axes.set_title(wrap(title, inches))
+        rows = frame.dropna(subset="ratio")
+        look = {"x": "mean_length", "y": "ratio", "ax": axes, "legend": False}
+        look |= {"hue": "unknown", "palette": colours}
+        if len(joined := rows[rows["sentences"] >= FEW_SENTENCES]):
+            sns.lineplot(joined, linewidth=0.8, errorbar=None, **look)
+        if len(rows):
+            areas = _area(rows["sentences"], most)
+            sns.scatterplot(rows, s=areas, linewidth=0, clip_on=False, zorder=3, **look)
+        else:
+            reason = f"{UNDEFINED}: no gold span was missed"
+            axes.text(0.5, 0.6, reason, ha="center", va="center", transform=axes.transAxes)
+        axes.axhline(1, color=INK, linewidth=0.5, linestyle=":")
+        axes.set(xlabel="sentence length (words)", ylabel="recognised / missed")
+        axes.set_title(wrap(title, _TITLE_WIDTH))
+        if rows["mean_length"].max() > 10 * rows["mean_length"].min():
+            # A few very long sentences would squeeze the lengths that most sentences have.
+            axes.set_xscale("log", base=2)
+            axes.xaxis.set_major_formatter(ScalarFormatter())
+    # Linear up to 1 and logarithmic above, so that one large ratio does not flatten the rest.
+    top = np.fmax(1.15 * everything["ratio"].max(), 1.15)
+    grid[0, 0].set_yscale("symlog", base=2, linthresh=1, linscale=0.75)
+    ticks = [0, *2 ** np.arange(0, np.log2(top), 1 + np.log2(top) // 6)]
+    grid[0, 0].set_yticks(ticks, [f"{tick:.0f}" for tick in ticks])
+    grid[0, 0].set_ylim(0, top)
     for axes in grid.flat[len(panels) :]:
         axes.set_visible(False)
-    finish(figure, grid[:, 0], len(grid) * _PANEL_HEIGHT, dict(sorted(legend.items())))
+    legend: dict[str, Artist] = {
+        "all sentences" if count == "all" else f"{count} unknown": Line2D([], [], color=colour)
+        for count, colour in colours.items()
+    }
+    for size in sorted({1, max(most // 5, 1), most}):
+        dot = Line2D([], [], marker="o", ms=_area(size, most) ** 0.5, ls="", color=INK, mew=0)
+        legend[f"{size:,} sentence{'s' * int(size > 1)}"] = dot
+    finish(figure, grid[:, 0], len(grid) * _PANEL_HEIGHT, legend)
     return figure
 
 
-def _draw_ratios(
-    axes: Axes, frame: pd.DataFrame, looks: Mapping[str, dict], inches: float
-) -> dict[str, Artist]:
-    ranges = frame.drop_duplicates("lengths").sort_values("min_length")
-    labels = [str(label).replace("-", "–") for label in ranges["lengths"]]
-    single = (ranges["min_length"] == ranges["max_length"]).all()
-    places = ranges["min_length"].to_numpy(float) if single else np.arange(len(ranges))
-    legend: dict[str, Artist] = {}
-    for count, group in frame.groupby(frame["unknown"].astype(str)):
-        ratios = group.set_index("lengths")["ratio"].reindex(ranges["lengths"]).astype(float)
-        if ratios.notna().any():
-            name = "all sentences" if count == "all" else f"{count} unknown"
-            look: dict = looks[count] | ({"markersize": 1.8} if len(places) > 25 else {})
-            (legend[name],) = axes.plot(places, ratios, clip_on=False, **look)
-    if not legend:
-        reason = f"{UNDEFINED}: no gold span was missed"
-        axes.text(0.5, 0.5, reason, ha="center", va="center", transform=axes.transAxes)
-
-    axes.axhline(1, color=INK, linewidth=0.5, linestyle=":")
-    axes.set(xlabel="sentence length (words)", ylabel="recognised / missed", ylim=(0, None))
-    if single and places.max() > 10 * places.min():
-        # A few very long sentences would squeeze the lengths that most sentences have.
-        axes.set_xscale("log")
-        ticks = [tick for tick in _LOG_TICKS if places.min() <= tick <= places.max()]
-        axes.set_xticks(ticks, map(str, ticks))
-        axes.minorticks_off()
-    elif single:
-        axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5], integer=True, min_n_ticks=1))
-    else:
-        step = math.ceil(len(labels) * 0.13 / inches)
-        room = inches / len(labels) - 0.04
-        crowded = any((a + b) / 2 > room for a, b in pairwise(map(text_width, labels)))
-        axes.set_xticks(places[::step], labels[::step], rotation=90 if crowded else 0)
-        axes.set_xlim(-0.5, len(labels) - 0.5)
-    return legend
+def _area(sentences: pd.Series | int, most: int) -> np.ndarray:
+    return 1.2 + 32 * np.asarray(sentences) / most
 
 
 def curve_chart(
     frame: pd.DataFrame, measures: Mapping[str, str], styles: Mapping[str, Style]
 ) -> Figure:
     """A row of panels for each corpus, a column for each measure, and a curve for each run."""
-    corpora = list(frame.groupby("corpus", sort=False))
+    corpora = frame.groupby("corpus", sort=False)
     figure, grid = _grid(len(corpora), len(measures))
-    legend: dict[str, Artist] = {
-        name: Line2D([], [], color=styles[name].colour, marker=".")
-        for name in frame["system"].unique()
-    }
+    colours = {name: styles[name].colour for name in frame["system"].unique()}
+    legend: dict[str, Artist] = {name: Line2D([], [], color=c) for name, c in colours.items()}
+    look = {"hue": "system", "palette": colours, "units": "seed", "estimator": None, "marker": "."}
     for row, (corpus, runs) in zip(grid, corpora, strict=True):
         for axes, (measure, label) in zip(row, measures.items(), strict=True):
-            logged = runs.dropna(subset=measure)
-            for (system, _), run in logged.groupby(["system", "seed"], sort=False):
-                axes.plot(run["epoch"], run[measure], color=styles[system].colour, marker=".")
-            title = wrap(corpus, figure.get_figwidth() / len(measures) - _AXIS_WIDTH)
-            axes.set(xlabel="epoch", ylabel=label, title=title)
-            axes.set_xlim(runs["epoch"].min() - 0.5, runs["epoch"].max() + 0.5)
-            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-            if logged.empty:
+            if (logged := runs.dropna(subset=measure)).empty:
                 axes.set_visible(False)
-            elif measure == "recall_at_10":
-                for chance in logged["chance_at_10"].dropna().unique():
-                    legend["chance"] = axes.axhline(chance, color=INK, linestyle=":")
-                axes.set_ylim(bottom=0)
+                continue
+            sns.lineplot(logged, x="epoch", y=measure, ax=axes, legend=False, mew=0, **look)
+            axes.set(ylabel=label, title=wrap(corpus, 1.5))
+            axes.set_xlim(runs["epoch"].min() - 0.5, runs["epoch"].max() + 0.5)
+            for chance in logged["chance_at_10"].unique() if measure == "recall_at_10" else ():
+                legend["chance"] = axes.axhline(chance, color=INK, linestyle=":")
     finish(figure, grid[:, 0], len(grid) * _PANEL_HEIGHT, legend)
     return figure
 
 
-def _grid(rows: int, columns: int) -> tuple[Figure, np.ndarray]:
+def _grid(rows: int, columns: int, sharey: bool = False) -> tuple[Figure, np.ndarray]:
     figure = new_figure(COLUMN_WIDTH if columns == 1 else PAGE_WIDTH, rows * (_PANEL_HEIGHT + 0.5))
-    grid = figure.subplots(rows, columns, squeeze=False)
+    grid = figure.subplots(rows, columns, squeeze=False, sharey=sharey)
     for axes in grid.flat:
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5], integer=True, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
         axes.grid(axis="y")
     return figure, grid

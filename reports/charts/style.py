@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import matplotlib.style
@@ -28,7 +28,9 @@ _COLOURS = (
     *("#332288", "#882255", "#999933"),
 )
 _HATCHES = ("", "////", "....", "xxxx")
-_BASELINE_GREYS = {"left": "#dedede", "right": "#8f8f8f", "random": "#bbbbbb", "oracle": "#3d3d3d"}
+_MARKERS = "os^vPXph*D"
+_BASELINES = {"left": ("#dedede", "<"), "right": ("#8f8f8f", ">")}
+_BASELINES |= {"random": ("#bbbbbb", "d"), "oracle": ("#3d3d3d", "H")}
 _FALLBACK_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei"}
 _SETTINGS = {
     "font.size": FONT_SIZE,
@@ -71,27 +73,29 @@ class Style:
     colour: str
     hatch: str = ""
     hollow: bool = False
+    marker: str = "o"
 
     @property
     def fill(self) -> str:
         return "#ffffff" if self.hollow else self.colour
 
     @property
-    def text_colour(self) -> str:
-        """Black or white, whichever stands out on the fill."""
-        return INK if _grey(self.fill) > 0.5 else "#ffffff"
+    def paint(self) -> dict:
+        """The look of a bar, as matplotlib takes it."""
+        edge, width = (self.colour, 0.8) if self.hollow else ("white", 0)
+        return {"facecolor": self.fill, "edgecolor": edge, "linewidth": width, "hatch": self.hatch}
 
     def outlined(self) -> Self:
         """The look of a system's PERM baseline."""
-        return type(self)(self.colour, self.hatch, hollow=True)
+        return replace(self, hollow=True)
 
 
 def system_styles(systems: Iterable[str]) -> dict[str, Style]:
     """A grey for each baseline, and a colour for each other system in turn."""
-    styles = {name: Style(grey) for name, grey in _BASELINE_GREYS.items()}
+    styles = {name: Style(grey, marker=marker) for name, (grey, marker) in _BASELINES.items()}
     for index, name in enumerate(dict.fromkeys(each for each in systems if each not in styles)):
         turn, place = divmod(index, len(_COLOURS))
-        styles[name] = Style(_COLOURS[place], _HATCHES[turn % len(_HATCHES)])
+        styles[name] = Style(_COLOURS[place], _HATCHES[turn % 4], marker=_MARKERS[place])
     return styles
 
 

@@ -4,19 +4,20 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from reports.charts.bars import Mark, Panel, bar_chart
-from reports.charts.style import NEUTRAL, Style, tints
+from reports.charts.bars import Mark, Panel, bar_chart, share_chart
+from reports.charts.style import Style, tints
 from reports.items.item import Part, Results, select, single_run_note, some
 
 _CONTRASTED = ["random", "direct"]
 #: From dark to light, so that direct stands out from each strategy that it is contrasted with.
 _SHADED = ["open", "random", "unknown", "standard", "direct"]
 _ORIGINS = {
-    "pretrained": ("pretrained vector", Style("#c5ced6")),
-    "learned": ("learned row", Style("#7f909f", "....")),
-    "random": ("random row", Style(NEUTRAL, "//////")),
-    "unknown": ("<unk>", Style("#141b22")),
+    "pretrained": "pretrained vector",
+    "learned": "learned row",
+    "random": "random row",
+    "unknown": "<unk>",
 }
+_COLOURS = dict(zip(_ORIGINS.values(), ("#c5ced6", "#009e73", "#e69f00", "#2b3844"), strict=True))
 _SCORE = ["system", "target", "embeddings", "perm", "sentence_f1", "sentence_f1_sd", "seeds"]
 _RATES = (
     Mark("unknown_type_rate", "o", "unknown types", coloured=True),
@@ -27,20 +28,13 @@ _RATES = (
 def origins(results: Results) -> Iterator[Part]:
     """Figure 7."""
     system, rows = _coverage(results)
-    strategies = _contrasted(rows)
-    rows = select(rows, embeddings=strategies)
-    wide = pd.DataFrame({"row": rows["target"].unique(), "series": ""})
-    panels = []
-    for strategy in strategies:
-        for level in ("types", "tokens"):
-            counts = select(rows, embeddings=strategy).set_index("target")
-            counts = counts[[f"{origin}_{level}" for origin in _ORIGINS]].astype(float)
-            shares = 100 * counts.div(counts.sum(axis=1), axis=0).add_prefix(f"{strategy} ")
-            wide = wide.join(shares, on="row")
-            stack = dict(zip(shares, (name for name, _ in _ORIGINS.values()), strict=True))
-            panels.append(
-                Panel(f"% of {level}", title=strategy, limits=(0, 100), weight=1.2, stack=stack)
-            )
+    rows = select(rows, embeddings=_contrasted(rows))
+    counts = [
+        (row["target"], f"{row['embeddings']}: {level}", name, row[f"{origin}_{level}"])
+        for row in rows.to_dict("records")
+        for level in ("types", "tokens")
+        for origin, name in _ORIGINS.items()
+    ]
     caption = (
         f"Where the words of each target get their vectors in {system}, under each embedding "
         "strategy: direct keeps the source's vocabulary, and random takes the target's."
@@ -51,7 +45,9 @@ def origins(results: Results) -> Iterator[Part]:
         f"Word types in any one bar: at most {most['learned']:,} with a learned row, "
         f"and {most['random']:,} with a random one."
     )
-    figure = bar_chart(wide, panels, dict(_ORIGINS.values()))
+    figure = share_chart(
+        pd.DataFrame(counts, columns=["row", "panel", "series", "count"]), _COLOURS
+    )
     yield Part(figure, rows, caption, [few, *_strategy_notes(rows)])
 
 
@@ -120,7 +116,7 @@ def _strategy_notes(rows: pd.DataFrame) -> list[str]:
         )
     if len(rows) < rows["target"].nunique() * rows["embeddings"].nunique():
         notes.append(
-            "A strategy is n/a where it has no result: "
+            "A strategy is left out where it has no result: "
             "random, unknown and standard need a training split, and open is for the rest."
         )
     return notes

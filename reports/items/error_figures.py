@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from reports.charts.lines import ratio_chart
+from reports.charts.lines import FEW_SENTENCES, ratio_chart
 from reports.items.item import Part, Results, pages, select, vocabulary_note
 
 _BINNINGS = {"range": "length ranges", "length": "single lengths"}
 _KEY = (
-    "Each line is a number of unknown tokens in the sentence, and span counts are means over "
-    "seeds. Below the dotted line, most gold spans are missed."
+    "Each colour is a number of unknown tokens in the sentence. A dot's area is its number of "
+    f"sentences, and lines pass over those with fewer than {FEW_SENTENCES}. Span counts are means "
+    "over seeds. Below the dotted line, most gold spans are missed."
 )
 
 
@@ -48,7 +49,7 @@ def _part(panels: list[tuple[str, pd.DataFrame]], caption: str, name: str) -> Pa
     notes = []
     if empty or flawless:
         notes.append(
-            f"A gap is a ratio that is n/a. Of {len(rows)} buckets, empty: {empty}; "
+            f"A ratio that is n/a has no dot. Of {len(rows)} buckets, empty: {empty}; "
             f"with no missed span: {flawless}."
         )
     notes += vocabulary_note(rows)

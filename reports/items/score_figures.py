@@ -7,8 +7,8 @@ import pandas as pd
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.items.item import Part, Results, select, single_run_note, some
 from reports.names import PUBLISHED, system_name
-from reports.plots import TEST_LENGTH
 
+_TEST_LENGTH = Mark("mean_length", "s", "mean test length", per_row=True)
 _TRAINING_LENGTH = Mark("train_mean_length", "o", "mean training length", coloured=True)
 _PUBLISHED = Mark("published_sentence_f1", "D", "published S-F1")
 
@@ -50,13 +50,13 @@ def _beside_right_branching(scores: pd.DataFrame) -> pd.DataFrame:
 def _chart(results: Results, rows: pd.DataFrame, caption: str, *lengths: Mark) -> Part:
     panels = [
         Panel("S-F1", "sentence_f1", [_PUBLISHED], weight=2.4),
-        Panel("words", None, [TEST_LENGTH, *lengths], weight=0.7),
+        Panel("words", None, [_TEST_LENGTH, *lengths], weight=0.7),
     ]
     styles = {system_name(name): results.palette[name] for name in results.in_order(rows["system"])}
     frame = rows.assign(row=rows["domain"], series=rows["system"].map(system_name))
     notes = single_run_note(rows)
     if len(rows) < rows["domain"].nunique() * len(styles):
-        notes.append("A missing bar is n/a: that system has no result on that domain.")
+        notes.append("A system is left out of a domain on which it has no result.")
     if rows[_PUBLISHED.column].notna().any():
         notes.append(PUBLISHED)
     columns = ["system", "target", "genre", "sentence_f1", "sentence_f1_sd", "seeds"]

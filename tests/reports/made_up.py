@@ -103,7 +103,8 @@ def _add_errors(rows, rng, place, word):
                 bucket = {"lengths": lengths, "min_length": low, "max_length": high}
                 bucket |= {
                     "binning": binning,
-                    "sentences": 9,
+                    "mean_length": (low + high) / 2,
+                    "sentences": rng.integers(1, 2 + 900 // high),
                     "ratio": rng.uniform(3, 6) / low**0.6,
                 }
                 rows["buckets"].append(cell | bucket)

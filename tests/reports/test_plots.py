@@ -53,7 +53,7 @@ def test_scores_by_genre(gold, shown, tmp_path):
 def test_a_bootstrap_replaces_the_deviation(gold, shown, tmp_path):
     frame = analysis.evaluate(gold, baselines=["left", "random"], bootstrap=20)
     reports.plot_scores(frame, tmp_path / "scores.svg")
-    assert "bootstrap interval" in shown
+    assert "95% bootstrap interval" in shown
     assert "± 1 s.d. over seeds" not in shown
 
 
@@ -134,5 +134,5 @@ def test_the_users_matplotlib_settings_neither_matter_nor_change(tmp_path, suffi
 @pytest.mark.filterwarnings("error")
 def test_a_character_without_a_glyph_gets_one_plain_warning(tmp_path, caplog):
     with caplog.at_level(logging.WARNING, "reports"):
-        reports.plot_scores(SCORES.assign(target="\U000e0041\U000f0001"), tmp_path / "a.png")
+        reports.plot_scores(SCORES.assign(system="\U000e0041\U000f0001"), tmp_path / "a.png")
     assert caplog.text.count("show as boxes") == 1

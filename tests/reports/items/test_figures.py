@@ -5,6 +5,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
 from reports.charts.canvas import new_figure, text_width, wrap
+from reports.charts.lines import ratio_chart
 from reports.charts.scatter import Axis, scatter_chart
 from reports.charts.style import Style, print_style, system_styles, tints
 from reports.items import embedding_figures, overlap_figures, score_figures
@@ -73,7 +74,8 @@ def test_bars_and_error_bars_are_the_scores():
     scores = results.scores(system=["right", "C-PCFG", "τC-PCFG", "τVC-PCFG"])
     axes = part.content.axes[0]
     assert [length for length, _ in bars(axes)] == pytest.approx(list(scores["sentence_f1"]))
-    ends = [line[:, 0] for line in axes.collections[0].get_segments() if len(line)]
+    lines = sorted(filter(len, axes.collections[0].get_segments()), key=lambda line: line[0, 1])
+    ends = [line[:, 0] for line in lines]
     trained = scores.dropna(subset="sentence_f1_sd")
     assert np.mean(ends, axis=1) == pytest.approx(list(trained["sentence_f1"]))
     assert np.ptp(ends, axis=1) == pytest.approx(list(2 * trained["sentence_f1_sd"]))
@@ -121,7 +123,7 @@ def test_figure_7_stacks_shares_of_the_real_counts():
     results = made_up({"wsj": []})
     (part,) = embedding_figures.origins(results)
     counts = select(results.table("coverage"), embeddings="direct").filter(like="_tokens").iloc[0]
-    shares = [bar.get_width() for bar in part.content.axes[3].patches]
+    shares = [100 * bar.get_width() for bar in part.content.axes[3].patches]
     assert shares == pytest.approx(list(100 * counts / counts.sum()))
 
 
@@ -141,13 +143,25 @@ def test_names_stay_text_in_ticks_and_legends():
     assert not any(shown[name].get_parse_math() for name in [*HOSTILE, "_$my$ parser"])
 
 
-def test_a_missing_bar_says_so():
+def test_a_system_without_a_result_gets_no_slot():
     results = made_up(SHAPES["2 targets"])
+    (whole,) = score_figures.by_target(results)
     scores = results.tables["scores"]
     results.tables["scores"] = scores[(scores["system"] != "C-PCFG") | (scores["target"] != "wsj")]
     (part,) = score_figures.by_target(results)
-    assert [text.get_text() for text in texts(part.content)].count("n/a") == 1
-    assert "no result on that domain" in " ".join(part.notes)
+    assert len(part.content.axes[0].patches) == 7
+    assert part.content.axes[0].get_ylim()[0] < whole.content.axes[0].get_ylim()[0]
+    assert "on which it has no result" in " ".join(part.notes)
+
+
+def test_a_bucket_is_drawn_by_its_size_and_panels_share_a_scale():
+    rows = pd.DataFrame({"mean_length": [3, 5, 9], "sentences": [475, 200, 1], "ratio": [2, 1, 9]})
+    rows["unknown"] = "all"
+    one, other = ratio_chart([("a", rows), ("b", rows.assign(ratio=0.5))]).axes
+    large, _, small = one.collections[0].get_sizes()
+    assert large > 20 * small
+    assert list(one.lines[0].get_xdata()) == [3, 5]
+    assert one.get_ylim() == other.get_ylim()
 
 
 def test_points_in_one_place_get_names_that_do_not_overlap_or_are_reported():

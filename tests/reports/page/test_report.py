@@ -194,7 +194,7 @@ def test_a_real_study_with_nothing_to_measure_says_why(tmp_path, run, genres, re
     assert run("report", tmp_path / "out").status == 0
     (index,) = tmp_path.glob("out/**/index.html")
     text = "\n".join(Page(index.read_text(encoding="utf-8")).texts)
-    for expected in [reason, "no gold PP, SBAR", "One run", "A gap is a ratio that is n/a"]:
+    for expected in [reason, "no gold PP, SBAR", "One run", "A ratio that is n/a has no dot"]:
         assert expected in text
     assert not re.search(r"\b(nan|None|inf)\b", text)
     table = (index.parent / "tables" / "table-1-5-t.md").read_text(encoding="utf-8")
