@@ -1,7 +1,11 @@
 """Cleaned sentences, and the corpus that holds them."""
 
+from array import array
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+from itertools import chain
 
 from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Tree
@@ -52,6 +56,17 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {len(self):,} sentences>"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Twelve hexadecimal digits that stand for the words and phrases, whatever their files."""
+        text = "\n".join("\t".join(each.words) for each in self)
+        found = sha256(text.encode(errors="replace"))
+        phrases = list(chain.from_iterable(each.tree.phrases for each in self if each.tree))
+        numbers = {phrase: number for number, phrase in enumerate(dict.fromkeys(phrases))}
+        found.update(ascii([*map(tuple, numbers)]).encode())
+        found.update(array("i", map(numbers.__getitem__, phrases)))
+        return found.hexdigest()[:12]
 
     def of_genres(self, genres: Container[str | None]) -> "Corpus":
         """The part that belongs to one of ``genres``."""
