@@ -1,5 +1,6 @@
 from .catalogue.fetching import fetch as fetch
 from .catalogue.known import UnknownCorpusError as UnknownCorpusError
+from .catalogue.loading import corpus_notes as corpus_notes
 from .catalogue.loading import corpus_paths as corpus_paths
 from .catalogue.loading import file_fingerprint as file_fingerprint
 from .catalogue.loading import fingerprint as fingerprint
@@ -11,6 +12,7 @@ from .catalogue.loading import registered_name as registered_name
 from .catalogue.registering import add_corpus as add_corpus
 from .catalogue.registering import list_corpora as list_corpora
 from .catalogue.registering import remove_corpus as remove_corpus
+from .catalogue.registry import registered_folders as registered_folders
 from .catalogue.selection import check_corpora as check_corpora
 from .catalogue.stats import corpus_stats as corpus_stats
 from .counting.items import ItemCounts as ItemCounts

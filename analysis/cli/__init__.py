@@ -1,5 +1,6 @@
 """The ``analysis`` command. Its modules import heavy libraries only inside the commands."""
 
+import io
 import os
 import sys
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from analysis.cli import corpus, models, studies
+from analysis.cli.checking import CheckedCommand
 from analysis.cli.measures import MeasureCommand
 from analysis.logs import logging_to_stderr
 from analysis.measures import MEASURES
@@ -42,6 +44,8 @@ for _panel, _commands in {
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+for _info in (*app.registered_commands, *corpus.app.registered_commands):
+    _info.cls = CheckedCommand
 
 
 def _print_version(wanted: bool) -> None:
@@ -67,14 +71,32 @@ def _options(
 
 def main() -> None:
     """Run the command line. Bad input gives a short message and the exit status 2."""
+    out: Any = sys.stdout
+    if isinstance(getattr(out, "buffer", None), io.FileIO) and out.fileno() == 1:
+        # Without a buffer (python -u), the part of a write that did not fit is dropped in silence.
+        buffer = io.BufferedWriter(out.buffer)
+        sys.stdout = io.TextIOWrapper(buffer, out.encoding, out.errors, line_buffering=True)
     with logging_to_stderr():
         try:
-            app(prog_name="analysis")
+            try:
+                app(prog_name="analysis")
+            finally:
+                _flush_output()
         except InputError as error:
             _refuse(str(error))
         except OSError as error:
             place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
             _refuse(f"{place}{error.strerror or error}.")
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would try again as it exits, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"The output is cut short: {error.strerror}.") from None
 
 
 def _refuse(message: str) -> None:

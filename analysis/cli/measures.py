@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 import reports
+from analysis.cli.checking import CheckedCommand
 from analysis.cli.options import CORPUS
 from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
 
@@ -35,7 +36,7 @@ class MeasureCommand(TyperCommand):
     @cached_property
     def loaded(self) -> Any:
         app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-        app.command(self.name, help=self.help)(_function(str(self.name)))
+        app.command(self.name, cls=CheckedCommand, help=self.help)(_function(str(self.name)))
         return typer.main.get_command(app)
 
 

@@ -139,7 +139,9 @@ def parse(
     if scores and len(folders) + len(files) > 1:
         raise InputError("--scores describes one model, and a vote has several. Give one --model.")
     out = None if str(out) == "-" else out
-    _check_outputs({"--out": out, "--scores": scores}, [Path(input), *files])
+    for option, path in {"--out": out, "--scores": scores}.items():
+        if path and (str(path) == "-" or path.is_dir()):
+            raise InputError(f"{option} {path} is no file. Give a file's name.")
     parsers = [parser.load(folder, device=device, vectors=vectors) for folder in folders]
     corpus, raw = _read_input(input, input_format)
     if vocabulary is not None:
@@ -169,19 +171,6 @@ def parse(
     else:
         write_text(out, text)
         logger.info("Wrote %s lines to %s", f"{len(trees):,}", out)
-
-
-def _check_outputs(outputs: dict[str, Path | None], inputs: list[Path]) -> None:
-    """Refuse, before the work is done, what could not be written or would overwrite something."""
-    taken = {path.resolve() for path in inputs if path.is_file()}
-    for option, path in outputs.items():
-        if path is None:
-            continue
-        if str(path) == "-" or path.is_dir():
-            raise InputError(f"{option} {path} is no file. Give a file's name.")
-        if path.resolve() in taken:
-            raise InputError(f"{option} {path} would overwrite another of the files. Rename it.")
-        taken.add(path.resolve())
 
 
 def _read_input(spec: str, format: str | None) -> tuple["Corpus", bool]:

@@ -125,7 +125,7 @@ def differences(
     )
     for column, runs in zip(("first_tree", "second_tree"), test_set.trees.values(), strict=False):
         frame[column] = [corpora.write_brackets(runs[0][index]) for index in chosen]
-    return test_set.signed(frame)
+    return test_set.signed(frame, baseline=baseline, top=top, seed=seed)
 
 
 def _two_systems(
@@ -178,6 +178,7 @@ def _command(top: int = 5, **options: Any) -> Frames:
     options["gold"] = as_corpus(options["gold"])
     rows = compare(**options)
     del options["resamples"]
+    rows.attrs["signature"] = rows.attrs["signature"].replace("|version", f"|top:{top}|version")
     return {"rows": rows, "differences": differences(top=top, **options)}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import derived, require_at_least, signed
-from analysis.measures.domain_files import read_domains
+from analysis.measures.domain_files import column_key, is_total, read_domains
 from analysis.measures.evaluation import score_rows
 from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.overlaps import FACTORS, overlap
@@ -43,6 +44,9 @@ def domain_table(
     if not targets:
         raise InputError("There is no domain. Give at least one gold corpus with its predictions.")
     golds = [as_corpus(gold) for gold, _ in targets]
+    for one, other in combinations(golds, 2):
+        if one.fingerprint == other.fingerprint:
+            raise InputError(f"{one.name} and {other.name} are one domain. Name it one way.")
     rates = overlap(source, golds, by_genre=by_genre)
     known, described = stated_vocabulary(source if vocabulary is None else vocabulary, source)
     notes, frames = rates.attrs["notes"], []
@@ -58,6 +62,8 @@ def domain_table(
         table[[*columns, *PREDICTORS]],
         notes,
         convention=convention,
+        language=",".join(dict.fromkeys(gold.language.name for gold in golds)),
+        gold=",".join(gold.fingerprint for gold in golds),
         source=rates["source"].iloc[0],
         vocabulary=described,
     )
@@ -81,8 +87,20 @@ def correlate(
         seed: Seeds the permutation test, where there are too many points to try every order.
     """
     require_at_least(0, seed=seed)
+    table = table if table.index.name == "line" else table.reset_index(drop=True)
+    names = {column_key(column): column for column in table}
+    asked = [score, control, *(factors or ())]
+    table = table.rename(columns={names[key]: key for key in PREDICTORS if key in names})
+    table = table.rename(columns={names.get(column_key(n)): n for n in asked if n not in table})
+    totals = is_total(table)
+    notes = [f"{_row(table, index)} is a total, and is left out." for index in table.index[totals]]
+    table = table[~totals]
+    if "domain" in names and (twice := table[names["domain"]].dropna().duplicated()).any():
+        notes.append(f"{twice.sum()} rows repeat a domain, and are taken as independent points.")
     usual = {*PREDICTORS, score, control, f"{score}_sd", "sentences"}
-    unused = [] if factors else [str(c) for c in table.select_dtypes("number") if c not in usual]
+    numeric = [each for each in table if pd.to_numeric(table[each], errors="coerce").notna().any()]
+    if not factors and (unused := [str(each) for each in numeric if each not in usual]):
+        notes.append(f"Not used: {', '.join(unused)}. Name factors with --factor.")
     factors = factors or [name for name in PREDICTORS if name in table and name != score]
     if not factors:
         raise InputError(
@@ -109,8 +127,7 @@ def correlate(
         columns = {"factor": factor, "score": score, "control": control}
         rows.append({**columns, **plain, **partials, "note": reason.strip()})
     frame = derived(pd.DataFrame(rows), table, score=score, control=control, seed=seed)
-    if unused:
-        frame.attrs["notes"].append(f"Not used: {', '.join(unused)}. Name factors with --factor.")
+    frame.attrs["notes"] += notes
     return frame
 
 
@@ -129,6 +146,14 @@ def domain_labels(rows: pd.DataFrame) -> pd.Series:
     return short.mask(clashes, rows["target"] + "/" + rows["genre"])
 
 
+def _row(table: pd.DataFrame, index: int) -> str:
+    return (
+        f"Line {index} of the table"
+        if table.index.name == "line"
+        else f"Row {index + 1} of the table"
+    )
+
+
 def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
     if column not in table:
         names = ", ".join(map(str, table.columns))
@@ -136,8 +161,8 @@ def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
     values = pd.to_numeric(table[column], errors="coerce").to_numpy(float)
     for row in np.flatnonzero(~np.isfinite(values) & table[column].notna().to_numpy()):
         raise InputError(
-            f"Row {row + 1} of the table has {table[column].iloc[row]!r} as its {column}. "
-            "Give a number, or leave the cell empty."
+            f"{_row(table, table.index[row])} has '{table[column].iloc[row]}' as its {column}. "
+            "Give a plain number, or leave the cell empty."
         )
     return values
 

@@ -62,7 +62,13 @@ def overlap(
             warnings.append(corpora.warn_if_shared(whole, target))
             notes += _notes(whole, target)
     frame = _over_samples(pd.DataFrame(rows)) if equal_size else pd.DataFrame(rows)
-    frame = signed(frame, notes, **({"equal_size": size, "seed": seed} if equal_size else {}))
+    language = _languages([*whole_sources, *(counts for _, counts in parts)])
+    frame = signed(
+        frame,
+        notes,
+        language=language,
+        **({"equal_size": size, "seed": seed} if equal_size else {}),
+    )
     frame.attrs["warnings"] = [warning for warning in warnings if warning]
     return frame
 
@@ -90,6 +96,10 @@ def uncovered(sources: Corpora, targets: Corpora, *, top: int = 10) -> pd.DataFr
                     for n, item in lacking[:top]
                 ]
     return signed(pd.DataFrame(rows, columns=_LACKING), notes, top=top)
+
+
+def _languages(counts: Sequence[ItemCounts]) -> str:
+    return ",".join(dict.fromkeys(each.language.name for each in counts))
 
 
 def _checked(*sides: Corpora) -> list[list]:

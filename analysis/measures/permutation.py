@@ -15,7 +15,7 @@ from analysis.scoring.counts import scores
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.stats.resampling import TIE_TOLERANCE
-from analysis.stats.shuffling import Shuffler
+from analysis.stats.shuffling import shuffled_totals
 from corpora import InputError
 
 PERM = "PERM"
@@ -81,11 +81,11 @@ def _shuffled(
     shuffles: int,
     seed: int,
 ) -> dict[str, Any]:
-    shufflers = [Shuffler.build(gold, run, convention) for run in runs]
     # The seeds of a system agree with one another, so they must be shuffled together.
-    drawn = [pd.DataFrame(scores(each.shuffled_totals(shuffles, seed))) for each in shufflers]
+    totals = [shuffled_totals(gold, run, convention, shuffles, seed) for run in runs]
+    drawn = [pd.DataFrame(scores(each)) for each, _ in totals]
     mean_of_runs = pd.DataFrame(np.mean(drawn, axis=0), columns=drawn[0].columns)
-    expected = pd.DataFrame([scores(each.expected_totals()) for each in shufflers])
+    expected = pd.DataFrame([scores(each) for _, each in totals])
     as_high = np.count_nonzero(mean_of_runs["sentence_f1"] >= observed - TIE_TOLERANCE)
     return {
         **over_seeds([run.mean().to_dict() for run in drawn]),

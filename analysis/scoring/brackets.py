@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -30,13 +32,14 @@ class Brackets:
     def from_trees(cls, trees: Sequence[Tree], labels: Sequence[str] = ()) -> Self:
         """The phrases of trees, each tree's in closing order."""
         codes = {label: code for code, label in enumerate(labels)}
-        phrases = [phrase for tree in trees for phrase in tree.phrases]
+        phrases = list(chain.from_iterable(tree.phrases for tree in trees))
+        names, starts, ends = (map(itemgetter(field), phrases) for field in range(3))
         return cls(
             lengths=np.fromiter((len(tree.words) for tree in trees), np.int64),
             sentence=np.repeat(np.arange(len(trees)), [len(tree.phrases) for tree in trees]),
-            start=np.fromiter((phrase.start for phrase in phrases), np.int64),
-            end=np.fromiter((phrase.end for phrase in phrases), np.int64),
-            label=np.fromiter((codes.get(each.label, len(labels)) for each in phrases), np.int64),
+            start=np.fromiter(starts, np.int64),
+            end=np.fromiter(ends, np.int64),
+            label=np.fromiter(map(codes.get, names, repeat(len(labels))), np.int64),
             labels=labels,
         )
 
@@ -53,7 +56,8 @@ class Brackets:
     def where(self, keep: NDArray) -> "Brackets":
         """Some of the brackets, over the same sentences."""
         columns = (self.sentence, self.start, self.end, self.label)
-        sentence, start, end, label = (column[keep] for column in columns)
+        kept = np.flatnonzero(keep)
+        sentence, start, end, label = (column.take(kept) for column in columns)
         return Brackets(self.lengths, sentence, start, end, label, self.labels)
 
     def of_sentences(self, keep: NDArray[np.bool_]) -> "Brackets":
@@ -90,12 +94,20 @@ class Brackets:
     def smallest_around(self) -> tuple[Integers, Integers]:
         """For each ``point``, the smallest span that has it strictly inside, else the sentence."""
         end = np.repeat(self.lengths, self.lengths + 1)
-        start = np.zeros_like(end)
-        bracket, step = runs_of(self.end - self.start - 1)
-        inside = self.point(self.sentence, self.start)[bracket] + step + 1
-        np.maximum.at(start, inside, self.start[bracket])
-        np.minimum.at(end, inside, self.end[bracket])
-        return start, end
+        starts, ends = np.zeros_like(end), np.full_like(end, self.lengths.max(initial=0))
+        first, inside = self.point(self.sentence, self.start) + 1, self.end - self.start - 1
+        # Two runs of 2^k points cover a span's inside. Halving all runs in turn needs no more
+        # memory than the points, where listing each span's points would be quadratic in depth.
+        for power in reversed(range(int(inside.max(initial=0)).bit_length())):
+            size, chosen = 1 << power, inside >> power == 1
+            for bounds, pick, values in (
+                (starts, np.maximum, self.start),
+                (ends, np.minimum, self.end),
+            ):
+                pick(bounds[size:], bounds[:-size], out=bounds[size:])
+                for point in (first[chosen], (first + inside - size)[chosen]):
+                    pick.at(bounds, point, values[chosen])
+        return starts, np.minimum(ends, end)
 
 
 def runs_of(sizes: Integers) -> tuple[Integers, Integers]:

@@ -1,6 +1,7 @@
 """A sentence becomes a few counts; every score, interval and test only sums or resamples them."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,11 @@ def count(gold: Brackets, predicted: Brackets, convention: Convention) -> pd.Dat
     }
     columns["f1"] = f1(columns["matched"], columns["predicted"] + columns["gold"])
     found = _occurrences(gold_list, among=predicted_items) > 0
+    per_sentence = partial(np.bincount, minlength=len(gold.lengths))
     for code, label in enumerate(gold.labels):
         has_label = gold_list.label == code
-        columns[f"{label}_found"] = gold_list.where(has_label & found).per_sentence()
-        columns[f"{label}_gold"] = gold_list.where(has_label).per_sentence()
+        columns[f"{label}_found"] = per_sentence(gold_list.sentence[has_label & found])
+        columns[f"{label}_gold"] = per_sentence(gold_list.sentence[has_label])
     return pd.DataFrame(columns)
 
 

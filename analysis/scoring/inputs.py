@@ -78,7 +78,12 @@ def read_test_set(
         trees=trees,
         convention=rules,
         notes=(*corpus.notes, *notes),
-        settings={"convention": convention, "min_length": min_length, "max_length": max_length},
+        settings={
+            "convention": convention,
+            "language": corpus.language.name,
+            "gold": corpus.fingerprint,
+        }
+        | {"min_length": min_length, "max_length": max_length},
     )
 
 

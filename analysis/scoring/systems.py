@@ -1,6 +1,7 @@
 """Naming predictions: which runs are the seeds of which system."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
     if not predictions:
         return {}
     if isinstance(predictions, Mapping):
-        return {name: _listed(runs) for name, runs in predictions.items()}
+        return {name: _seeds(name, _listed(runs)) for name, runs in predictions.items()}
     systems: dict[str, list[Run]] = {}
     unnamed: set[str] = set()
     for value in _listed(predictions):
@@ -35,10 +36,18 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
             )
         if not given:
             unnamed.add(name)
-        if run in systems.setdefault(name, []):
-            raise InputError(f"{run} is given twice as a seed of {name!r}. Give it once.")
-        systems[name].append(run)
-    return systems
+        systems.setdefault(name, []).append(run)
+    return {name: _seeds(name, runs) for name, runs in systems.items()}
+
+
+def _seeds(name: str, runs: list[Run]) -> list[Run]:
+    """The runs, unless two are one file, by whatever spelling or link."""
+    files = [Path(run) for run in runs if isinstance(run, str | PathLike) and Path(run).exists()]
+    for one, other in combinations(files, 2):
+        if one.samefile(other):
+            also = "" if one == other else f" (also as {other})"
+            raise InputError(f"{one} is given twice as a seed of {name!r}{also}. Give it once.")
+    return runs
 
 
 def split_name(value: str) -> tuple[str | None, Path]:

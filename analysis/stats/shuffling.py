@@ -1,5 +1,6 @@
 """Counts after predicted trees have changed places among sentences of the same length."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,112 +8,125 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.scoring.brackets import Brackets, Integers
+from analysis.scoring.brackets import Brackets, Integers, runs_of
 from analysis.scoring.conventions import Convention
 from analysis.scoring.counts import f1, items
 
+_SHUFFLES_AT_ONCE, _PAIRS_AT_ONCE = 1000, 32_768
+
 
 @dataclass(frozen=True)
-class Shuffler:
-    """Scores any assignment of trees to sentences with one table look-up per predicted bracket.
+class _Length:
+    """The sentences of one length. A *cell* is a span with the number of its copy."""
 
-    A *cell* is a sentence length, a span and the number of its copy. Each sentence owns a slot for
-    every cell of its length, and ``slots`` holds the row of the gold item there, or 0 for none.
-    """
-
-    gold: Brackets
-    predicted: Brackets
-    gold_cell: Integers
-    predicted_cell: Integers
-    #: Add a cell's number to a sentence's entry here to get its slot.
-    offset: Integers
-    slots: NDArray[np.int32]
-    #: How many brackets of each label a match on a gold item recalls: [1 + items, labels].
-    recalled: NDArray[np.float64]
+    gold_sizes: Integers
+    tree_sizes: Integers
+    #: Whether a predicted tree has a cell: [cells, trees]. No tree has the cell 0.
+    offered: NDArray[np.uint8]
+    #: The gold's cells for F1, then for each label, filled up with 0: [k, sentences].
+    wanted: list[Integers]
 
     @classmethod
     def build(cls, gold: Brackets, predicted: Brackets, convention: Convention) -> Self:
-        """Index all the brackets of the gold trees and of one run's predicted trees."""
         gold_list = convention.gold(gold)
         gold = items(gold_list, convention)
         predicted = items(convention.predicted(predicted), convention)
+        ours = _cells(predicted, predicted.copies())
+        cells = np.unique(np.append(ours, [-1, np.iinfo(np.int64).max]))
+        offered = np.zeros((len(cells), len(gold.lengths)), np.uint8)
+        offered[np.searchsorted(cells, ours), predicted.sentence] = 1
 
-        parts = np.hstack([_cell_parts(gold), _cell_parts(predicted)])
-        shape = parts.max(axis=1, initial=0) + 1
-        cells, cell = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
-        cell_length = cells // shape[1:].prod()
-        first_cell = np.searchsorted(cell_length, gold.lengths)
-        sizes = np.searchsorted(cell_length, gold.lengths, side="right") - first_cell
-        offset = np.cumsum(sizes) - sizes - first_cell
-        gold_cell, predicted_cell = cell[: len(gold)], cell[len(gold) :]
-        slots = np.zeros(sizes.sum(), np.int32)
-        slots[offset[gold.sentence] + gold_cell] = np.arange(len(gold)) + 1
+        def by_sentence(brackets: Brackets, copies: Integers | int = 0) -> Integers:
+            theirs, sizes = _cells(brackets, copies), brackets.per_sentence()
+            numbers = np.searchsorted(cells, theirs)
+            table = np.zeros((sizes.max(), len(sizes)), np.int64)
+            table[runs_of(sizes)[::-1]] = numbers * (cells[numbers] == theirs)
+            return table
 
         # All the labels of a unary chain are recalled with its span's first copy.
-        spans, first_copy = np.unique(gold.spans(), return_index=True)
-        row = first_copy[np.searchsorted(spans, gold_list.spans())] + 1
-        recalled = np.zeros((len(gold) + 1, len(gold.labels) + 1))
-        np.add.at(recalled, (row, gold_list.label), 1)
-        return cls(
-            gold, predicted, gold_cell, predicted_cell, offset, slots, recalled[:, :-1].copy()
-        )
+        labelled = (gold_list.where(gold_list.label == code) for code in range(len(gold.labels)))
+        wanted = [by_sentence(gold, gold.copies()), *map(by_sentence, labelled)]
+        return cls(gold.per_sentence(), predicted.per_sentence(), offered, wanted)
 
-    def shuffled_totals(self, shuffles: int, seed: int) -> pd.DataFrame:
-        """A row of summed counts per shuffle. One seed gives the same shuffles for every run."""
-        generator = np.random.default_rng(seed)
-        lengths = self.gold.lengths
-        by_length = np.argsort(lengths, kind="stable")
-        groups = np.split(by_length, np.flatnonzero(np.diff(lengths[by_length])) + 1)
-        gold_size, tree_size = self.gold.per_sentence(), self.predicted.per_sentence()
-        receiver = np.empty_like(lengths)
-        rows = []
-        for _ in range(shuffles):
-            receiver[by_length] = np.concatenate([generator.permutation(each) for each in groups])
-            item = self.slots[self.offset[receiver][self.predicted.sentence] + self.predicted_cell]
-            hits = np.flatnonzero(item)
-            matched = np.bincount(self.predicted.sentence[hits], minlength=len(lengths))
-            found = np.ones(len(hits)) @ self.recalled.take(item[hits], axis=0)
-            rows.append([len(hits), f1(matched, tree_size + gold_size[receiver]).sum(), *found])
-        return self._totals(rows)
+    def shuffled(self, givers: NDArray) -> NDArray[np.float64]:
+        """Summed F1, matches and recalls, given each sentence's tree: [shuffles, sentences].
 
-    def expected_totals(self) -> pd.Series:
-        """The exact mean of ``shuffled_totals`` over all shuffles.
-
-        A sentence receives each tree of its length with equal chance. Matches are linear in that
-        chance, and so is sentence F1 among trees that have the same number of brackets.
+        A few sentences at a time are scored against every tree, which takes only sums of rows of
+        bytes, and each shuffle then picks its pairs.
         """
-        lengths, gold, predicted = self.gold.lengths, self.gold, self.predicted
-        gold_size, tree_size = gold.per_sentence(), predicted.per_sentence()
-        peers = np.bincount(lengths)[lengths]
-        offered = pd.DataFrame(
-            {
-                "cell": self.predicted_cell,
-                "tree_size": tree_size[predicted.sentence],
-                "chance": 1 / peers[predicted.sentence],
-            }
-        )
-        pairs = pd.DataFrame({"cell": self.gold_cell, "item": np.arange(len(gold))}).merge(
-            offered.groupby(["cell", "tree_size"], as_index=False).sum()
-        )
-        item, chance = pairs["item"].to_numpy(), pairs["chance"].to_numpy()
-        partial_f1 = f1(chance, pairs["tree_size"] + gold_size[gold.sentence[item]])
-        gets_empty_tree = np.bincount(lengths, tree_size == 0)[lengths] / peers
-        sentence_f1 = partial_f1.sum() + gets_empty_tree[gold_size == 0].sum()
-        row = [chance.sum(), sentence_f1, *(chance @ self.recalled[item + 1])]
-        return self._totals([row]).iloc[0]
+        shuffles, count = givers.shape
+        totals = np.zeros((1 + len(self.wanted), shuffles))
+        for start in range(0, count, step := max(_PAIRS_AT_ONCE // max(count, shuffles), 1)):
+            part = slice(start, start + step)
+            trees = givers[:, part].T.astype(np.intp, order="C")
+            pairs = trees + count * np.arange(len(trees))[:, None]
+            for row, cells in enumerate(self.wanted, 1):
+                used = cells[cells[:, part].any(axis=1), part]
+                found = (
+                    self.offered[used].sum(axis=0, dtype=np.min_scalar_type(len(used))).take(pairs)
+                )
+                totals[row] += found.sum(axis=0, dtype=np.uint32)
+                if row == 1:
+                    sizes = self.gold_sizes[part, None] + self.tree_sizes.take(trees)
+                    totals[0] += f1(found, sizes).sum(axis=0)
+        return totals.T
 
-    def _totals(self, rows: list[list[float]]) -> pd.DataFrame:
-        """Add the counts that no shuffle changes to those that it does."""
-        changing = ["matched", "f1", *(f"{label}_found" for label in self.gold.labels)]
-        support = zip(self.gold.labels, self.recalled.sum(axis=0), strict=True)
-        return pd.DataFrame(rows, columns=changing).assign(
-            sentences=len(self.gold.lengths),
-            predicted=len(self.predicted),
-            gold=len(self.gold),
-            **{f"{label}_gold": total for label, total in support},
+    def expected(self) -> NDArray[np.float64]:
+        """The exact mean of ``shuffled`` over all shuffles.
+
+        A sentence receives each tree with equal chance. Matches are linear in that chance, and so
+        is sentence F1 among trees that have the same number of brackets.
+        """
+        summed_f1 = np.sum(self.tree_sizes == 0) * np.sum(self.gold_sizes == 0)
+        for size in np.unique(self.tree_sizes[self.tree_sizes > 0]):
+            times = self.offered[:, self.tree_sizes == size].sum(axis=1)
+            summed_f1 += f1(times[self.wanted[0]].sum(axis=0), size + self.gold_sizes).sum()
+        times = self.offered.sum(axis=1)
+        return np.array([summed_f1, *(times[each].sum() for each in self.wanted)]) / len(
+            self.tree_sizes
         )
 
 
-def _cell_parts(brackets: Brackets) -> Integers:
-    length = brackets.lengths[brackets.sentence]
-    return np.stack([length, brackets.start, brackets.end, brackets.copies()])
+def shuffled_totals(
+    gold: Brackets, predicted: Brackets, convention: Convention, shuffles: int, seed: int
+) -> tuple[pd.DataFrame, pd.Series]:
+    """A row of summed counts per shuffle, and their exact mean over all possible shuffles.
+
+    One seed gives the same shuffles for every run.
+    """
+    masks = (gold.lengths == length for length in np.unique(gold.lengths))
+    groups = [
+        _Length.build(gold.of_sentences(m), predicted.of_sentences(m), convention) for m in masks
+    ]
+    drawn = [
+        sum(group.shuffled(each) for group, each in zip(groups, givers, strict=True))
+        for givers in _givers([len(group.tree_sizes) for group in groups], shuffles, seed)
+    ]
+    rows = np.vstack([*drawn, sum(group.expected() for group in groups)])
+    changing = ["f1", "matched", *(f"{label}_found" for label in gold.labels)]
+    support = np.bincount(convention.gold(gold).label, minlength=len(gold.labels))
+    totals = pd.DataFrame(rows, columns=changing).assign(
+        sentences=len(gold.lengths),
+        predicted=sum(group.tree_sizes.sum() for group in groups),
+        gold=sum(group.gold_sizes.sum() for group in groups),
+        **{f"{label}_gold": total for label, total in zip(gold.labels, support, strict=False)},
+    )
+    return totals.iloc[:-1], totals.iloc[-1]
+
+
+def _givers(counts: list[int], shuffles: int, seed: int) -> Iterator[list[NDArray]]:
+    """For some shuffles at a time, and each length, the tree that each sentence gets."""
+    generator = np.random.default_rng(seed)
+    trees = [np.arange(count, dtype=np.min_scalar_type(count)) for count in counts]
+    for done in range(0, shuffles, _SHUFFLES_AT_ONCE):
+        size = min(_SHUFFLES_AT_ONCE, shuffles - done)
+        orders = [np.empty((size, len(each)), each.dtype) for each in trees]
+        for shuffle in range(size):
+            for order, each in zip(orders, trees, strict=True):
+                order[shuffle][generator.permutation(len(each))] = each
+        yield orders
+
+
+def _cells(brackets: Brackets, copies: Integers | int) -> Integers:
+    base = brackets.lengths[0] + 1
+    return (copies * base + brackets.start) * base + brackets.end

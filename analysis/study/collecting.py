@@ -56,6 +56,9 @@ def collect(plan: Plan) -> StudyResults:
 
     treeless = [r["target"] for r in rows["targets"] if r["genre"] == WHOLE and not r["has_trees"]]
     gaps = [f"{target} has no trees, so nothing is scored on it." for target in treeless]
+    wholes = [row for row in rows["targets"] if row["genre"] == WHOLE]
+    language = ",".join(dict.fromkeys(row["language"] for row in wholes))
+    data = {"language": language, "gold": ",".join(row["fingerprint"] for row in wholes)}
     about = {
         "format_version": FORMAT_VERSION,
         "title": study.title,
@@ -63,7 +66,7 @@ def collect(plan: Plan) -> StudyResults:
         "source": source,
         "focus": study.main_system,
         "convention": study.convention,
-        "signature": signature(convention=study.convention, shuffles=study.shuffles),
+        "signature": signature(convention=study.convention, **data, shuffles=study.shuffles),
         "version": VERSION,
         "failures": [{"job": job.label, "error": job.failure} for job in jobs if job.failure],
         "gaps": [*plan.gaps, *gaps, *plan.missing()],
@@ -171,16 +174,19 @@ def _across_domains(
 ) -> tuple[list[Row], list[Row]]:
     """The rows of ``domains`` and of ``correlations``."""
     own = [row for row in rows["scores"] if row["default"] and not row["perm"]]
-    # A baseline has no vocabulary, and as the focus's control it takes the focus's.
-    unknown = {
+    # As the focus's control, a baseline takes its vocabulary, and is correlated over its domains.
+    focus = {
         (row["target"], row["genre"]): {
             key: row.get(key) for key in ("unknown_token_rate", "vocabulary")
         }
         for row in own
         if row["system"] == study.main_system
     }
+    elsewhere = {"correlated": False} if focus else {}
     own = [
-        row | unknown.get((row["target"], row["genre"]), {}) if row["role"] == "baseline" else row
+        row | focus.get((row["target"], row["genre"]), elsewhere)
+        if row["role"] == "baseline"
+        else row
         for row in own
     ]
     scores = table_of(own, [*columns["scores"], "correlated"])
@@ -191,6 +197,6 @@ def _across_domains(
         table = with_overlap_rates(scores, rates).assign(source=source)
         for (system, role), part in table.groupby(["system", "role"], sort=False):
             domains += records(part)
-            found = correlate(part[part["correlated"]])
+            found = correlate(part[part["correlated"]].select_dtypes("number"))
             correlations += records(found.assign(source=source, system=system, role=role))
     return domains, correlations

@@ -14,7 +14,7 @@ _OWN: dict[str, list[str]] = {
     "systems": ["system", "role", "model", "grounded", "transferable", "corpus", "seeds"],
     "targets": [
         "target", "genre", "domain", "sentences", "mean_length", "has_trees", "correlated", "job",
-        "labels",
+        "labels", "language", "fingerprint",
     ],
     "published": ["system", "target", "perm", "sentence_f1"],
     "coverage": [

@@ -21,6 +21,7 @@ class Data:
     genres: tuple[str, ...] = ()
     digest: str = ""
     missing: str = ""
+    notes: tuple[str, ...] = ()
 
     @property
     def identity(self) -> list[str]:
@@ -49,13 +50,18 @@ class Locator:
             try:
                 digest = corpora.fingerprint(wanted.spec, default_split=split)
                 _check_genres(wanted)
-                self._found[wanted] = replace(wanted, digest=digest)
+                notes = corpora.corpus_notes(wanted.spec)
+                self._found[wanted] = replace(wanted, digest=digest, notes=notes)
             except corpora.UnknownCorpusError as error:
                 # Its last line lists the registered corpora, which would repeat for each.
                 self._found[wanted] = replace(wanted, missing=str(error).rpartition("\n")[0])
             except InputError as error:
                 self._found[wanted] = replace(wanted, missing=str(error))
         return self._found[wanted]
+
+    def specs(self) -> set[str]:
+        """Every corpus and file that was asked for and found."""
+        return {data.spec for data in self._found.values() if not data.missing}
 
     def split_of(self, data: Data, split: str) -> Data | None:
         """A whole split of the registered corpus that ``data`` belongs to, if there is one."""

@@ -64,7 +64,7 @@ class Job:
         needs = {job.status for job in self.needs}
         if self.missing or "missing" in needs:
             return "missing"
-        if (self.folder / "result.json").exists():
+        if self.record() and not self._cut_short():
             return "done"
         if (self.folder / "failure.txt").exists():
             return "failed"
@@ -77,12 +77,22 @@ class Job:
         return (self.folder / "failure.txt").read_text(encoding="utf-8") if failed else ""
 
     def record(self) -> dict[str, Any]:
-        """What a finished job returned (``result``), and when and by which version."""
-        path = self.folder / "result.json"
+        """What the job returned (``result``), when and by which version; empty if unreadable."""
         try:
-            return json.loads(path.read_text(encoding="utf-8"))
-        except ValueError:
-            raise InputError(f"{path} is damaged. Delete it, and run the study again.") from None
+            return json.loads((self.folder / "result.json").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def _products(self) -> list[str]:
+        found = (*self.folder.glob("trees.txt"), *self.folder.glob("model/model.*"))
+        return [path.relative_to(self.folder).as_posix() for path in found]
+
+    def _cut_short(self) -> list[Path]:
+        """The job's files that are shorter now than it wrote them."""
+        sizes = {self.folder / name: size for name, size in self.record().get("sizes", {}).items()}
+        return [
+            path for path, size in sizes.items() if path.exists() and path.stat().st_size < size
+        ]
 
     def execute(self, device: str) -> None:
         """Do the work unless it is done, and record the result or the failure."""
@@ -90,6 +100,12 @@ class Job:
         with locked(self.folder / "lock"):
             if self.status != "pending":
                 return
+            if damaged := self._cut_short():
+                logger.warning("%s is cut short, so it is made again.", damaged[0])
+            # A model with one damaged file cannot be resumed, so its whole folder goes aside.
+            for name in {path.relative_to(self.folder).parts[0] for path in damaged}:
+                (self.folder / name).rename(self.folder / f"{name}.damaged-{time.time_ns()}")
+            (self.folder / "result.json").unlink(missing_ok=True)
             started = time.monotonic()
             try:
                 result = self.work(self.folder, device)
@@ -107,6 +123,9 @@ class Job:
                     "finished": datetime.now(UTC).isoformat(timespec="seconds"),
                     "seconds": time.monotonic() - started,
                     "result": result,
+                    "sizes": {
+                        name: (self.folder / name).stat().st_size for name in self._products()
+                    },
                 }
                 write_text(self.folder / "result.json", json.dumps(record))
 

@@ -36,6 +36,8 @@ def describe(
             "mean_length": sum(len(sentence.words) for sentence in part) / len(part),
             "has_trees": any(sentence.tree for sentence in part),
             "labels": " ".join(corpus.language.labels),
+            "language": corpus.language.name,
+            "fingerprint": part.fingerprint,
         }
         for genre, part in parts.items()
     ]

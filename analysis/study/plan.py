@@ -9,9 +9,10 @@ from typing import Any
 import parser
 from analysis.measures import MEASURES
 from analysis.measures.measure import load_measure
+from analysis.scoring.systems import name_runs
 from analysis.signature import VERSION
 from analysis.study import measuring, modelling
-from analysis.study.data import Data, Locator
+from analysis.study.data import Data, Locator, load_corpus
 from analysis.study.description import EACH_TARGET, TEXT_OF, Study, System, Target
 from analysis.study.job import Job
 from corpora import InputError
@@ -95,9 +96,11 @@ class Plan:
 
     def _cells(self, system: System, target: Target) -> Iterator[Cell]:
         if system.predictions:
-            files = map(self.locator.file, system.predictions[target.name])
+            files = list(map(self.locator.file, system.predictions[target.name]))
+            name_runs({system.name: [Path(file.spec) for file in files]})
             yield Cell(system, target, dict(enumerate(files)))
             return
+        self._refuse_training_on_tests(system, target)
         trained_on = " + ".join(_filled(text, target) for text in system.corpus)
         for index, strategy in enumerate(self._strategies(system, target)):
             runs = {
@@ -105,6 +108,22 @@ class Plan:
                 for seed in system.seeds or self.study.seeds
             }
             yield Cell(system, target, runs, default=index == 0, trained_on=trained_on)
+
+    def _refuse_training_on_tests(self, system: System, target: Target) -> None:
+        tests = self._test_set(target)
+        if system.kind == "transductive" or tests.missing:
+            return
+        for text in (*system.corpus, *system.unpaired):
+            is_unsplit = EACH_TARGET in text and {None, "train"} & {
+                s.split for s in load_corpus(tests)
+            }
+            if is_unsplit or self._text(text, target).identity == tests.identity:
+                raise InputError(
+                    f"The system {system.name!r} would train on the sentences that {target.name} "
+                    f"is tested on, which are no held-out split. Give {target.corpus} splits "
+                    "('analysis corpus add --random-splits'), leave it out of the system's "
+                    f"'targets', or ask for its test text with '{TEXT_OF}{target.name}'."
+                )
 
     def _strategies(self, system: System, target: Target) -> list[str | None]:
         """The main strategy first. ``None`` leaves the choice to the model."""
@@ -189,6 +208,7 @@ class Plan:
         if kind not in ("train", "parse"):
             # A new version measures afresh, but does not throw away days of training.
             inputs["version"] = VERSION
+            inputs["notes"] = [n for part in parts if isinstance(part, Data) for n in part.notes]
         needs = tuple(part for part in parts if isinstance(part, Job))
         missing = tuple(part.missing for part in parts if isinstance(part, Data) and part.missing)
         work = partial(work, **arguments)

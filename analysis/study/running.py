@@ -1,11 +1,13 @@
 """Running a study: models first, here or on Slurm, then the measurements, then the tables."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.frames import require_at_least, signed
+from analysis.outputs import check_output
 from analysis.study.collecting import collect
 from analysis.study.data import Locator
 from analysis.study.description import read_study
@@ -15,8 +17,6 @@ from analysis.study.plan import Plan
 from analysis.study.results import StudyResults, save_results
 from corpora import InputError
 from corpora.support.locks import locked
-
-_DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 def list_jobs(
@@ -55,19 +55,20 @@ def run_study(
         out: Where models and results are kept.
         data: Where relative paths in the file start; by default its own folder.
         slurm: Train and parse on Slurm.
-        device: Where to train and parse: auto, cpu, cuda or mps.
+        device: Where to train and parse: auto, cpu, cuda, cuda:N or mps.
         workers: How many jobs run at once; by default one for each GPU, or else for each core.
         skip_missing: Run what needs no missing corpus or file, where otherwise that is an error.
     """
     require_at_least(1, workers=workers)
-    if device not in _DEVICES:
-        raise InputError(f"There is no device {device!r}. Choose from {', '.join(_DEVICES)}.")
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise InputError(f"There is no device {device!r}. Choose auto, cpu, cuda, cuda:N or mps.")
     plan = _plan(study, out, data)
     if (missing := plan.missing()) and not skip_missing:
         advice = "The study lacks these inputs. Provide them, or run the rest with --skip-missing."
         raise InputError("\n".join([advice, *missing]))
 
     folder = plan.root.parent
+    check_output("--out", folder, plan.locator.specs())
     waiting = f"Another study is running in {folder}. Waiting for it to end."
     with locked(folder / ".lock", waiting=waiting):
         chains = [unfinished for chain in plan.chains() if (unfinished := _unfinished(chain))]

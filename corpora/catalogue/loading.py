@@ -88,6 +88,11 @@ def corpus_paths(spec: str | Path) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(path.resolve() for path in paths if path))
 
 
+def corpus_notes(spec: str | Path) -> tuple[str, ...]:
+    """The notes that ``spec`` was registered with, and its layout's, without reading sentences."""
+    return tuple(select(spec, "all").layout.notes)
+
+
 def file_fingerprint(path: str | Path) -> str:
     """A digest of the vectors, features or predictions at ``path``, which may be ``sample``."""
     return file_digest(sample_or_path(path, ""))

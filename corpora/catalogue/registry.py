@@ -58,6 +58,11 @@ def read_registry() -> dict[str, Registration]:
         raise located(path, None, "the registry is damaged", remedy) from error
 
 
+def registered_folders() -> list[Path]:
+    """The folders whose files are read as registered corpora."""
+    return [path for each in read_registry().values() if (path := Path(each.path)).is_dir()]
+
+
 @contextmanager
 def changing_registry() -> Iterator[dict[str, Registration]]:
     """Yield the registry under a lock, and save it afterwards."""

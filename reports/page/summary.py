@@ -96,7 +96,7 @@ def _predictors(results: Results) -> Iterator[str]:
             continue
         text = f"Across {int(test['points'])} domains, {pair} have {_both_rhos(test)}."
         control = select(rights, factor=test["factor"]).dropna(subset="rho").to_dict("records")
-        for same in control:
+        for same in (each for each in control if each["points"] == test["points"]):
             text += f" Right-branching, which sees no words, has {_both_rhos(same)}."
         yield text
 

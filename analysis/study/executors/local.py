@@ -20,7 +20,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 from analysis.logs import logging_to_stderr
 from analysis.study.executors import thread_limits
 from analysis.study.job import Job
-from corpora import InputError
+from corpora.support.devices import choose_device
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +36,8 @@ def run_locally(
     """Run each chain's jobs in order, and the chains side by side."""
     groups = 1 if device == "mps" else _cores() // threads
     places = worker_places(_gpus(device), groups, workers)[: len(chains)]
+    # A worker sees only its own GPU, which is therefore its first.
+    device = device.partition(":")[0]
     # Workers stop when this pipe closes, as it also does if the study is killed.
     watched, held = Pipe(duplex=False)
     notes: set[str] = set()
@@ -81,11 +83,11 @@ def _gpus(device: str) -> list[str]:
         return []
     import torch
 
-    count = torch.cuda.device_count()
-    if device == "cuda" and not count:
-        raise InputError("PyTorch finds no GPU here. Use --device cpu, or --slurm.")
+    chosen = choose_device(device)
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return visible.split(",")[:count] if visible else [str(number) for number in range(count)]
+    count = torch.cuda.device_count() if chosen.type == "cuda" else 0
+    gpus = visible.split(",")[:count] if visible else [str(number) for number in range(count)]
+    return gpus if chosen.index is None else [gpus[chosen.index]]
 
 
 def _cores() -> int:

@@ -136,6 +136,11 @@ def _executor(folder: Path, resources: Slurm, threads: int) -> submitit.SlurmExe
         raise InputError(f"Slurm reads the '%' in {folder} as a pattern. Choose another folder.")
     executor = submitit.SlurmExecutor(folder, python=f"{shlex.quote(sys.executable)} -P")
     limits = [f"export {name}={value}" for name, value in thread_limits(threads).items()]
+    # On submitit's own early signal it would exit without saving, so ask for a harmless one.
+    options = {"requeue": True, "signal": "CONT@0", **resources.options}
+    # A flag that is false is left out; only requeueing may be on without its flag.
+    options["no-requeue"] = options["requeue"] is False or options.get("no-requeue", False)
+    options["requeue"] = not options["no-requeue"]
     executor.update_parameters(
         partition=resources.partition,
         gres=f"gpu:{resources.gpus}" if resources.gpus else None,
@@ -145,8 +150,9 @@ def _executor(folder: Path, resources: Slurm, threads: int) -> submitit.SlurmExe
         cpus_per_task=threads,
         srun_args=[f"--cpus-per-task={threads}"],
         setup=[*limits, *resources.setup],
-        # On submitit's own early signal it would exit without saving, so ask for a harmless one.
-        additional_parameters={"requeue": True, "signal": "CONT@0", **resources.options},
+        # Some clusters refuse the key that submitit would charge the job to.
+        wckey=None,
+        additional_parameters={key: value for key, value in options.items() if value is not False},
     )
     return executor
 

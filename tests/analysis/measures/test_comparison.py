@@ -84,3 +84,12 @@ def test_the_greatest_differences_come_first_and_longer_sentences_break_ties():
 def test_it_takes_two_systems(golds):
     with pytest.raises(InputError, match="two systems"):
         analysis.compare(corpus_of(golds), golds)
+
+
+def test_the_signature_has_all_that_can_change_the_sentences():
+    gold = corpus_of([right_branching("abcd")])
+    options = {"baseline": "random", "top": 2, "min_length": 3, "max_length": 9, "seed": 4}
+    frame = analysis.differences(gold, [left_branching("abcd")], **options)
+    stated = dict(part.split(":") for part in frame.attrs["signature"].split("|"))
+    expected = options | {"language": "penn-english", "gold": gold.fingerprint}
+    assert stated.items() >= {key: str(value) for key, value in expected.items()}.items()

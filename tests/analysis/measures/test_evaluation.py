@@ -100,7 +100,7 @@ def test_length_limits_are_inclusive_and_counted():
         "gold: sentences of one word are not scored (1).",
         "gold: sentences outside the length limits are not scored (2).",
     ]
-    assert frame.attrs["signature"].startswith("convention:paper|min_length:3|max_length:3|")
+    assert "|min_length:3|max_length:3|" in frame.attrs["signature"]
 
 
 def test_bootstrap_interval_is_scipys():

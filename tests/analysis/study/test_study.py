@@ -249,3 +249,51 @@ def test_a_report_needs_readable_results(write, tmp_path, run, content, message)
 def test_the_demo_needs_nothing_but_the_sample(tmp_path):
     jobs = analysis.list_jobs(resources.files("analysis.study") / "demo.toml", tmp_path)
     assert set(jobs["status"]) == {"pending"}
+
+
+@pytest.mark.parametrize(
+    ("target", "corpus"),
+    [("raw.txt", "{target}"), ("raw.txt", "raw.txt"), ("sample/news:all", "{target}-l10")],
+)
+def test_training_on_the_test_sentences_must_be_asked_for(write, tmp_path, target, corpus):
+    write("Dogs bark at the moon.\n", "raw.txt")
+    study = TRAINED.replace("sample/news", target)
+    with pytest.raises(InputError, match="would train on the sentences that news is tested on"):
+        analysis.list_jobs(write(study.replace("sample/email", corpus)), tmp_path)
+    assert len(analysis.list_jobs(write(study.replace("sample/email", "@news")), tmp_path))
+
+
+SMALL = """
+shuffles = 2
+sources = "mine"
+baselines = "right"
+targets = [{ corpus = "mine" }, { corpus = "other.mrg" }]
+systems = [{ name = "theirs", predictions = { mine = "mine.mrg" } }]
+"""
+
+
+@pytest.fixture
+def small(write):
+    write("(S (NP (D a) (N dog)) (VP (V runs) (R fast)))", "other.mrg")
+    corpora.add_corpus("mine", write("(S (N we) (VP (V go) (R home)))", "mine.mrg"), note="Old.")
+    return write(SMALL)
+
+
+def test_a_corpus_s_new_note_replaces_its_old_one(small, tmp_path):
+    assert "Old." in analysis.run_study(small, tmp_path / "out").about["notes"]
+    corpora.add_corpus("mine", tmp_path / "mine.mrg", note="New.", replace=True)
+    notes = analysis.run_study(small, tmp_path / "out").about["notes"]
+    assert ("Old." in notes, "New." in notes) == (False, True)
+
+
+def test_right_branching_is_correlated_over_the_domains_of_the_focus(small, tmp_path):
+    results = analysis.run_study(small, tmp_path / "out")
+    lengths = results.tables["correlations"].query("factor == 'mean_length'")
+    assert lengths[["system", "points"]].to_numpy().tolist() == [["right", 1], ["theirs", 1]]
+    assert f"|gold:{corpora.load('mine').fingerprint}," in results.about["signature"]
+
+
+def test_one_file_is_not_two_seeds(small, write, tmp_path):
+    study = write(SMALL.replace('"mine.mrg"', '["mine.mrg", "./mine.mrg"]'))
+    with pytest.raises(InputError, match="given twice"):
+        analysis.list_jobs(study, tmp_path / "out")

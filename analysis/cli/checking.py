@@ -1,0 +1,56 @@
+"""What holds for every command: no option is dropped, and no output destroys anything."""
+
+from collections.abc import Iterator, Mapping
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+from typer.core import TyperCommand
+
+from analysis.outputs import check_output
+from corpora import InputError
+
+_OUTPUTS = ("out", "plot", "scores")
+#: Any other value may be an input. These are words, or folders that are not read as corpora.
+_NO_INPUTS = {"format", "input_format", "device", "convention", "baseline", "baselines", "preset"}
+_NO_INPUTS |= {"decode", "embeddings", "language", "against", "data", "folder", "images"}
+
+
+class CheckedCommand(TyperCommand):
+    def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
+        """Refuse a second value for an option that takes one, which would replace the first."""
+        probe = copy(self)
+        probe.params = [copy(each) for each in self.params]
+        single = [
+            each
+            for each in probe.params
+            if each.param_type_name == "option" and not (each.multiple or vars(each)["is_flag"])
+        ]
+        for option in single:
+            option.multiple = True
+        given, _, _ = probe.make_parser(context).parse_args(list(arguments))
+        for option in single:
+            if len(values := dict.fromkeys(given.get(option.name or "", ()))) > 1:
+                listed = " and ".join(values)
+                raise InputError(f"{option.opts[0]} takes one value, but got {listed}. Give one.")
+        return super().parse_args(context, arguments)
+
+    def invoke(self, context: Any) -> Any:
+        written: dict[Path, str] = {}
+        for name in _OUTPUTS:
+            if (value := context.params.get(name)) and str(value) != "-":
+                check_output(f"--{name}", Path(value), _inputs(context.params))
+                if (other := written.setdefault(Path(value).resolve(), name)) != name:
+                    raise InputError(f"--{name} {value} would overwrite --{other}. Rename it.")
+        return super().invoke(context)
+
+
+def _inputs(values: Mapping[str, Any]) -> Iterator[str | Path]:
+    """Each value that may name something to read, with both sides of a ``NAME=FILE``."""
+    from analysis.scoring.systems import split_name
+
+    for name in values.keys() - _NO_INPUTS - set(_OUTPUTS):
+        for value in values[name] if isinstance(values[name], list | tuple) else [values[name]]:
+            if isinstance(value, str | Path) and value:
+                given, path = split_name(str(value))
+                yield from (given, str(path)) if given else (str(value),)
