@@ -7,11 +7,12 @@ import warnings
 import pandas as pd
 import torch
 
-from benchmarks import charts, overlap, steps
+from benchmarks import charts, overlap, scoring, steps
 from parser.devices import resolve_device
 from reports import render_table
 
-GROUPS = {"charts": charts.measure, "steps": steps.measure, "overlap": lambda _: overlap.measure()}
+ON_THE_CPU = {"overlap": lambda _: overlap.measure(), "scoring": lambda _: scoring.measure()}
+GROUPS = {"charts": charts.measure, "steps": steps.measure, **ON_THE_CPU}
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     chosen = options.parse_args()
     device = resolve_device(chosen.device)
     warnings.filterwarnings("ignore", ".*arg_constraints")
-    groups = chosen.only or [name for name in GROUPS if device.type == "cpu" or name != "overlap"]
+    groups = chosen.only or [n for n in GROUPS if device.type == "cpu" or n not in ON_THE_CPU]
     rows = []
     for group in groups:
         for row in GROUPS[group](device):

@@ -1,4 +1,4 @@
-"""The time and peak memory of a whole Python process."""
+"""The time and peak memory of a whole process."""
 
 import json
 import os
@@ -27,8 +27,13 @@ class Run(NamedTuple):
 
 
 def run_python(folder: Path, program: str, *arguments: object) -> Run:
-    """Run a program, with its registry and caches under ``folder``."""
-    command = [sys.executable, "-c", _TIMER, sys.executable, "-c", program, *map(str, arguments)]
+    """Run a Python program, with its registry and caches under ``folder``."""
+    return run_command(folder, sys.executable, "-c", program, *arguments)
+
+
+def run_command(folder: Path, *arguments: object) -> Run:
+    """Run any program in the same way."""
+    command = [sys.executable, "-c", _TIMER, *map(str, arguments)]
     environment = os.environ | {"ANALYSIS_HOME": str(folder / "home")}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:

@@ -9,6 +9,7 @@ from .catalogue.loading import list_genres as list_genres
 from .catalogue.loading import load as load
 from .catalogue.loading import load_split as load_split
 from .catalogue.loading import registered_name as registered_name
+from .catalogue.options import reading_options as reading_options
 from .catalogue.registering import add_corpus as add_corpus
 from .catalogue.registering import list_corpora as list_corpora
 from .catalogue.registering import remove_corpus as remove_corpus
@@ -20,13 +21,13 @@ from .counting.items import count_items as count_items
 from .counting.items import load_vocabulary as load_vocabulary
 from .counting.leakage import warn_if_shared as warn_if_shared
 from .formats.export import export_lines as export_lines
-from .formats.predictions import read_predictions as read_predictions
+from .formats.text import read_text as read_text
+from .predictions import read_predictions as read_predictions
 from .pretrained.annotation import annotate as annotate
 from .pretrained.feature_files import read_features as read_features
 from .pretrained.vectors import WordVectors as WordVectors
 from .pretrained.vectors import read_vectors as read_vectors
 from .pretrained.vision_model import extract_features as extract_features
-from .support.decoding import encoded_as as encoded_as
 from .support.errors import InputError as InputError
 from .trees.brackets import read_brackets as read_brackets
 from .trees.brackets import write_brackets as write_brackets

@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from analysis.cli import corpus, models, studies
 from analysis.cli.checking import CheckedCommand
 from analysis.cli.measures import MeasureCommand
+from analysis.cli.reading import reads_files
 from analysis.logs import logging_to_stderr
 from analysis.measures import MEASURES
 from corpora.support.errors import InputError
@@ -39,7 +40,7 @@ app = typer.Typer(
 app.add_typer(corpus.app, name="corpus", rich_help_panel="Corpora")
 for _panel, _commands in {
     "Corpora": (corpus.annotate, corpus.features),
-    "Parsers": (models.train, models.parse, models.grammar),
+    "Parsers": (reads_files(models.train), reads_files(models.parse), models.grammar),
     "Studies": (studies.demo, studies.study, studies.report),
 }.items():
     for _command in _commands:

@@ -7,6 +7,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from analysis.cli.reading import READING_OPTIONS
 from analysis.outputs import check_output
 from corpora import InputError
 
@@ -14,6 +15,7 @@ _OUTPUTS = ("out", "plot", "scores")
 #: Any other value may be an input. These are words, or folders that are not read as corpora.
 _NO_INPUTS = {"format", "input_format", "device", "convention", "baseline", "baselines", "preset"}
 _NO_INPUTS |= {"decode", "embeddings", "language", "against", "data", "folder", "images"}
+_NO_INPUTS |= {"align", *READING_OPTIONS}
 
 
 class CheckedCommand(TyperCommand):

@@ -11,8 +11,9 @@ import typer
 import corpora
 from analysis.cli.options import CORPUS, Device
 from analysis.cli.output import Format, FormatOption, print_frame
-from analysis.cli.reading import Encoding, reads_files
+from analysis.cli.reading import language_overrides, reads_files, with_options
 from corpora.support.atomic import write_text
+from corpora.support.errors import InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,6 +25,9 @@ app = typer.Typer(help="Register, inspect, fetch and export corpora.", no_args_i
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that commands know it by.")]
 Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Take over a name that is registered.")]
+InputFormat = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The format, if it is not detected.")
+]
 BatchSize = Annotated[int, typer.Option(min=1, help="Lower it if memory runs out.")]
 
 
@@ -34,6 +38,7 @@ class ExportFormat(StrEnum):
 
 
 @app.command()
+@with_options
 def add(
     name: Name,
     path: Annotated[
@@ -43,8 +48,8 @@ def add(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Override detection: trees, unlabelled, spans, tagged, tagged-brown, text, "
-            "flickr, csv, coco, karpathy, wsj, brown or enweb.",
+            help="Override detection: trees, untagged, unlabelled, spans, tagged, tagged-brown, "
+            "text, tokens, moses, flickr, csv, coco, karpathy, wsj, brown or enweb.",
         ),
     ] = None,
     splits: Annotated[
@@ -54,22 +59,25 @@ def add(
     random_splits: Annotated[
         bool, typer.Option("--random-splits", help="Split 70/15/15 by document, at random.")
     ] = False,
-    seed: Annotated[int, typer.Option(help="Seeds --random-splits.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="Seeds --random-splits; by default 0.")] = None,
     note: Annotated[
         str | None, typer.Option(help="Shown with results, such as where the trees come from.")
     ] = None,
-    encoding: Encoding = None,
     replace: Replace = False,
+    **reading: str | None,
 ) -> None:
     """Register a corpus under a name, and detect its layout."""
+    if seed is not None and not random_splits:
+        raise InputError("--seed is the seed of --random-splits. Add that, or leave --seed out.")
     table = corpora.add_corpus(
         name,
         path,
         format=format,
         splits=splits,
-        split_seed=seed if random_splits else None,
+        split_seed=(seed or 0) if random_splits else None,
         note=note,
-        encoding=encoding,
+        encoding=reading["encoding"],
+        language=language_overrides(reading),
         replace=replace,
     )
     _print_stats(table, Format.table)
@@ -91,9 +99,11 @@ def list_(format: FormatOption = Format.table) -> None:
 
 @app.command()
 @reads_files
-def stats(corpus: Corpus, format: FormatOption = Format.table) -> None:
+def stats(
+    corpus: Corpus, format: FormatOption = Format.table, input_format: InputFormat = None
+) -> None:
     """Count sentences and tokens by genre and split, as in the paper's Tables 7 and 8."""
-    _print_stats(corpora.corpus_stats(corpus), format)
+    _print_stats(corpora.corpus_stats(corpus, format=input_format), format)
 
 
 def _print_stats(table: "DataFrame", format: Format) -> None:
@@ -133,9 +143,10 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="By default, standard output.")
     ] = None,
     punctuation: Annotated[bool, typer.Option("--punctuation", help="Put it back in.")] = False,
+    input_format: InputFormat = None,
 ) -> None:
     """Write cleaned sentences, one a line. A name with no split means its test split."""
-    loaded = corpora.load(corpus)
+    loaded = corpora.load(corpus, format=input_format)
     lines = corpora.export_lines(loaded, format.value, punctuation=punctuation)
     text = "".join(f"{line}\n" for line in lines)
     if out is None or str(out) == "-":

@@ -13,6 +13,7 @@ import reports
 from analysis.cli.checking import CheckedCommand
 from analysis.cli.options import CORPUS
 from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
+from analysis.cli.reading import reads_files
 
 #: The arguments that are lists, each with the option that gives one of its members.
 _REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
@@ -36,7 +37,8 @@ class MeasureCommand(TyperCommand):
     @cached_property
     def loaded(self) -> Any:
         app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-        app.command(self.name, cls=CheckedCommand, help=self.help)(_function(str(self.name)))
+        function = reads_files(_function(str(self.name)))
+        app.command(self.name, cls=CheckedCommand, help=self.help)(function)
         return typer.main.get_command(app)
 
 

@@ -2,10 +2,10 @@
 
 import json
 import logging
-import re
 import sys
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +16,7 @@ import corpora
 import parser
 from analysis.cli.options import Device, Seed
 from analysis.cli.output import Format, FormatOption, print_frame
+from analysis.cli.parse_input import SplitSentences, read_input
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
 
@@ -26,7 +27,6 @@ logger = logging.getLogger(__name__)
 
 Decoder = StrEnum("Decoder", ["viterbi", "mbr"])
 Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open"])
-_TREE = re.compile(r"\s*\(\S*\s*\(.*\)\s*\)\s*")
 
 
 def train(
@@ -100,8 +100,9 @@ def parse(
         str, Option(metavar="CORPUS", help="A corpus, a text file, or - for standard input.")
     ] = "-",
     input_format: Annotated[
-        str | None, Option(metavar="NAME", help="text, trees or another format, if not detected.")
+        str | None, Option(metavar="NAME", help="text, tokens, trees or another format.")
     ] = None,
+    split_sentences: SplitSentences = False,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
     ] = None,
@@ -143,7 +144,8 @@ def parse(
         if path and (str(path) == "-" or path.is_dir()):
             raise InputError(f"{option} {path} is no file. Give a file's name.")
     parsers = [parser.load(folder, device=device, vectors=vectors) for folder in folders]
-    corpus, raw = _read_input(input, input_format)
+    language = parsers[0].language if parsers else corpora.Language()
+    corpus, raw = read_input(input, input_format, language, split_sentences)
     if vocabulary is not None:
         target: corpora.Vocabulary | None
         target = corpora.count_items(vocabulary, default_split="train").vocabulary
@@ -173,31 +175,9 @@ def parse(
         logger.info("Wrote %s lines to %s", f"{len(trees):,}", out)
 
 
-def _read_input(spec: str, format: str | None) -> tuple["Corpus", bool]:
-    """The sentences to parse, and whether they are raw text, with one for every line."""
-    from corpora.support.decoding import read_lines
-
-    guessed = format is None and Path(spec).is_file()
-    hint = "To parse each of its lines as it stands, add --input-format text"
-    try:
-        if format == "text" or (format is None and corpora.is_raw_text(spec)):
-            lines = list(read_lines(spec))
-            if format is None and lines and _TREE.fullmatch(lines[0]):
-                logger.warning("The input looks like trees, but is read as text. Give it as a file")
-            return corpora.Corpus(spec, tuple(corpora.sentences_from_lines(lines))), True
-        corpus = corpora.load(spec, format=format)
-    except InputError as error:
-        raise InputError(f"{error} {hint}.") if guessed else error from None
-    if guessed:
-        logger.info("note: %s is read as a corpus. %s", spec, hint)
-    for note in corpus.notes:
-        logger.info("note: %s", note)
-    return corpus, False
-
-
 def _read_votes(path: Path, corpus: "Corpus") -> list["corpora.Tree"]:
     """A file's trees, with an empty one for each line of raw text that has no words."""
-    worded = corpora.Corpus(corpus.name, tuple(each for each in corpus if each.words))
+    worded = replace(corpus, sentences=tuple(each for each in corpus if each.words))
     trees = iter(corpora.read_predictions(path, worded))
     return [next(trees) if each.words else corpora.Tree((), (), ()) for each in corpus]
 

@@ -65,7 +65,7 @@ def read_test_set(
     kept = np.flatnonzero(keep).tolist()
     sentences = tuple(corpus.sentences[index] for index in kept)
     gold_trees = [each.tree for each in sentences if each.tree]
-    read = partial(corpora.read_predictions, gold=corpus)
+    read = partial(corpora.read_predictions, gold=corpus, notes=notes)
     trees = {
         name: [[run[index] for index in kept] for run in map(read, runs)]
         for name, runs in named.items()

@@ -1,6 +1,7 @@
 """Joining a document with the files that are aligned with it line by line."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
@@ -16,7 +17,7 @@ from corpora.trees.brackets import parse_trees
 
 CAPTIONS_PER_ROW = 5
 _ALIGN = "Give it one line for each sentence, blank where there is no tree"
-_NOT_LETTERS = re.compile("[^a-z]+")
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
 class Line(NamedTuple):
@@ -87,18 +88,20 @@ def _with_lines(
 
 def with_tree(entry: Entry, line: Line) -> Entry:
     """An entry with the tree on its line, which must be over the same text."""
-    parsed = parse_trees([line.text], line.path, labelled=True, line=line.number)
-    trees = [tree for _, tree in parsed]
+    parsed = parse_trees([line.text], line.path, line=line.number)
+    trees = [tree for _, tree in parsed if tree.words]
     if not trees:
         return entry._replace(failed=not is_blank(entry))
-    if len(trees) > 1 or not _same_letters(str(entry.content), trees[0].words):
-        found, wanted = excerpt(" ".join(trees[0].words)), excerpt(str(entry.content))
+    text = entry.content if isinstance(entry.content, str) else " ".join(entry.content.words)
+    if len(trees) > 1 or not _same_letters(text, trees[0].words):
+        found, wanted = excerpt(" ".join(trees[0].words)), excerpt(text)
         raise located(line.path, line.number, f"the tree is over {found}, not {wanted}", _ALIGN)
     return entry._replace(content=trees[0], parsed=True)
 
 
 def _same_letters(text: str, words: tuple[str, ...]) -> bool:
     """Whether a tree could be this text's, whatever its tokeniser did and traces it added."""
-    wanted, found = (_NOT_LETTERS.sub("", each.lower()) for each in (text, "".join(words)))
+    texts = (unicodedata.normalize("NFKD", each).casefold() for each in (text, "".join(words)))
+    wanted, found = (_NOT_LETTERS.sub("", each) for each in texts)
     letters = iter(found)
     return bool(text.strip()) and (wanted == found or all(char in letters for char in wanted))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from corpora.catalogue.selection import Selection, check_corpora, known_name, select, select_all
 from corpora.catalogue.stream import SentenceStream
+from corpora.formats import TEXT_FORMATS
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.folders import trees_beside
 from corpora.sample import sample_or_path
@@ -109,4 +110,4 @@ def is_raw_text(spec: str | Path) -> bool:
     if not path.is_file():
         return True
     (document,) = find_layout(path).documents
-    return document.format == "text" and document.trees is None
+    return document.format in TEXT_FORMATS and document.trees is None

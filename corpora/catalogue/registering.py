@@ -1,11 +1,13 @@
 """Adding corpora to the registry, listing them and removing them."""
 
+import dataclasses
 import logging
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpora.catalogue.known import KNOWN, unknown_corpora
+from corpora.catalogue.random_splits import deal_path
 from corpora.catalogue.registry import Registration, changing_registry, read_registry
 from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, select_all
 from corpora.catalogue.silver_trees import store_path
@@ -16,6 +18,8 @@ from corpora.layouts import splits_of
 from corpora.layouts.layout import SPLITS, Layout
 from corpora.support.errors import InputError, located
 from corpora.support.home import SAMPLE
+from corpora.trees.language import Language
+from corpora.trees.overrides import Overrides, as_overrides
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,31 +36,57 @@ def add_corpus(
     split_seed: int | None = None,
     note: str | None = None,
     encoding: str | None = None,
+    language: Language | Overrides | str | None = None,
     replace: bool = False,
 ) -> "pd.DataFrame":
     """Read the file or folder at ``path``, register it as ``name``, and return its statistics.
 
     ``format`` overrides detection. ``splits`` is Karpathy's JSON, a list of images or a folder of
     lists. ``split_seed`` makes random 70/15/15 splits. A ``note`` is shown with every result.
-    ``encoding`` is that of files that are not Unicode. ``replace`` takes over a name that is
-    registered for another path. Nothing is copied.
+    ``encoding`` and ``language`` are as in ``reading_options``. Nothing is copied.
+
+    A name that is registered again keeps the options that are not given. ``replace`` drops them,
+    and takes over a name that is registered for another path.
     """
     name = check_name(name)
     root = Path(path).expanduser().resolve()
     lists = None if splits is None else str(Path(splits).expanduser().resolve())
-    registration = Registration(str(root), format, lists, split_seed, note, encoding)
-    check_free(name, root, read_registry(), replace)
+    overrides = as_overrides(language) or None
+    registration = Registration(str(root), format, lists, split_seed, note, encoding, overrides)
+    check_free(name, root, registry := read_registry(), replace)
+    if name in registry:
+        registration = _after(registry[name], registration, replace)
     if not root.exists():
         raise located(root, None, "there is no such file or folder", "Check the path")
-    layout = registration.layout(name)
+    layout = registration.layout(name, store=False)
     table = tabulate(SentenceStream(Selection(name, layout, registered=name)))
     if lists and not table["split"].isin(SPLITS).any():
         raise located(lists, None, f"it lists none of the images in {root}", "Check both paths")
     with changing_registry() as registry:
         check_free(name, root, registry, replace)
         registry[name] = registration
+    if registration.seed is not None:
+        registration.layout(name)  # this stores the splits, now that the corpus is known to read
     _remark(name, layout, table)
     return table
+
+
+def _after(earlier: Registration, given: Registration, replace: bool) -> Registration:
+    """The options of a name that is registered again: the earlier ones stay unless replaced."""
+    left_out = {
+        k: v for k, v in vars(earlier).items() if v is not None and getattr(given, k) is None
+    }
+    if given.splits or given.seed is not None:  # either way of splitting replaces the other
+        left_out = {k: v for k, v in left_out.items() if k not in ("splits", "seed")}
+    shown = ", ".join(f"{key} {value!r}" for key, value in left_out.items())
+    if replace:
+        if left_out:
+            logger.warning("These earlier options no longer hold: %s.", shown)
+        return given
+    if left_out:
+        logger.info("These earlier options are kept: %s. To drop them, add --replace.", shown)
+    language = {**(earlier.language or {}), **(given.language or {})} or None
+    return dataclasses.replace(dataclasses.replace(given, **left_out), language=language)
 
 
 def check_name(name: str) -> str:
@@ -111,6 +141,7 @@ def remove_corpus(name: str) -> None:
             raise unknown_corpora({name: name}, [SAMPLE, *registry])
         del registry[name]
     store_path(name).unlink(missing_ok=True)
+    deal_path(name).unlink(missing_ok=True)
 
 
 def list_corpora() -> "pd.DataFrame":

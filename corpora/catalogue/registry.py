@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from corpora.catalogue.random_splits import with_random_splits
 from corpora.layouts import find_layout
 from corpora.layouts.layout import Layout
 from corpora.support.atomic import write_text
@@ -13,6 +14,7 @@ from corpora.support.decoding import read_json
 from corpora.support.errors import check_version, located
 from corpora.support.home import data_folder
 from corpora.support.locks import locked
+from corpora.trees.overrides import OVERRIDES, Overrides
 
 FORMAT_VERSION = 1
 
@@ -27,17 +29,25 @@ class Registration:
     seed: int | None = None
     note: str | None = None
     encoding: str | None = None
+    language: Overrides | None = None
 
-    def layout(self, name: str) -> Layout:
-        """What the path holds now."""
+    def layout(self, name: str, *, store: bool = True) -> Layout:
+        """What the path holds now. Random splits that are dealt are kept if ``store``."""
         path = Path(self.path)
         if not path.exists():
             remedy = f"Register its new place: analysis corpus add {name} PATH --replace"
             raise located(path, None, f"the corpus {name!r} is no longer here", remedy)
         splits = Path(self.splits) if self.splits else None
-        layout = find_layout(path, format=self.format, name=name, splits=splits, seed=self.seed)
-        notes = (*layout.notes, self.note) if self.note else layout.notes
-        return replace(layout, notes=notes, encoding=self.encoding)
+        code = {**(self.language or {}), **OVERRIDES.get({})}.get("name")
+        layout = find_layout(path, format=self.format, name=name, splits=splits, language=code)
+        layout = replace(layout, encoding=self.encoding, overrides=self.language)
+        if self.seed is not None:
+            if layout.split_lists or any(
+                d.split or d.format == "karpathy" for d in layout.documents
+            ):
+                raise located(path, None, "it has splits of its own", "Leave out --random-splits")
+            layout = with_random_splits(layout, self.seed, name, store=store)
+        return replace(layout, notes=(*layout.notes, self.note)) if self.note else layout
 
 
 def _path() -> Path:

@@ -5,13 +5,16 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from corpora import sample
+from corpora.catalogue.conventions import language_of
 from corpora.catalogue.known import unknown_corpora
 from corpora.catalogue.registry import read_registry
 from corpora.catalogue.silver_trees import store_path
+from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.layout import SPLITS, Document, Layout
 from corpora.layouts.splits import split_in, without_split
@@ -20,6 +23,8 @@ from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
 from corpora.support.home import SAMPLE
 from corpora.trees.corpus import Corpus
+from corpora.trees.language import PENN, TAGGED_BROWN, Language, cleaning_of
+from corpora.trees.overrides import OVERRIDES
 
 logger = logging.getLogger(__name__)
 
@@ -61,9 +66,14 @@ class Selection:
             and (self.split in (None, document.split) or self.is_split_inside(document))
         ]
 
+    @cached_property
+    def language(self) -> Language:
+        """How the corpus is tokenised and cleaned."""
+        return language_of(self.layout)
+
     def is_split_inside(self, document: Document) -> bool:
         """Whether a document's sentences may lie in different splits."""
-        if self.layout.split_lists or document.format in ("karpathy", "sample"):
+        if self.layout.split_lists or (document.own_splits and self.layout.seed is None):
             return True
         return self.layout.seed is not None and document.split is None
 
@@ -82,8 +92,18 @@ class Selection:
         lists = [(split_in(each.name), file_digest(each)) for each in self.layout.split_lists]
         stored = self.silver_trees and file_digest(self.silver_trees)
         choice = (self.genre, self.split, self.max_length, self.layout.seed)
-        encoding = self.layout.encoding or ENCODING.get()
-        return digest(_READING_VERSION, documents, lists, stored, choice, *filter(None, [encoding]))
+        # What follows counts only where it departs from the default, so that stored ids hold.
+        language, raw = self.language, TEXT_FORMATS | CAPTION_FORMATS
+        cleaning = cleaning_of(language)
+        departures = (
+            self.layout.encoding or ENCODING.get(),
+            self.layout.dealt_from,
+            cleaning not in (PENN, cleaning_of(TAGGED_BROWN)) and cleaning.to_json(),
+            language.tokeniser != PENN.tokeniser
+            and any(each.format in raw for each in self.documents)
+            and language.tokeniser,
+        )
+        return digest(_READING_VERSION, documents, lists, stored, choice, *filter(None, departures))
 
 
 def parse_name(spec: str | Path) -> CorpusName | None:
@@ -122,7 +142,8 @@ def select_all(name: str, format: str | None = None) -> Selection:
     """All of the sample, or of a registered corpus."""
     if name == SAMPLE:
         path = sample.folder() / "sentences.jsonl"
-        return Selection(name, Layout("sample", path, (Document(path, "sample"),), (sample.NOTE,)))
+        document = Document(path, "sample", own_splits=True)
+        return Selection(name, Layout("sample", path, (document,), (sample.NOTE,)))
     registration = read_registry()[name]
     layout = replace(registration, format=format or registration.format).layout(name)
     return Selection(name, layout, registered=name)
@@ -133,7 +154,8 @@ def select(spec: str | Path, default_split: str, format: str | None = None) -> S
     check_corpora([spec])
     named = known_name(spec)
     if named is None:
-        layout = find_layout(Path(spec).expanduser().absolute(), format=format)
+        code = OVERRIDES.get({}).get("name")
+        layout = find_layout(Path(spec).expanduser().absolute(), format=format, language=code)
         if len(splits_of(layout)) > 1:
             note = "A path is read whole, all splits together. Register it to choose one."
             layout = replace(layout, notes=(*layout.notes, note))

@@ -13,14 +13,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def corpus_stats(corpus: str | Path | Corpus) -> "pd.DataFrame":
+def corpus_stats(corpus: str | Path | Corpus, *, format: str | None = None) -> "pd.DataFrame":
     """A row for each genre and split of ``corpus``, then totals under the genre ``all``.
 
     Every split is shown unless the name picks one, and one-word sentences count. The split is
     ``all`` in a corpus that has none, and ``none`` for sentences outside a corpus's splits.
-    ``attrs`` holds the corpus's ``notes`` and what was ``dropped``.
+    ``attrs`` holds the corpus's ``notes`` and what was ``dropped``. ``format`` overrides detection.
     """
-    return tabulate(corpus if isinstance(corpus, Corpus) else SentenceStream(select(corpus, "all")))
+    return tabulate(
+        corpus if isinstance(corpus, Corpus) else SentenceStream(select(corpus, "all", format))
+    )
 
 
 def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":

@@ -1,4 +1,4 @@
-"""Counting a file of ordinary trees without building them.
+"""Counting a file of ordinary Penn trees without building them.
 
 It gives exactly what reading, cleaning and ``Tally.add`` give. On anything unusual it gives up,
 so that the ordinary reader alone decides what is an error and how to word it.
@@ -10,8 +10,9 @@ from collections.abc import Iterable
 
 from corpora.counting.tally import TELLING_LENGTH, Tally, sentence_hash
 from corpora.trees.brackets import MAX_DEPTH, read_piece, split_pieces
-from corpora.trees.cleaning import cut_label, is_dropped
+from corpora.trees.cleaning import WORD, cut_label, kind_of
 from corpora.trees.language import PENN
+from corpora.trees.notation import Notation, regular_blocks
 from corpora.trees.vocabulary import normalise
 
 _MOST_STEPS = 1 << 20
@@ -48,13 +49,13 @@ class _Steps(dict[str, Step]):
             self[text] = step
             return step
         label, _, word = inside.partition(" ")
-        if not (closed and label.isalpha() and word.isalpha()):
-            label, found, bare, _ = read_piece.__wrapped__(text)
-            word = found or ""
-            if bare or (closed and not (word and label)):
+        if not (closed and label.isalpha() and word.isalpha() and word.isascii()):
+            (found, token, _, _, _), *more = read_piece(Notation.TAGGED, text)
+            label, word = found or "", token or ""
+            if any(step[1] for step in more) or (closed and not (word and label)):
                 raise _UnusualError
         tag = cut_label(label)
-        leaf = _Leaf(tag, normalise(word)) if closed and not is_dropped(word, tag, PENN) else None
+        leaf = _Leaf(tag, normalise(word)) if closed and kind_of(PENN, tag, word) == WORD else None
         step = self[text] = sys.intern(f" {tag}"), leaf, 0 if closed else None
         return step
 
@@ -82,7 +83,7 @@ def _tally(blocks: Iterable[str]) -> Tally:
     parents: list[str] = []
     words: list[str] = []
     rules: list[str] = []
-    for number, pieces in enumerate(split_pieces(blocks)):
+    for number, pieces in enumerate(split_pieces(regular_blocks(blocks, Notation.TAGGED))):
         if number == 0 and pieces.pop(0).strip():
             raise _UnusualError
         finished: list[str] = []

@@ -3,7 +3,7 @@
 import logging
 from array import array
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from corpora.catalogue.loading import split_of
@@ -11,18 +11,17 @@ from corpora.catalogue.selection import Selection, select
 from corpora.catalogue.stream import SentenceStream
 from corpora.counting.fast_tally import tally_trees
 from corpora.counting.tally import Rule, Tally
-from corpora.layouts.layout import Layout
 from corpora.support.cache import cached
 from corpora.support.decoding import encoded_as, read_blocks
 from corpora.support.digests import digest
 from corpora.support.garbage import paused_collector
 from corpora.trees.corpus import Corpus
-from corpora.trees.language import PENN, Language
+from corpora.trees.language import PENN, Language, cleaning_of
 from corpora.trees.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _ANNOUNCED_BYTES = 1 << 25
 
 
@@ -60,15 +59,17 @@ def count_items(corpus: str | Path | Corpus, *, default_split: str = "test") -> 
     """
     if isinstance(corpus, Corpus):
         tally = Tally()
-        tally.add(corpus)
-        return _summarise(tally, corpus.name, corpus, corpus.notes)
+        tally.add(corpus, corpus.language.wrappers)
+        return _summarise(
+            tally, corpus.name, replace(corpus.language, tagset=corpus.tagset), corpus.notes
+        )
     selection = select(corpus, default_split)
     # The name leaves out the content, so that counts of a changed file replace the old ones.
     choice = (selection.registered, selection.genre, selection.split, selection.max_length)
     name = f"counts/{digest(str(selection.layout.root), choice)}"
     key = (_CACHE_VERSION, selection.fingerprint(), selection.layout.notes)
     tally, notes = cached(name, key, lambda: _count(selection))
-    return _summarise(tally, selection.name, selection.layout, notes)
+    return _summarise(tally, selection.name, selection.language, notes)
 
 
 def load_vocabulary(spec: str | Path) -> Vocabulary | None:
@@ -77,9 +78,7 @@ def load_vocabulary(spec: str | Path) -> Vocabulary | None:
     return count_items(training.name).vocabulary if training else None
 
 
-def _summarise(
-    tally: Tally, name: str, source: Corpus | Layout, notes: tuple[str, ...]
-) -> ItemCounts:
+def _summarise(tally: Tally, name: str, language: Language, notes: tuple[str, ...]) -> ItemCounts:
     words: Counter[str] = Counter()
     labels = words.copy()
     for (_, word), count in tally.leaves.items():
@@ -95,8 +94,8 @@ def _summarise(
         nonlexical_rules=tally.rules if labelled and tagged else None,
         lexical_rules=tally.leaves if tagged else None,
         words=words,
-        tagset=source.tagset,
-        language=source.language,
+        tagset=language.tagset,
+        language=language,
         notes=notes,
         images=frozenset(tally.images),
         hashes=tally.hashes,
@@ -108,8 +107,9 @@ def _count(selection: Selection) -> tuple[Tally, tuple[str, ...]]:
     if sum(each.path.stat().st_size for each in documents) > _ANNOUNCED_BYTES:
         logger.info("Counting the rules and words of %s; this is done once.", selection.name)
     tally, stream = Tally(), SentenceStream(selection)
+    penn = cleaning_of(selection.language) == PENN
     for document in documents:
-        plain = document.format == "trees" and not (document.images or document.array)
+        plain = penn and document.format == "trees" and not (document.images or document.array)
         entire = selection.max_length is None and not selection.is_split_inside(document)
         with encoded_as(selection.layout.encoding):
             counted = tally_trees(read_blocks(document.path)) if plain and entire else None
@@ -117,7 +117,7 @@ def _count(selection: Selection) -> tuple[Tally, tuple[str, ...]]:
             tally.merge(counted)
             stream.origins["parsed"] += counted.sentences
         else:
-            tally.add(stream.sentences(document))
+            tally.add(stream.sentences(document), selection.language.wrappers)
     if not tally.sentences:
         raise stream.nothing_found()
     return tally, stream.notes

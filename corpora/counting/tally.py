@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
@@ -22,7 +22,7 @@ def sentence_hash(words: Iterable[str]) -> bytes:
     return blake2b("".join(words).encode(errors="replace"), digest_size=8).digest()
 
 
-def rules_of(tree: Tree) -> list[Rule]:
+def rules_of(tree: Tree, wrappers: Container[str] = PENN.wrappers) -> list[Rule]:
     """Each phrase's label with its children's labels or tags. A wrapper gives no rule."""
     rules = []
     symbols: list[str] = []
@@ -37,7 +37,7 @@ def rules_of(tree: Tree) -> list[Rule]:
             first -= 1
         rules.append((label, tuple(symbols[first:])))
         symbols[first:], starts[first:] = [label], [start]
-    return rules[:-1] if rules and rules[-1][0] in PENN.wrappers else rules
+    return rules[:-1] if rules and rules[-1][0] in wrappers else rules
 
 
 @dataclass
@@ -52,14 +52,14 @@ class Tally:
     without_tree: int = 0
     without_tags: int = 0
 
-    def add(self, sentences: Iterable[Sentence]) -> None:
+    def add(self, sentences: Iterable[Sentence], wrappers: Container[str] = PENN.wrappers) -> None:
         """Count more sentences."""
         for sentence in sentences:
             words = [normalise(word) for word in sentence.words]
             tags = sentence.tags or (sentence.tree.tags if sentence.tree else [""] * len(words))
             self.leaves.update(zip(tags, words, strict=True))
             if sentence.tree:
-                self.rules.update(rules_of(sentence.tree))
+                self.rules.update(rules_of(sentence.tree, wrappers))
             if len(words) >= TELLING_LENGTH:
                 self.hashes.frombytes(sentence_hash(words))
             if sentence.image and not as_row(sentence.image):

@@ -22,7 +22,8 @@ def export_lines(
         raise InputError(f"There is no format {format!r}. Choose trees, text or spans.")
     for sentence in sentences:
         if format == "text":
-            yield " ".join(with_punctuation(sentence)[0] if punctuation else sentence.words)
+            tokens = with_punctuation(sentence)[0] if punctuation else sentence.words
+            yield " ".join(token.replace(" ", "\N{NO-BREAK SPACE}") for token in tokens)
         elif sentence.tree is None:
             raise InputError(
                 f"The sentence {sentence.id} has no tree. Use --format text, or give the corpus "

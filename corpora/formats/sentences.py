@@ -7,13 +7,15 @@ from pathlib import Path
 from corpora.formats.entry import Entry
 from corpora.support.decoding import filled_lines, read_blocks, read_lines
 from corpora.support.errors import excerpt, located
-from corpora.trees.brackets import escape, parse_trees, read_brackets, split_words
+from corpora.trees.brackets import escape, parse_trees, spell_brackets, split_words
+from corpora.trees.notation import Notation
+from corpora.trees.tokenising import untagged
 from corpora.trees.tree import Tree
 
 
-def read_trees(path: Path, labelled: bool = True) -> Iterator[Entry]:
+def read_trees(path: Path, notation: Notation) -> Iterator[Entry]:
     """Bracketed trees, however they are spread over lines."""
-    for line, tree in parse_trees(read_blocks(path), path, labelled=labelled):
+    for line, tree in parse_trees(read_blocks(path), path, notation):
         yield Entry(line, tree, parsed=True)
 
 
@@ -38,9 +40,16 @@ def read_plain(path: Path) -> Iterator[Entry]:
         yield Entry(number, line)
 
 
+def read_tokens(path: Path, escaped: bool = False) -> Iterator[Entry]:
+    """A sentence a line, with spaces between its tokens. Moses writes ``&apos;`` and the like."""
+    for number, line in enumerate(read_lines(path), 1):
+        tokens = split_words(spell_brackets(line) if escaped else line)
+        yield Entry(number, untagged(tokens) if tokens else "")
+
+
 def read_sample(path: Path) -> Iterator[Entry]:
     """The JSON lines in which the bundled sample is kept."""
     for number, line in filled_lines(path):
         row = json.loads(line)
-        (tree,) = read_brackets(row["tree"], labelled=True)
+        ((_, tree),) = parse_trees([row["tree"]], path)
         yield Entry(number, tree, True, row["image"], row["id"], row["genre"], row["split"])

@@ -56,14 +56,11 @@ def _check_nesting(phrases: list[Phrase], length: int) -> None:
         closed.append(phrase)
 
 
-def parse_row(text: str, path: str | Path, line: int, *, predicted: bool = False) -> Tree:
-    """The tree in one line. cpcfg's output adds the ``predicted`` spans as a fifth field."""
+def _parse_row(text: str, path: Path, line: int) -> Tree:
     row = parse_json(text, path, line)
     try:
         if not isinstance(row, list) or len(row) < 2:
             raise ValueError("this is not a list of a sentence and its spans")
-        if predicted and len(row) > 4:
-            return tree_from_spans(row[0], row[4])
         return tree_from_spans(*row[:4])
     except ValueError as error:
         remedy = "Write [sentence, spans, labels, tags], with inclusive span ends"
@@ -73,7 +70,7 @@ def parse_row(text: str, path: str | Path, line: int, *, predicted: bool = False
 def read_spans(path: Path) -> Iterator[Entry]:
     """A sentence a line, with its spans and perhaps their labels and its tags."""
     for number, line in filled_lines(path):
-        yield Entry(number, parse_row(line, path, number), parsed=True)
+        yield Entry(number, _parse_row(line, path, number), parsed=True)
 
 
 def write_row(tree: Tree) -> str:

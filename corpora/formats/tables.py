@@ -1,17 +1,20 @@
 """Captions in a table with a row each, as Kaggle has them and as spreadsheets save them."""
 
+import ast
 import csv
+import json
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from corpora.formats.entry import Entry
 from corpora.formats.image_ids import is_image_name
-from corpora.support.decoding import read_lines
+from corpora.support.decoding import read_head, read_lines
 from corpora.support.errors import excerpt, located
 
 logger = logging.getLogger(__name__)
@@ -20,6 +23,7 @@ _DELIMITERS = "\t|;,"
 _HEADER_WITHIN = 20
 _IMAGE = re.compile(r"(image|img|photo|file)(file)?(name|id|path)?")
 _CAPTION = re.compile(r"(caption|comment|sentence|description)s?(text)?|text|raw")
+_LIST = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
 _CAPTION_NUMBER = re.compile(r"#\d+$")
 _NUMBER_AND_CAPTION = re.compile(r"\s*\d\s+(\S.*)")
 
@@ -32,6 +36,7 @@ class Columns(NamedTuple):
     width: int
     image: int
     caption: int
+    split: int | None = None
 
 
 def find_columns(lines: Sequence[str]) -> Columns | None:
@@ -42,8 +47,13 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
             names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
             images = [at for at, name in enumerate(names) if _IMAGE.fullmatch(name)]
             captions = [at for at, name in enumerate(names) if _CAPTION.fullmatch(name)]
-            if images and captions:
-                return Columns(delimiter, index + 1, len(cells), images[0], captions[0])
+            if (
+                images
+                and captions
+                and not _is_prose(lines[:index], lines[index + 1 :], delimiter, images[0])
+            ):
+                split = names.index("split") if "split" in names else None
+                return Columns(delimiter, index + 1, len(cells), images[0], captions[0], split)
             if len(cells) > 1 and _names_image(cells[0]):
                 if any(lines[:index]):
                     return None
@@ -55,6 +65,28 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
         if all(found and _names_image(last.strip().strip('"')) for _, found, last in ends):
             return Columns(delimiter, 0, 2, 1, 0)
     return None
+
+
+def _is_prose(above: Sequence[str], below: Sequence[str], delimiter: str, column: int) -> bool:
+    """Whether what looks like a header stands in a text: under a title, and over no image ids."""
+    ids = (
+        line.split(delimiter)[column:][:1] for line in below[:_HEADER_WITHIN] if delimiter in line
+    )
+    rows = [cell and re.fullmatch(r"\S*[\d_/.]\S*\w", cell[0].strip(" \"'")) for cell in ids]
+    return (
+        any(above)
+        and not any(rows)
+        and not re.search(r"(?i)\.(jpe?g|png)", "".join(below[:_HEADER_WITHIN]))
+    )
+
+
+def _captions(cell: str) -> list[str]:
+    """The captions in a cell, which may hold a list of them as JSON or Python writes it."""
+    if _LIST.fullmatch(cell.strip()):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return [str(each) for each in parse(cell.strip())]
+    return [cell]
 
 
 def _names_image(cell: str) -> bool:
@@ -104,6 +136,12 @@ def _restore_caption(row: list[str], columns: Columns) -> None:
         row[columns.caption] = both[1]
 
 
+def has_split_column(path: Path) -> bool:
+    """Whether a table says which split each row is in."""
+    columns = find_columns(read_head(path).split("\n"))
+    return columns is not None and columns.split is not None
+
+
 def read_table(path: Path) -> Iterator[Entry]:
     """Rows of an image and a caption, among any other columns."""
     columns = find_columns(list(islice(read_lines(path), _HEADER_WITHIN)))
@@ -132,8 +170,10 @@ def read_table(path: Path) -> Iterator[Entry]:
             continue  # joined files repeat their header
         if not image:
             raise located(path, number, "the row names no image", "Give each row its image")
-        yield Entry(number, caption, image=image, id=f"{image}#{seen[image]}")
-        seen[image] += 1
+        split = None if columns.split is None else "".join(row[columns.split :][:1])
+        for each in _captions(caption):
+            yield Entry(number, each, image=image, id=f"{image}#{seen[image]}", split=split)
+            seen[image] += 1
     warn_of_joined_columns(path, joined)
 
 

@@ -76,14 +76,14 @@ def _open(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def _text_rows(lines: Iterator[str], path: Path) -> Rows:
-    stripped = (line.strip(" \t") for line in lines)
+    stripped = (line.rstrip(" \t") for line in lines)
     numbered = ((number, line) for number, line in enumerate(stripped, 1) if line.strip())
     first = list(islice(numbered, _LOOKAHEAD))
     if not first:
         return
     promised = None
-    widths = [_trailing_numbers(line) for _, line in first]
-    header = re.fullmatch(r"(\d+)\s+(\d+)", first[0][1])
+    widths = [_trailing_numbers(line.lstrip()) for _, line in first]
+    header = re.fullmatch(r"\s*(\d+)\s+(\d+)", first[0][1])
     if header and (int(header[2]) == 1 or max(widths) > 1):
         promised, width = int(header[1]), int(header[2])
         del first[0]
@@ -95,7 +95,7 @@ def _text_rows(lines: Iterator[str], path: Path) -> Rows:
     count = 0
     for number, line in chain(first, numbered):
         key, _, values = line.partition(" ")
-        if values.count(" ") != width - 1 or not values or "\t" in line:
+        if values.count(" ") != width - 1 or not (key and values) or "\t" in line:
             key, values = _split_odd_row(_SPACES.sub(" ", line), width, path, number)
         count += 1
         yield key, partial(_vector, values, path, number)
@@ -111,10 +111,13 @@ def _trailing_numbers(line: str) -> int:
 
 def _split_odd_row(line: str, width: int, path: Path, number: int) -> tuple[str, str]:
     """A key may hold spaces (``. . .``) or be one, so the vector is the last fields."""
-    fields = line.split(" ")
-    found = _trailing_numbers(line)
-    if len(fields) == width and _NUMBER.fullmatch(fields[0]) and "." in fields[0]:
-        return " ", line
+    fields, found = line.lstrip(" ").split(" "), _trailing_numbers(line.lstrip(" "))
+    if (
+        len(fields) == width
+        and _NUMBER.fullmatch(fields[0])
+        and (line[0] == " " or "." in fields[0])
+    ):
+        return " ", " ".join(fields)
     if found < width or (found > width and "." in fields[-width - 1]):
         cause = (
             f"the row for {excerpt(fields[0])} has {found} numbers where the others have {width}"

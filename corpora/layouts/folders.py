@@ -1,68 +1,47 @@
 """Any other folder: files named for splits are splits, other files and subfolders are genres."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from corpora.formats import CAPTION_FORMATS, detect_format
-from corpora.formats.image_ids import IMAGE_SUFFIXES, is_image_name
+from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS, UnreadableFormatError, detect_format
+from corpora.formats.image_ids import is_image_name
+from corpora.formats.tables import has_split_column
 from corpora.layouts.layout import Document, Layout
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import read_head
 from corpora.support.errors import InputError, located
 
-_OTHER_SUFFIXES = IMAGE_SUFFIXES | {
-    *(".npy", ".npz", ".pkl", ".pt", ".h5", ".hdf5", ".mat", ".zip", ".tar", ".tgz", ".db", ".ini"),
-    *(".bin", ".pth", ".ckpt", ".safetensors", ".pickle", ".parquet", ".vec", ".docx", ".xlsx"),
-    *(".xml", ".ipynb"),
-    *(".md", ".pdf", ".html", ".htm", ".py", ".sh", ".toml", ".yaml", ".yml", ".log", ".bak"),
-}
-_OTHER_NAMES = re.compile(
-    r"[._~].*|.*~|(readme|licen[cs]e|copying|changelog)\b.*|contents|cats\.txt"
-    # What the Flickr8k, COCO and VSE++ downloads hold beside their captions.
-    r"|.*\.lemma\.token\.txt|(crowdflower|expert)annotations\.txt"
-    r"|(instances|person_keypoints|image_info)_\w+\.json|testall_\w+\.txt"
-)
 _IMAGE_LIST = re.compile(r"(.*?)(?:images|[._-]ids)(?:\.txt|\.lst)(?:\.gz)?", re.IGNORECASE)
-_MULTI30K = re.compile(r"(.+)\.[1-5]\.([a-z]{2})(?:\.gz)?", re.IGNORECASE)
 _TOKENISED = ".lc.norm.tok"
+# Multi30k's train.1.en.gz, train.de and val.lc.norm.tok.fr.gz.
+_MULTI30K = re.compile(
+    r"(.+?)(\.lc\.norm\.tok)?(\.[1-5])?\.(?!gz$)([a-z]{2})(?:\.gz)?", re.IGNORECASE
+)
 _PRECOMPUTED = re.compile(r"(.+)_caps\.(?:txt|json)(?:\.gz)?", re.IGNORECASE)
 _COCO_CAPTIONS = re.compile(r"captions_(?:train|val)(20\d\d)\.json", re.IGNORECASE)
 _SUFFIXES = re.compile(r"(\.[a-z]\w{0,5})?(\.gz)?$", re.IGNORECASE)
-
-
-def list_files(root: Path) -> list[Path]:
-    """The files under a folder that could hold sentences, in a fixed order."""
-    files, visited = [], set()
-    for folder, subfolders, names in os.walk(root, onerror=_refuse, followlinks=True):
-        real = os.path.realpath(folder)
-        if real in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__")))
-        files += [Path(folder, name) for name in names if _may_hold_sentences(name.lower())]
-    return sorted(files, key=lambda file: file.parts)
-
-
-def _refuse(error: OSError) -> None:
-    raise located(error.filename, None, f"it cannot be read ({error.strerror})", "Check the path")
-
-
-def _may_hold_sentences(name: str) -> bool:
-    return name[name.rfind(".") :] not in _OTHER_SUFFIXES and not _OTHER_NAMES.fullmatch(name)
 
 
 def _stem(path: Path) -> str:
     return _SUFFIXES.sub("", path.name, count=1)
 
 
+def _translation(path: Path) -> tuple[str, str] | None:
+    """The stem and the language code of a file that is named as in Multi30k."""
+    match = _MULTI30K.fullmatch(path.name)
+    return (match[1], match[4].lower()) if match and (match[3] or split_in(match[1])) else None
+
+
 def is_image_list(path: Path) -> bool:
-    """Whether a file is named like a list of images, and has one name a line."""
-    named = _IMAGE_LIST.fullmatch(path.name)
-    return bool(named) and all(len(line.split()) < 2 for line in read_head(path).split("\n"))
+    """Whether a file has an image's name on each line, or an id on each and a name to match."""
+    if not (_IMAGE_LIST.fullmatch(path.name) or split_in(path.name)):
+        return False
+    lines = [line.split() for line in read_head(path).split("\n")]
+    names = [words[0] for words in lines if words]
+    listed = names and all(is_image_name(name) and "," not in name for name in names)
+    return bool(listed or _IMAGE_LIST.fullmatch(path.name)) and max(map(len, lines)) < 2
 
 
 def trees_beside(path: Path) -> Iterator[Path]:
@@ -75,49 +54,61 @@ def describe_file(path: Path, format: str | None, lists: Sequence[Path] = ()) ->
     """A file as a document, with the trees and the image list that its name points to."""
     format = format or detect_format(path)
     trees = None
-    if format in CAPTION_FORMATS or format == "text":
+    if format in CAPTION_FORMATS or format in TEXT_FORMATS:
         trees = next(trees_beside(path), None)
     if format in CAPTION_FORMATS:
         split = split_in(path.name) if format == "coco" else None
-        return Document(path, format, split=split, trees=trees)
+        own = format == "karpathy" or (format == "csv" and has_split_column(path))
+        return Document(path, format, split=split, trees=trees, own_splits=own)
     if precomputed := _PRECOMPUTED.fullmatch(path.name):
         return Document(path, format, trees=trees, array=f"{precomputed[1]}_ims.npy")
-    numbered = _MULTI30K.fullmatch(path.name)
-    stem = (numbered[1] if numbered else _stem(path)).lower()
-    aligned = (each for each in lists if _is_list_for(each, stem))
-    return Document(path, format, trees=trees, images=next(aligned, None))
+    stem, code = (format in TEXT_FORMATS and _translation(path)) or (_stem(path), None)
+    aligned = (each for each in lists if _is_list_for(each, stem.lower()))
+    return Document(path, format, trees=trees, images=next(aligned, None), language=code)
 
 
 def _is_list_for(path: Path, stem: str) -> bool:
     """Whether a list names the images of the file with this stem; ``val`` is as good as ``dev``."""
-    own = _IMAGE_LIST.sub(r"\1", path.name)
+    own = named[1] if (named := _IMAGE_LIST.fullmatch(path.name)) else _stem(path)
     same = (split_in(own), without_split(own)) == (split_in(stem), without_split(stem))
     return same and (
         "image" in path.name.lower() or any(map(is_image_name, read_head(path).split()))
     )
 
 
-def find_folder(root: Path, files: Sequence[Path], format: str | None) -> Layout:
+def find_folder(
+    root: Path, files: Sequence[Path], format: str | None, language: str | None
+) -> Layout:
     """The layout of a folder that is none of the known releases."""
     lists = [file for file in files if is_image_list(file)]
     names = {file.name.removesuffix(".gz") for file in files}
-    documents, skipped = [], {}
+    documents, skipped, refusals = [], {}, []
     for file in files:
         if file in lists:
             continue
-        numbered = _MULTI30K.fullmatch(file.name)
-        if numbered and numbered[2].lower() != "en":
-            skipped[file] = "not English"
-        elif _TOKENISED in file.name and file.name.replace(_TOKENISED, "") in names:
+        if (
+            _TOKENISED in file.name
+            and file.name.removesuffix(".gz").replace(_TOKENISED, "") in names
+        ):
             skipped[file] = "a tokenised copy"
         elif not read_head(file).strip():
             skipped[file] = "empty"
         else:
             near = sorted(lists, key=lambda each: each.parent != file.parent)
-            documents.append(describe_file(file, format, near))
+            try:
+                documents.append(describe_file(file, format, near))
+            except UnreadableFormatError as error:
+                if split_in(file.name):
+                    raise
+                skipped[file] = error.looks
+                refusals.append(error)
     companions = {each.trees for each in documents}
-    documents = _place(root, [each for each in documents if each.path not in companions])
-    documents = _without_strays(documents, skipped)
+    documents = _in_language(
+        [each for each in documents if each.path not in companions], language, skipped
+    )
+    documents = _without_strays(_place(root, documents), skipped)
+    if refusals and all(map(_is_plain, documents)) and not any(each.split for each in documents):
+        raise refusals[0]
     if not documents:
         raise located(root, None, "the folder holds no sentences", "Give a folder of text or trees")
     if len({each.format == "tagged-brown" for each in documents}) > 1:
@@ -127,8 +118,25 @@ def find_folder(root: Path, files: Sequence[Path], format: str | None) -> Layout
     captions = any(each.format in CAPTION_FORMATS for each in documents)
     split_lists = tuple(each for each in sorted(unaligned) if captions and split_in(each.name))
     skipped.update(dict.fromkeys(unaligned - set(split_lists), "a list that fits no file"))
-    notes = (_skipped_note(root, skipped),) if skipped else ()
-    return Layout("folder", root, tuple(documents), notes, split_lists)
+    notes = []
+    if len(codes := sorted({each.language for each in documents if each.language})) > 1:
+        notes.append(f"The genres are languages. To read just one, add --language {codes[0]}.")
+    return Layout("folder", root, tuple(documents), tuple(notes), split_lists, omitted=skipped)
+
+
+def _in_language(
+    documents: list[Document], wanted: str | None, skipped: dict[Path, str]
+) -> list[Document]:
+    """Of Multi30k's translations, those in the wanted language; else in English; else all."""
+    codes = {each.language for each in documents} - {None}
+    if wanted not in codes and codes and re.fullmatch("[a-z]{2}", wanted or ""):
+        choices = ", ".join(sorted(map(str, codes)))
+        raise InputError(f"No file is in the language {wanted!r}. Choose from {choices}.")
+    chosen = next((code for code in (wanted, "en") if code in codes), None)
+    for each in documents:
+        if chosen and each.language not in (None, chosen):
+            skipped[each.path] = f"for --language {each.language}"
+    return [each for each in documents if each.path not in skipped]
 
 
 def _refuse_two_cocos(root: Path, documents: Sequence[Document]) -> None:
@@ -141,13 +149,16 @@ def _refuse_two_cocos(root: Path, documents: Sequence[Document]) -> None:
 
 def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
     """Give each document the genre and the split that its path names."""
-    paths = [(*each.path.relative_to(root).parent.parts, _stem(each.path)) for each in documents]
+    paths = [
+        (*each.path.relative_to(root).parent.parts, _stem(each.path).removesuffix(_TOKENISED))
+        for each in documents
+    ]
     # A folder that holds everything, as an unpacked archive has, is no genre.
     while paths and all(len(parts) > 1 and parts[0] == paths[0][0] for parts in paths):
         if split_in(paths[0][0]):
             break
         paths = [parts[1:] for parts in paths]
-    placed = []
+    placed, several = [], len({each.language for each in documents} - {None}) > 1
     for document, (*folders, stem) in zip(documents, paths, strict=True):
         split = next((split_in(name) for name in folders if not without_split(name)), None)
         genre = next((name for name in folders if without_split(name)), None)
@@ -158,7 +169,7 @@ def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
                 genre = without_split(stem) or None
         elif genre is None and split is None and not document.images:
             genre = stem
-        placed.append(replace(document, genre=genre, split=split))
+        placed.append(replace(document, genre=document.language if several else genre, split=split))
     return _without_lone_genre(placed)
 
 
@@ -176,22 +187,16 @@ def _names_split(stem: str, document: Document, paths: Sequence[tuple[str, ...]]
     return all(split_in(parts[-1]) for parts in paths)
 
 
+def _is_plain(document: Document) -> bool:
+    return document.format in TEXT_FORMATS and not (document.trees or document.images)
+
+
 def _without_strays(documents: list[Document], skipped: dict[Path, str]) -> list[Document]:
     """Leave out plain text among richer files, unless it is a split's only file."""
-
-    def is_plain(document: Document) -> bool:
-        return document.format == "text" and not (document.trees or document.images)
-
-    rich = {(each.genre, each.split) for each in documents if not is_plain(each)}
+    rich = {(each.genre, each.split) for each in documents if not _is_plain(each)}
     if not rich:
         return documents
     for each in documents:
-        if is_plain(each) and (each.split is None or (each.genre, each.split) in rich):
+        if _is_plain(each) and (each.split is None or (each.genre, each.split) in rich):
             skipped[each.path] = "plain text among other formats"
     return _without_lone_genre([each for each in documents if each.path not in skipped])
-
-
-def _skipped_note(root: Path, skipped: dict[Path, str]) -> str:
-    named = [f"{file.relative_to(root)} ({why})" for file, why in sorted(skipped.items())]
-    more = f", and {len(named) - 5:,} more" if len(named) > 5 else ""
-    return f"Files left out: {', '.join(named[:5])}{more}."

@@ -1,10 +1,11 @@
 """What a folder holds: its documents, and how they fall into genres and splits."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpora.formats import READERS
-from corpora.trees.language import PENN, TAGGED_BROWN, Language
+from corpora.trees.overrides import Overrides
 
 SPLITS = ("train", "dev", "test")
 
@@ -15,6 +16,7 @@ class Document:
 
     ``trees`` has a tree for each sentence. ``images`` lists image names, each for an equal run of
     sentences. ``array`` names the feature file that has a row for every five sentences.
+    ``language`` is the code that ends its name. With ``own_splits``, each sentence names its split.
     """
 
     path: Path
@@ -24,6 +26,8 @@ class Document:
     trees: Path | None = None
     images: Path | None = None
     array: str | None = None
+    language: str | None = None
+    own_splits: bool = False
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -33,10 +37,12 @@ class Document:
 
 @dataclass(frozen=True)
 class Layout:
-    """The documents of a corpus.
+    """The documents of a corpus, and how to read them.
 
     ``split_lists`` assign images to splits. With a ``seed``, documents that have no split are
-    divided sentence by sentence, or image by image. ``encoding`` is that of non-Unicode files.
+    divided as was ``dealt``; ``dealt_from`` is a digest of what they held then, if that has
+    changed. ``encoding`` is that of files that are not Unicode, and ``overrides`` change the
+    language. ``omitted`` says why each of some files is no document.
     """
 
     kind: str
@@ -46,16 +52,10 @@ class Layout:
     split_lists: tuple[Path, ...] = ()
     seed: int | None = None
     encoding: str | None = None
-
-    @property
-    def tagset(self) -> str:
-        """The tag set that the documents use."""
-        return "brown" if any(each.format == "tagged-brown" for each in self.documents) else "penn"
-
-    @property
-    def language(self) -> Language:
-        """How the documents are tokenised and cleaned."""
-        return TAGGED_BROWN if self.tagset == "brown" else PENN
+    overrides: Overrides | None = None
+    dealt: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
+    dealt_from: str | None = None
+    omitted: Mapping[Path, str] = field(default_factory=dict)
 
     @property
     def genres(self) -> tuple[str, ...]:

@@ -1,27 +1,19 @@
-"""Splits that come from file names, from lists of images, or from a seed."""
+"""Splits that come from file names, or from lists of images."""
 
-import random
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import count
+from collections.abc import Iterable
 from pathlib import Path
 
-from corpora.formats import detect_format
 from corpora.formats.captions import read_caption_json
 from corpora.formats.image_ids import join_key
-from corpora.layouts.layout import SPLITS, Document, Layout
-from corpora.support.decoding import filled_lines
+from corpora.layouts.layout import SPLITS
+from corpora.support.decoding import filled_lines, read_head
 from corpora.support.errors import located
 
 _SPLIT_WORD = re.compile(
     r"(?<![a-z])(?:(train(?:ing)?)|(dev(?:elopment)?|val(?:id(?:ation)?)?)|(test))"
     r"(?:images)?(?![a-z])"
 )
-_FEWEST_DOCUMENTS = 3
-# 70, 15 and 15 in a hundred.
-_TWENTY = ["train"] * 14 + ["dev"] * 3 + ["test"] * 3
 
 
 def split_in(name: str) -> str | None:
@@ -39,11 +31,15 @@ def without_split(name: str) -> str:
     return _SPLIT_WORD.sub("", name.lower()).strip("._- ")
 
 
+def _is_karpathy(path: Path) -> bool:
+    return read_head(path).lstrip().startswith("{")
+
+
 def splits_listed(lists: Iterable[Path]) -> set[str]:
     """The splits that lists of images, or Karpathy's JSON, speak for."""
     found: set[str] = set()
     for path in lists:
-        found.update(SPLITS if detect_format(path) == "karpathy" else [_split_of_list(path)])
+        found.update(SPLITS if _is_karpathy(path) else [_split_of_list(path)])
     return found
 
 
@@ -59,7 +55,7 @@ def read_split_lists(lists: Iterable[Path]) -> dict[str, str | None]:
     splits: dict[str, str | None] = {}
     for path in lists:
         listed: Iterable[tuple[int | None, str, str | None]]
-        if detect_format(path) == "karpathy":
+        if _is_karpathy(path):
             entries = read_caption_json(path)
             listed = ((None, each.image or "", split_in(each.split or "")) for each in entries)
         else:
@@ -71,31 +67,3 @@ def read_split_lists(lists: Iterable[Path]) -> dict[str, str | None]:
                 cause = f"the image {image!r} is listed for both {first} and {split}"
                 raise located(path, number, cause, "Keep each image in one split")
     return splits
-
-
-def with_seeded_splits(layout: Layout, seed: int) -> Layout:
-    """Split each genre 70/15/15 by document, or within its documents if it has too few."""
-    genres: dict[str | None, list[Document]] = defaultdict(list)
-    for document in layout.documents:
-        genres[document.genre].append(document)
-    chosen: dict[Document, str] = {}
-    for genre, documents in genres.items():
-        if len(documents) >= _FEWEST_DOCUMENTS and not any(each.images for each in documents):
-            random.Random(f"{seed} {genre}").shuffle(documents)
-            held_out = max(1, round(0.15 * len(documents)))
-            splits = ["test"] * held_out + ["dev"] * held_out + ["train"] * len(documents)
-            chosen.update(zip(documents, splits, strict=False))
-    notes = [f"The splits are random, 70/15/15, with seed {seed}."]
-    if len(chosen) < len(layout.documents):
-        notes.append(
-            f"Genres of fewer than {_FEWEST_DOCUMENTS} files are split by image or by sentence, "
-            "so one document may lie in several splits."
-        )
-    placed = tuple(replace(each, split=chosen.get(each)) for each in layout.documents)
-    return replace(layout, documents=placed, seed=seed, notes=(*layout.notes, *notes))
-
-
-def seeded_splits(seed: int, genre: str | None) -> Iterator[str]:
-    """An endless run of splits in which every twenty hold exactly 70, 15 and 15 percent."""
-    for block in count():
-        yield from random.Random(f"{seed} {genre} {block}").sample(_TWENTY, len(_TWENTY))

@@ -69,7 +69,7 @@ def _name_of(selection: Selection) -> str:
             "Trees are stored with a registered corpus. Register this one first:\n"
             f"  analysis corpus add NAME {selection.name}\n  analysis annotate NAME"
         )
-    if selection.layout.tagset != "penn":
+    if selection.language.tagset == "brown":
         raise InputError(
             f"{selection.name} has tags and tokens of its own. To parse its text, register what "
             f"this writes:\n  analysis corpus export {selection.registered}:all --format text "

@@ -2,7 +2,6 @@
 
 import json
 import random
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 from corpora.sample.captions import describe
 from corpora.sample.embeddings import image_features, word_vectors
 from corpora.sample.scenes import Scene, draw_scene
-from corpora.support.atomic import write_text
+from corpora.support.atomic import replacing, write_text
 from corpora.support.digests import file_digest
 from corpora.support.home import SAMPLE, cache_folder
 from corpora.support.locks import locked
@@ -26,14 +25,19 @@ _CAPTIONS_PER_SCENE = 5
 
 
 def folder() -> Path:
-    """The folder of ``sentences.jsonl``, ``vectors.txt`` and ``features.npz``, written once."""
+    """The folder of ``sentences.jsonl``, ``vectors.txt`` and ``features.npz``, kept intact."""
     target = cache_folder() / f"sample-{file_digest(_SOURCE)[:12]}"  # so that none is stale
-    if target.is_dir():
-        return target
-    with locked(target.with_suffix(".lock")):
-        if not target.is_dir():
-            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
-                _write(Path(scratch, "sample")).rename(target)
+    record = target.with_suffix(".digest")
+
+    def is_intact() -> bool:
+        found = target.is_dir() and record.exists()
+        return found and record.read_bytes() == file_digest(target).encode()
+
+    if not is_intact():
+        with locked(target.with_suffix(".lock")):
+            if not is_intact():
+                _write(target)
+                write_text(record, file_digest(target))
     return target
 
 
@@ -42,7 +46,7 @@ def sample_or_path(path: str | Path, bundled: str) -> Path:
     return folder() / bundled if str(path) == SAMPLE else Path(path).expanduser()
 
 
-def _write(target: Path) -> Path:
+def _write(target: Path) -> None:
     rng = random.Random(0)
     scenes: dict[str, Scene] = {}
     records = []
@@ -62,8 +66,8 @@ def _write(target: Path) -> Path:
     rows = (" ".join([word, *(f"{value:.3f}" for value in row)]) for word, row in vectors.items())
     write_text(target / "vectors.txt", "".join(f"{row}\n" for row in rows))
     features = np.stack([image_features(image, scene) for image, scene in scenes.items()])
-    np.savez(target / "features.npz", ids=np.array(list(scenes)), features=features)
-    return target
+    with replacing(target / "features.npz") as temporary:
+        np.savez(temporary, ids=np.array(list(scenes)), features=features)
 
 
 def _written_records() -> Iterator[dict]:

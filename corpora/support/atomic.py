@@ -2,25 +2,34 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name with the same suffix, and rename it to ``path`` on success."""
+    """Yield a temporary name with the same suffix, and rename it to ``path`` on success.
+
+    A failure to write names ``path``.
+    """
     if path.exists() and not path.is_file():
         # A device or a pipe, such as /dev/stdout, must be written to and never replaced.
         yield path
         return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    target = path.resolve()
+    temporary = target.with_name(f".partial-{uuid.uuid4().hex[:8]}{target.suffix}")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
-        temporary.replace(path)
+        temporary.replace(target)
+    except OSError as error:
+        if error.filename and Path(error.filename) not in (temporary, *target.parents):
+            raise
+        cause = f"it cannot be written ({error.strerror or error}). Check the folder and its disk"
+        raise OSError(error.errno, cause, str(path)) from error
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ _GZIP_MAGIC = b"\x1f\x8b"
 ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# A corpus is read in part for its conventions before it is read through.
+_warn_once = lru_cache(maxsize=64)(logger.warning)
 
 
 @contextmanager
@@ -97,7 +100,7 @@ def _from_legacy(block: str, path: str | Path, line: int) -> str:
     runs = [*filter(_UNDECODED.search, re.findall(r"[^\0-\x7f]+", block))]
     if 2 * len("".join(runs).encode(errors="surrogateescape")) > 3 * len(runs) + 1:
         raise located(path, line, "this is neither Unicode nor Latin-1 text", remedy)
-    logger.warning("%s, line %d: not UTF-8, so read as Latin-1; see --encoding.", path, line)
+    _warn_once(f"{path}, line {line}: not UTF-8, so read as Latin-1; see --encoding.")
     return _UNDECODED.sub(lambda odd: bytes([ord(odd[0]) & 255]).decode("cp1252", "replace"), block)
 
 

@@ -1,38 +1,30 @@
-"""Bracket notation. Trees are split by depth, never by line, and a backslash escapes nothing."""
+"""Bracket notation. Trees are split by depth, never by line."""
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
+from html import unescape as without_entities
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from corpora.support.errors import InputError, excerpt, located
-from corpora.trees.tree import Phrase, Tree
+from corpora.trees.notation import MARKUP, Notation, guess_notation, regular_blocks
+from corpora.trees.tree import Phrase, Tree, phrase
 
 MAX_DEPTH = 10_000
 NO_TAG = "_"
 
-# The parsed Brown corpus opens each file with a banner of ``*x*`` lines.
-_COMMENT = re.compile(r"^(?:[ \t]*\*x\*|#(?!\s*\))).*", re.MULTILINE)
 _SPACES = re.compile(r"[ \t\n\r\f\v]+")
-_FIRST_TOKEN = re.compile(r"\((\s*)([^\s()]+)")
-_INNERMOST = re.compile(r"\(([^()]*)\)")
-_WORD_AFTER_BRACKET = re.compile(r"\)\s*[^\s()]")
+_ORDINARY_PIECE = re.compile(r"([^\s)]*+)(?: ++([^\s)]++) *+(\)[ )]*+))?(\s*+)")
+_WORD_OR_CLOSING = re.compile(r"(\)|[^\s)]++)(\s*+)")
+_BRACKET_NAME = re.compile(r"[-*]?\b([LR][RSC]B)\b[-*]?", re.IGNORECASE)
+_BRACKETS = {"LRB": "(", "RRB": ")", "LSB": "[", "RSB": "]", "LCB": "{", "RCB": "}"}
 
-
-class Piece(NamedTuple):
-    """What stands between one opening bracket and the next.
-
-    The bracket is a leaf if it has a ``word``. ``bare`` holds the untagged words that stand before
-    the first closing bracket, and ``closings`` those that stand after each.
-    """
-
-    label: str
-    word: str | None
-    bare: tuple[str, ...]
-    closings: tuple[tuple[str, ...], ...]
+# A step through the text: a label to open, or a tag with its word, or neither; how many phrases
+# then close and how many lines end; and, for what has no bracket of its own, the text around it.
+Step = tuple[str | None, str | None, int, int, str | None]
 
 
 def escape(word: str) -> str:
@@ -41,130 +33,123 @@ def escape(word: str) -> str:
 
 
 def unescape(word: str) -> str:
-    """The inverse of ``escape``."""
-    return word.replace("-LRB-", "(").replace("-RRB-", ")")
+    """The inverse of ``escape``, with accents composed."""
+    word = word.replace("-LRB-", "(").replace("-RRB-", ")")
+    return sys.intern(word if word.isascii() else unicodedata.normalize("NFC", word))
+
+
+def spell_brackets(word: str) -> str:
+    """A token with the characters that names such as ``-lcb-`` and ``&amp;`` stand for."""
+    word = _BRACKET_NAME.sub(lambda name: _BRACKETS[name[1].upper()], word)
+    return without_entities(word) if ";" in word else word
 
 
 def split_words(text: str) -> tuple[str, ...]:
     """Split at ordinary spaces; a no-break space inside a token belongs to it."""
-    stripped = (word.strip() for word in _SPACES.split(text))
-    return tuple(sys.intern(unescape(word)) for word in stripped if word)
+    return tuple(unescape(word) for each in _SPACES.split(text) if (word := each.strip()))
 
 
-def without_comments(block: str) -> str:
-    """Blank the banner and comment lines, so that line numbers stay right."""
-    if "*x*" in block or "\n#" in block or block.startswith("#"):
-        return _COMMENT.sub("", block)
-    return block
+def read_piece(notation: Notation, text: str) -> tuple[Step, ...]:
+    """The steps in the text between one opening bracket and the next."""
+    if notation is Notation.TAGGED and (ordinary := _ORDINARY_PIECE.fullmatch(text)):
+        label, word, closings, spaces = ordinary.groups()
+        if word is None:
+            return ((label, None, 0, spaces.count("\n"), None),)
+        if label not in ("", NO_TAG):
+            return ((label, unescape(word), closings.count(")") - 1, spaces.count("\n"), None),)
+    inside, closed, after = text.partition(")")
+    label, rest, *_ = (
+        ("", inside) if notation is Notation.UNLABELLED else (*inside.split(None, 1), "", "")
+    )
+    if closed and (notation is Notation.TAGGED or label == NO_TAG) and (words := split_words(rest)):
+        tag = "" if label == NO_TAG else label
+        return (tag, " ".join(words), 0, inside.count("\n"), None), *_loose(after)
+    opening = (label, None, 0, inside.count("\n") - rest.count("\n"), None)
+    return opening, *_loose(rest + closed + after)
 
 
-def looks_labelled(text: str) -> bool:
-    """Whether the first token in a bracket is a label, as opposed to a word.
-
-    >>> looks_labelled("(NP (D a) (N dog))"), looks_labelled("( ( a dog ) runs )")
-    (True, False)
-    """
-    text = without_comments(text[:16384])
-    firsts = _FIRST_TOKEN.findall(text)
-    if not firsts:
-        return True
-    odd = sum(len(inside.split()) != 2 for inside in _INNERMOST.findall(text))
-    regular = odd + len(_WORD_AFTER_BRACKET.findall(text)) <= len(firsts) / 20
-    capitals = sum(token == token.upper() for _, token in firsts) > 0.6 * len(firsts)
-    padded = sum(bool(space) for space, _ in firsts) > len(firsts) / 2
-    return (regular and capitals) if padded else (regular or capitals)
+def _loose(text: str) -> Iterator[Step]:
+    """The steps of closing brackets, and of words that have no bracket of their own."""
+    if lines := text.count("\n") - text.lstrip().count("\n"):
+        yield None, None, 0, lines, ""
+    last = text.rfind(")")
+    tail = text[last + 1 :]
+    for match in _WORD_OR_CLOSING.finditer(text):
+        token, lines = match[1], match[2].count("\n")
+        if token == ")":
+            yield None, None, 1, lines, token
+        else:
+            yield "", unescape(token), 0, lines, tail if match.start() > last else token
 
 
-@lru_cache(maxsize=1 << 16)
-def read_piece(text: str, labelled: bool = True) -> Piece:
-    """Read the text that follows an opening bracket. Treebanks repeat these endlessly."""
-    inside, *after = text.split(")")
-    closings = tuple(map(_bare_words, after))
-    if not labelled:
-        return Piece("", None, _bare_words(inside), closings)
-    label, rest, *_ = *inside.split(None, 1), "", ""
-    if closings and (words := split_words(rest)):
-        return Piece("" if label == NO_TAG else sys.intern(label), " ".join(words), (), closings)
-    return Piece(sys.intern(label), None, _bare_words(rest), closings)
-
-
-def _bare_words(text: str) -> tuple[str, ...]:
-    return tuple(sys.intern(unescape(word)) for word in text.split())
+# Treebanks repeat their pieces endlessly.
+_READERS = {each: lru_cache(1 << 17)(partial(read_piece, each)) for each in Notation}
 
 
 def split_pieces(blocks: Iterable[str]) -> Iterator[list[str]]:
     """Split a text at its opening brackets. The very first piece is what stands before any."""
     unfinished = ""
     for block in blocks:
-        *pieces, unfinished = (unfinished + without_comments(block)).split("(")
+        *pieces, unfinished = (unfinished + block).split("(")
         if pieces:
             yield pieces
     yield [unfinished]
 
 
 def parse_trees(
-    blocks: Iterable[str], path: str | Path, *, labelled: bool | None = None, line: int = 1
+    blocks: Iterable[str], path: str | Path, notation: Notation = Notation.TAGGED, line: int = 1
 ) -> Iterator[tuple[int, Tree]]:
-    """Each tree in a text, as it stands, with the line where it starts."""
-    blocks = iter(blocks)
-    first = next(blocks, "")
-    if labelled is None:
-        labelled = looks_labelled(first)
-    pieces = chain.from_iterable(split_pieces(chain([first], blocks)))
-    before = next(pieces)
-    if before.strip():
-        raise _outside(path, line, before)
-    line += before.count("\n")
+    """Each tree in a text, as it stands, with the line where it starts.
 
+    A failed parse, such as ``(())``, is a tree with no words.
+    """
+    pieces = chain.from_iterable(split_pieces(regular_blocks(blocks, notation)))
+    steps = chain(_loose(next(pieces)), chain.from_iterable(map(_READERS[notation], pieces)))
     words: list[str] = []
-    tags: list[str] = []
+    tags: list = []
     phrases: list[Phrase] = []
-    opened: list[tuple[str | None, int]] = []  # a leaf has no label here
-    first_line = line
-    for text in pieces:
-        label, word, bare, closings = read_piece(text, labelled)
+    opened: list[tuple[str, int]] = []
+    first_line, length, hollow = line, 0, None
+    for label, word, closings, lines, loose in steps:
         if not opened:
+            if loose is not None:
+                if not MARKUP.fullmatch(loose):
+                    raise _outside(path, line, loose)
+                line += lines
+                continue
             first_line = line
-        elif len(opened) >= MAX_DEPTH:
-            cause = f"brackets nest more than {MAX_DEPTH:,} deep"
-            raise located(path, first_line, cause, "Check that each '(' has its ')'")
         if word is not None:
-            opened.append((None, 0))
             words.append(word)
             tags.append(label)
-        else:
-            opened.append((label, len(words)))
-            if bare:
-                words += bare
-                tags += [""] * len(bare)
-            elif closings:
-                cause = f"the leaf {excerpt(f'({label})')} has no word"
-                raise located(path, line, cause, "Write a leaf as (TAG word)")
-        for closed, bare in enumerate(closings, 1):
-            closing, start = opened.pop()
-            if closing is not None:
-                phrases.append(Phrase(closing, start, len(words)))
+            length += 1
+        elif label is not None:
+            opened.append((label, length))
+            if len(opened) >= MAX_DEPTH:
+                cause = f"brackets nest more than {MAX_DEPTH:,} deep"
+                raise located(path, first_line, cause, "Check that each '(' has its ')'")
+        while closings:
             if not opened:
-                if bare or closed < len(closings):
-                    rest = text.split(")", closed)[-1]
-                    raise _outside(path, line + text.count("\n") - rest.count("\n"), rest)
-                yield first_line, Tree(tuple(words), tuple(tags), tuple(phrases))
-                words, tags, phrases = [], [], []
-            elif bare:
-                words += bare
-                tags += [""] * len(bare)
-        line += text.count("\n")
+                raise _outside(path, line, ")")
+            label, start = opened.pop()
+            phrases.append(phrase(label, start, length))
+            closings -= 1
+            if start == length:
+                hollow = hollow or (line, f"the leaf {excerpt(f'({label})')} has no word")
+        line += lines
+        if not opened:
+            if hollow and (words or any(each.label != each.label.upper() for each in phrases)):
+                raise located(path, *hollow, "Write a leaf as (TAG word)")
+            yield first_line, Tree(tuple(words), tuple(tags), () if hollow else tuple(phrases))
+            words, tags, phrases, length, hollow = [], [], [], 0, None
     if opened:
         cause = "the tree that starts here is never closed"
         raise located(path, first_line, cause, "Add the missing ')'")
 
 
 def _outside(path: str | Path, line: int, text: str) -> InputError:
-    stray = text.lstrip()
-    line += text.count("\n") - stray.count("\n")
-    if stray.startswith(")"):
+    if text == ")":
         return located(path, line, "a stray ')' closes no bracket", "Remove it, or add its '('")
-    cause = "the text " + excerpt(stray.partition("\n")[0]) + " stands outside any tree"
+    cause = "the text " + excerpt(text.strip().partition("\n")[0]) + " stands outside any tree"
     return located(path, line, cause, "Remove it, or start its line with '#'")
 
 
@@ -174,7 +159,10 @@ def read_brackets(text: str, *, labelled: bool | None = None) -> list[Tree]:
     >>> read_brackets("(NP (D a) (N dog))")[0].phrases
     (Phrase(label='NP', start=0, end=2),)
     """
-    return [tree for _, tree in parse_trees([text], "<text>", labelled=labelled)]
+    notation = guess_notation(text) if labelled is not False else Notation.UNLABELLED
+    if labelled and notation is Notation.UNLABELLED:
+        notation = Notation.TAGGED
+    return [tree for _, tree in parse_trees([text], "<text>", notation)]
 
 
 def write_brackets(tree: Tree) -> str:

@@ -2,15 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from itertools import accumulate, compress
 
+from corpora.trees.brackets import spell_brackets
 from corpora.trees.corpus import Sentence
-from corpora.trees.language import PENN, Language
-from corpora.trees.tree import Phrase, Tree
+from corpora.trees.language import PENN, PENN_TAGS, Language
+from corpora.trees.tree import Phrase, Tree, phrase
 
-_SUFFIX = re.compile(r"(?<=.)[-=].*")
+#: Unicode calls these punctuation, but they are read aloud, and treebanks tag them as words.
+SPOKEN_MARKS = frozenset("%&‰％＆")
+TRACE = re.compile(r"\*(?:[^\s*]+\*)?(?:[-=+]\w+)*")
+WORD, PUNCTUATION, EMPTY = range(3)
 _PUNCTUATION_TAGS = {
     **dict.fromkeys("([{", "-LRB-"),
     **dict.fromkeys(")]}", "-RRB-"),
@@ -21,68 +25,102 @@ _PUNCTUATION_TAGS = {
 }
 
 
-@lru_cache(maxsize=4096)
-def cut_label(label: str) -> str:
-    """A label or tag without its function tags and indices.
+@lru_cache(maxsize=1 << 14)
+def cut_label(label: str, separators: str = PENN.separators) -> str:
+    """A label or tag without its function tags, indices and features.
 
     >>> [cut_label(label) for label in ("NP-SBJ-1", "PP=2", "-NONE-")]
     ['NP', 'PP', '-NONE-']
     """
-    return label if label.startswith("-") else _SUFFIX.sub("", label)
+    ends = [end for separator in separators if (end := label.find(separator, 1)) > 0]
+    return label[: min(ends)] if ends and not label.startswith("-") else label
 
 
 @lru_cache(maxsize=1 << 16)
-def is_punctuation(token: str) -> bool:
-    """Whether Unicode calls every character punctuation. A backtick is a quote in treebanks."""
-    return all(unicodedata.category(char)[0] == "P" or char == "`" for char in token)
+def is_mark(token: str) -> bool:
+    """Whether a token is spelt like one that the Penn Treebank tags as punctuation.
+
+    >>> [is_mark(token) for token in ("?!", "``", "$", "%", "&", "+")]
+    [True, True, True, False, False, False]
+    """
+    categories = (unicodedata.category(char) for char in token.replace("`", "'"))
+    return token not in SPOKEN_MARKS and all(each[0] == "P" or each == "Sc" for each in categories)
 
 
-def is_dropped(word: str, tag: str, language: Language) -> bool:
-    """Whether cleaning drops a token: by its cut tag, or by its characters if it has none."""
-    return tag in language.punctuation or tag in language.empty if tag else is_punctuation(word)
+def kind_of(language: Language, tag: str, word: str) -> int:
+    """Whether a token is a ``WORD``, ``PUNCTUATION`` or ``EMPTY``, by its uncut tag."""
+    tag = cut_label(tag, language.separators)
+    if (
+        tag in language.empty
+        or tag in language.metadata
+        or (word == "0" and f"{tag} 0" in language.empty)
+    ):
+        return EMPTY
+    if tag in language.punctuation:
+        return PUNCTUATION
+    if language.traces and tag not in PENN_TAGS and TRACE.fullmatch(word):
+        return EMPTY
+    if language.marks:
+        return PUNCTUATION if is_mark(spell_brackets(word)) else WORD
+    return PUNCTUATION if not tag and is_mark(word) else WORD
 
 
-def keep_words(tree: Tree, keep: Sequence[bool], language: Language) -> Tree:
-    """The tree over some of its words, without empty phrases or a wrapper around one child."""
-    phrases = list(tree.phrases)
-    if not all(keep):
-        before = list(accumulate(keep, initial=0))
-        phrases = [
-            phrase if before[end] == end else Phrase(phrase.label, before[start], before[end])
-            for phrase in phrases
-            if before[start := phrase.start] < before[end := phrase.end]
-        ]
-    words = tuple(compress(tree.words, keep))
-    while phrases and phrases[-1].label in language.wrappers:
-        if len(words) > 1 and (len(phrases) == 1 or phrases[-2][1:] != phrases[-1][1:]):
+@lru_cache(maxsize=8)
+def _rules(language: Language) -> tuple[Callable[[str], str], Callable[[str, str], int]]:
+    """``cut_label`` and ``kind_of`` for one language, each with a memory."""
+    cut = partial(cut_label, separators=language.separators)
+    return lru_cache(1 << 14)(cut), lru_cache(1 << 17)(partial(kind_of, language))
+
+
+def token_kinds(tree: Tree, language: Language) -> list[int]:
+    """The kind of each token of an uncleaned tree."""
+    cut, kind = _rules(language)
+    kinds = list(map(kind, tree.tags, tree.words))
+    for label, start, end in tree.phrases if language.metadata else ():
+        if cut(label) in language.metadata:
+            kinds[start:end] = [EMPTY] * (end - start)
+    return kinds
+
+
+def keep_words(tree: Tree, keep: Sequence[bool], cut: Callable[[str], str] = str) -> Tree:
+    """The tree over some of its words, without empty phrases and with its labels ``cut``."""
+    before = list(accumulate(keep, initial=0))
+    phrases = [
+        phrase(cut(label), before[start], before[end])
+        for label, start, end in tree.phrases
+        if before[start] < before[end]
+    ]
+    tags = tuple(map(cut, compress(tree.tags, keep)))
+    return Tree(tuple(compress(tree.words, keep)), tags, tuple(phrases))
+
+
+def unwrap(phrases: tuple[Phrase, ...], length: int, wrappers: Sequence[str]) -> tuple[Phrase, ...]:
+    """The phrases over so many words, without the wrappers that stand around a single child."""
+    while phrases and phrases[-1].label in wrappers:
+        if length > 1 and (len(phrases) == 1 or phrases[-2][1:] != phrases[-1][1:]):
             break
-        phrases.pop()
-    return Tree(words, tuple(compress(tree.tags, keep)), tuple(phrases))
+        phrases = phrases[:-1]
+    return phrases
 
 
 def clean(tree: Tree, language: Language = PENN) -> tuple[Tree, tuple[tuple[int, str], ...]]:
     """The cleaned tree, which may have no words, and the visible tokens that it lost."""
-    tags = tuple(map(cut_label, tree.tags))
-    keep = [not is_dropped(word, tag, language) for word, tag in zip(tree.words, tags, strict=True)]
-    dropped = [at for at, kept in enumerate(keep) if not kept]
-    punctuation = tuple(
-        (at - earlier, tree.words[at])
-        for earlier, at in enumerate(dropped)
-        if tags[at] not in language.empty
-    )
-    phrases = tuple(
-        phrase if (cut := cut_label(phrase.label)) == phrase.label else phrase._replace(label=cut)
-        for phrase in tree.phrases
-    )
-    return keep_words(Tree(tree.words, tags, phrases), keep, language), punctuation
+    kinds = token_kinds(tree, language)
+    dropped = enumerate(compress(range(len(kinds)), kinds))
+    punctuation = [(at - n, tree.words[at]) for n, at in dropped if kinds[at] == PUNCTUATION]
+    kept = keep_words(tree, [kind == WORD for kind in kinds], _rules(language)[0])
+    phrases = unwrap(kept.phrases, len(kept.words), language.wrappers)
+    return Tree(kept.words, kept.tags, phrases), tuple(punctuation)
 
 
 def with_punctuation(sentence: Sentence) -> tuple[list[str], list[int]]:
     """A sentence's visible tokens, and the position of each cleaned word among them."""
-    slots = [(position, 0, mark) for position, mark in sentence.punctuation]
-    slots += [(position, 1, word) for position, word in enumerate(sentence.words)]
-    slots.sort(key=lambda slot: slot[:2])
-    return [token for *_, token in slots], [at for at, slot in enumerate(slots) if slot[1]]
+    tokens = list(sentence.words)
+    places = list(range(len(tokens) + len(sentence.punctuation)))
+    for earlier, (position, mark) in enumerate(sentence.punctuation):
+        tokens.insert(position + earlier, mark)
+        del places[position]
+    return tokens, places
 
 
 def restore_punctuation(tree: Tree, sentence: Sentence) -> Tree:

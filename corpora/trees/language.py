@@ -4,15 +4,34 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+#: The Penn Treebank's tags of words, with those of its web and speech editions, and its labels.
+PENN_TAGS = frozenset(
+    "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH "  # noqa: SIM905
+    "VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ADD AFX AUX AUXG BES GW HVS HYPH NFP XX".split()
+)
+PENN_LABELS = frozenset(
+    "S SBAR SBARQ SINV SQ ADJP ADVP CONJP FRAG INTJ LST NAC NML NP NX PP PRN PRT QP RRC UCP VP "  # noqa: SIM905
+    "WHADJP WHADVP WHNP WHPP X EDITED META RM RS".split()
+)
+
 
 @dataclass(frozen=True)
 class Language:
     """How text is tokenised and trees are cleaned. The defaults are Penn English.
 
-    ``name`` stands in signatures. ``tokeniser`` names the rule that splits raw text. Tokens whose
-    tag is in ``punctuation`` are set aside, and those whose tag is in ``empty`` (traces and markup)
-    are removed. ``wrappers`` are the labels of a bracket around a whole tree. ``labels`` are the
-    phrase labels whose recall is reported.
+    Attributes:
+        name: Stands for the record in signatures.
+        tokeniser: Splits raw text: ``english``, ``general``, ``spaces`` or ``characters``.
+        punctuation: The tags of tokens that are set aside.
+        empty: The tags of empty elements and speech markup, which are removed. ``C 0`` means the
+            word ``0`` under the tag ``C``.
+        wrappers: The labels of a bracket around a whole tree.
+        labels: The phrase labels whose recall is reported.
+        metadata: The labels of nodes that are removed with all that they hold.
+        separators: A tag or a label ends before the first of these characters.
+        traces: Whether tokens such as ``*pro*`` are empty elements under any tag but Penn's.
+        marks: Whether tokens that are spelt like punctuation are set aside under any tag.
+        tagset: Tags and labels are compared only between corpora that share this.
     """
 
     name: str = "penn-english"
@@ -25,6 +44,11 @@ class Language:
     empty: tuple[str, ...] = ("-NONE-", "CODE")
     wrappers: tuple[str, ...] = ("", "TOP", "ROOT")
     labels: tuple[str, ...] = ("NP", "VP", "PP", "SBAR", "ADJP", "ADVP")
+    metadata: tuple[str, ...] = ()
+    separators: str = "-="
+    traces: bool = False
+    marks: bool = False
+    tagset: str = "penn"
 
     def to_json(self) -> dict[str, Any]:
         """The record as values that JSON can hold.
@@ -42,4 +66,11 @@ class Language:
 
 
 PENN = Language()
-TAGGED_BROWN = replace(PENN, name="brown-english", punctuation=(*PENN.punctuation, "--", "(", ")"))
+TAGGED_BROWN = replace(
+    PENN, name="brown-english", tagset="brown", punctuation=(*PENN.punctuation, "--", "(", ")")
+)
+
+
+def cleaning_of(language: Language) -> Language:
+    """The record with only what decides a tree's cleaned form; the rest is Penn's."""
+    return replace(language, name=PENN.name, tokeniser="english", labels=PENN.labels, tagset="penn")

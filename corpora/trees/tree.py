@@ -1,6 +1,7 @@
 """Constituency trees, held flat so that no operation on them needs recursion."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -10,6 +11,10 @@ class Phrase(NamedTuple):
     label: str
     start: int
     end: int
+
+
+#: Makes a phrase. Equal ones are shared, which is quicker and takes far less memory.
+phrase = lru_cache(1 << 17)(Phrase)
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,8 +92,7 @@ class Parser:
         """One tree for each sentence; a flat one if it has under 2 or over 300 words.
 
         Args:
-            sentences: Strings, lists of tokens or ``Sentence``s. The first two lose their
-                punctuation.
+            sentences: Strings, lists of tokens or ``Sentence``s; see ``corpora.as_sentences``.
             decode: ``viterbi`` or ``mbr``; by default the model's settings decide.
             punctuation_penalty: How much to avoid phrases that straddle a mark; likewise.
             embeddings: How new words get vectors: ``direct``, ``random``, ``unknown``,

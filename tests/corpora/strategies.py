@@ -1,5 +1,8 @@
 """Random trees for the property tests."""
 
+import unicodedata
+from functools import partial
+
 from hypothesis import strategies as st
 
 from corpora import Phrase, Tree
@@ -9,7 +12,7 @@ TAGS = ["NN", "DT", "VB-TMP", "PRP$", ".", ",", "-NONE-", "-LRB-", "CODE", "HYPH
 _letters = st.characters(exclude_categories=("Z", "C"))
 TOKENS = st.one_of(
     st.sampled_from(["a", "Dog", "1,200", "\\", ":-)", "(", "1\u00a01/2", "New York", "#", "*x*"]),
-    st.text(_letters, min_size=1, max_size=4),
+    st.text(_letters, min_size=1, max_size=4).map(partial(unicodedata.normalize, "NFC")),
 )
 
 

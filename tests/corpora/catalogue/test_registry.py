@@ -144,8 +144,8 @@ RAW = "( (S (NP-SBJ (NNP New York) (NFP :--RRB-)) (, ,) (VP (VBZ wins) (NP (-NON
     ("options", "expected"),
     [
         ("", "(S (NP (NNP New York) (NFP :--RRB-)) (VP (VBZ wins)))"),
-        ("--format text", "New York :-) wins"),
-        ("--format text --punctuation", "New York :-) , wins ."),
+        ("--format text", "New\u00a0York :-) wins"),
+        ("--format text --punctuation", "New\u00a0York :-) , wins ."),
         (
             "--format spans",
             '["New\u00a0York :--RRB- wins", [[0, 1], [2, 2], [0, 2]], ["NP", "VP", "S"], '
@@ -162,3 +162,38 @@ def test_exported_trees_load_as_they_were(data, run, tmp_path, format):
     source, out = data / "masc" / "jokes", tmp_path / "out.txt"
     assert run("corpus", "export", source, "--format", format, "--out", out).status == 0
     assert [s.tree for s in corpora.load(out)] == [s.tree for s in corpora.load(source)]
+
+
+def test_registering_again_keeps_the_options_that_are_not_given(write, run):
+    path = write("a.txt", "".join(f"w{n} x\n" for n in range(20)))
+    run("corpus", "add", "mine", path, "--random-splits", "--seed", "4", "--tokeniser", "spaces")
+    first = corpora.load("mine")
+    assert "options are kept: seed 4" in run("corpus", "add", "mine", path, "--note", "Mine.").err
+    again = corpora.load("mine")
+    assert (again.sentences, again.language) == (first.sentences, first.language)
+    assert again.notes[-1] == "Mine."
+    assert "no longer hold: seed 4, note" in run("corpus", "add", "mine", path, "--replace").err
+    assert len(corpora.load("mine")) == 20
+
+
+def test_the_paths_that_a_corpus_reads(mine, write):
+    assert {mine, mine / "law/train.txt", mine / "news/test.txt"} < {
+        *corpora.corpus_paths("mine/law")
+    }
+    files = write("a.txt", "a\n"), write("a.trees.txt", "(S (N a))")
+    assert corpora.corpus_paths(files[0]) == files
+
+
+@pytest.mark.parametrize("name", ["a.txt/out.txt", "/proc/out.txt"])
+def test_a_write_error_names_the_users_file(write, run, tmp_path, name):
+    result = run("corpus", "export", "sample/news", "--out", write("a.txt", "").parent / name)
+    assert result.status == 2
+    assert f"{tmp_path / name}: it cannot be written" in result.err
+
+
+@pytest.mark.parametrize("name", ["sentences.jsonl", "features.npz"])
+def test_a_truncated_sample_is_written_again(analysis_home, name):
+    before = corpora.file_fingerprint("sample")
+    (path,) = analysis_home.rglob(name)
+    path.write_bytes(path.read_bytes()[:500])
+    assert corpora.file_fingerprint("sample") == before

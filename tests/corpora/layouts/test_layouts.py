@@ -156,3 +156,38 @@ def test_real_multi30k(data, tmp_path):
     for file in (data / "flickr30k").glob("[vt][ae]*"):
         (tmp_path / file.name).symlink_to(file)
     assert corpora.add_corpus("flickr", tmp_path)["sentences"].tolist() == [5070, 5000]
+
+
+@pytest.mark.parametrize("read", ["a.mrg", "wsj_0201.mrg"])
+@pytest.mark.parametrize(
+    "name", ["_2019.mrg", "license-agreements.mrg", "b.mrg~", "b.xml", "more.zip", "__old/b.mrg"]
+)
+def test_every_file_that_may_hold_sentences_is_read_or_named(write, tmp_path, read, name):
+    for each in (read, name, "README.md", "LICENSE", ".hidden", "x.npy"):
+        write(each, "(S (NN a))")
+    (note,) = corpora.load(tmp_path).notes
+    assert note.startswith(f"Files left out: {name.partition('/')[0]} (")
+    assert note.count("(") == 1
+
+
+def test_multi30k_in_other_languages(write, tmp_path, texts, run):
+    for split in ("train", "test_2016_flickr"):
+        write(f"m/{split}.txt", f"{split}1.jpg\n{split}2.jpg\n")
+        write(f"m/{split}.lc.norm.tok.fr", "l&apos; eau , froide .\nun chat\n")
+        write(f"m/{split}.de.gz", gzip.compress("Gibt's Wasser?\nEin Bär.\n".encode()))
+    corpora.add_corpus("both", tmp_path / "m")
+    assert (texts("both/fr"), corpora.list_genres("both")) == (
+        ["l' eau froide", "un chat"],
+        ("de", "fr"),
+    )
+    write("m/train.en", "water\na cat\n")
+    assert run("corpus", "add", "de", tmp_path / "m", "--language", "de").status == 0
+    found = [(each.words, each.image, each.genre) for each in corpora.load("de:train")]
+    assert found == [
+        (("Gibt's", "Wasser"), "train1.jpg", None),
+        (("Ein", "Bär"), "train2.jpg", None),
+    ]
+    assert texts(tmp_path / "m") == ["water", "a cat"]
+    assert (
+        "Choose from de, en, fr" in run("corpus", "stats", tmp_path / "m", "--language", "cs").err
+    )

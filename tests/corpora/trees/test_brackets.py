@@ -74,7 +74,7 @@ def test_block_boundaries_do_not_matter(tree, cuts):
     lines = write_brackets(tree).replace(" (", "\n(").splitlines(keepends=True)
     edges = [0, *sorted(cuts), len(lines) + 80]
     blocks = ["".join(lines[start:end]) for start, end in pairwise(edges)]
-    assert [each for _, each in parse_trees(blocks, "x", labelled=True)] == [tree]
+    assert [each for _, each in parse_trees(blocks, "x")] == [tree]
 
 
 @given(trees(tokens=st.sampled_from(["a", "dog", "3.5"])))

@@ -208,15 +208,13 @@ def test_the_punctuation_penalty_cuts_at_marks_and_can_be_turned_off(trained, de
     bare = model.parse([words], decode=decode)
     assert model.parse(texts, decode=decode, punctuation_penalty=0) == bare * 3
     assert (
-        model.parse([[*words[:gap], "%", *words[gap:]] for gap in (2, 3)], decode=decode)
+        model.parse([[*words[:gap], "$", *words[gap:], "."] for gap in (2, 3)], decode=decode)
         == bare * 2
     )
     assert len({round(each.log_probability, 3) for each in model.score([words, *texts])}) == 1
 
 
-@pytest.mark.parametrize(
-    "text", ["(The dog runs.)\n\n(A cat sleeps.)\n", "(Applause.)\nThank you.\n", "a\tb\tc\n"]
-)
+@pytest.mark.parametrize("text", ["(The dog runs.)\n\n(A cat sleeps.)\n", "a\tb\tc\n"])
 def test_text_that_looks_like_another_format(trained, tmp_path, run, text):
     trained()
     (tmp_path / "in.txt").write_text(text)
@@ -225,11 +223,11 @@ def test_text_that_looks_like_another_format(trained, tmp_path, run, text):
     assert run(*command, "--input-format", "text").out.count("\n") == text.count("\n")
 
 
-def test_trees_on_standard_input_get_a_warning(trained, tmp_path, run, monkeypatch):
+def test_trees_on_standard_input_are_refused(trained, tmp_path, run, monkeypatch):
     trained()
     tree = io.BytesIO(b"(S (NP (D a) (N dog)) (V sleeps))\n")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(tree)))
-    assert "looks like trees" in run("parse", "--model", tmp_path / "model").err
+    assert "looks like the format 'trees'" in run("parse", "--model", tmp_path / "model").err
 
 
 @pytest.mark.parametrize(

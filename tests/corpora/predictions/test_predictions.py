@@ -1,0 +1,180 @@
+import json
+
+import pytest
+
+import corpora
+from corpora import InputError
+
+GOLD = """\
+( (S (NP (CD 1,200) (NN %)) (, ,) (VP (VBD rose) (NP (-NONE- *)) (RB Fast)) (. .)) )
+(INTJ (UH Hi) (. !))
+(X (: ...))
+(NP ($ US$) (CD 5) (NNS :--RRB-) (POS ') ('' '))
+"""
+SPANS = [{(0, 2), (2, 4), (0, 4)}, set(), {(0, 3)}]
+
+
+@pytest.fixture
+def gold(write):
+    return corpora.load(write("gold.mrg", GOLD))
+
+
+def cpcfg(words, spans):
+    return json.dumps([words, [], [], [], spans, "ignored"]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [
+        GOLD,
+        "(NT-1 (NT-2 (T-1 N) (T-2 %)) (NT-3 (T-1 <unk>) (T-4 fast)))\n"
+        "(NT-1 (T-1 N) (T-1 :--rrb-) (T-2 '))",
+        "( ( 1,200 % ) , ( rose Fast ) . )\n( Hi ! )\n( ... )\n( US$ 5 :--RRB- ' ' )",
+        "( ( N % ) ( <unk> ( <unk> fast ) ) <unk> )\n\n( <unk> N <unk> ' ' )",
+        "((N %) (rose fast))\n(hi)\n(N :--RRB- ')",
+        "(TOP (S (X (A N) (A %)) (X (A rose) (A fast))))\n(TOP (A hi))\n(X (A 5) (A <unk>) (A '))",
+        cpcfg(["N", "%", "rose", "fast"], [[0, 1], [2, 3], [0, 3]]) + cpcfg("N :-) '", [[0, 2]]),
+    ],
+)
+def test_other_parsers_output(write, gold, predicted):
+    trees = corpora.read_predictions(write("pred.txt", predicted), gold)
+    assert [tree.words for tree in trees] == [sentence.words for sentence in gold]
+    assert [{p[1:] for p in tree.phrases if p.end - p.start > 1} for tree in trees] == SPANS
+
+
+def test_labels_stay_whole(write):
+    gold = corpora.load(write("gold.txt", "a dog"))
+    (tree,) = corpora.read_predictions(write("pred.txt", "(NT-3 (T-5 a) (T-6 dog))"), gold)
+    assert corpora.write_brackets(tree) == "(NT-3 (T-5 a) (T-6 dog))"
+
+
+def test_the_gold_words_decide_whether_trees_have_labels(write):
+    gold = corpora.load(write("gold.txt", "a red bus"))
+    (tree,) = corpora.read_predictions(write("pred.txt", "(a (red bus))"), gold)
+    assert [phrase[1:] for phrase in tree.phrases] == [(1, 3), (0, 3)]
+
+
+FIRST, LAST = "( N % rose fast )\n", "( N :--RRB- ' )\n"
+
+
+@pytest.mark.parametrize(
+    ("predicted", "message"),
+    [
+        ("( N % fell fast )\n" + LAST, "gold:      1,200 % rose Fast\n  predicted: N % fell fast"),
+        ("( N rose fast )\n" + LAST, "line 1: the words differ from sentence 1"),
+        ("( 7 % rose fast )\n" + LAST, "line 1: the words differ from sentence 1"),
+        (FIRST + "( bye )\n" + LAST, "line 2: the words differ from sentence 2"),
+        (FIRST + "( a b c )\n", "line 2: the words differ from sentence 3"),
+        (FIRST, "it ends after 1 of the 3 sentences"),
+        (FIRST + LAST + FIRST, "line 3: this tree is beyond the 3 sentences"),
+        ("\n", "the file is empty"),
+    ],
+)
+def test_mismatches_stop(write, gold, predicted, message):
+    with pytest.raises(InputError, match=message):
+        corpora.read_predictions(write("pred.txt", predicted), gold)
+
+
+def test_real_gold_files_are_their_own_predictions(data):
+    for path in (data / "mctb" / "forum.txt", *sorted((data / "masc" / "twitter").iterdir())):
+        gold = corpora.load(path)
+        for tree, sentence in zip(corpora.read_predictions(path, gold), gold, strict=True):
+            assert [p[1:] for p in tree.phrases] == [p[1:] for p in sentence.tree.phrases]
+
+
+def test_real_vgnsl_output(data, write):
+    lines = (data / "coco" / "trees" / "test.txt").read_text().splitlines()[:20]
+    gold = corpora.load(write("gold.txt", "\n".join(lines)))
+    trees = corpora.read_predictions(data / "formats" / "vgnsl-unlabelled.txt", gold)
+    assert [tree.words for tree in trees] == [sentence.words for sentence in gold]
+
+
+def spans(write, gold, predicted, **options):
+    gold = corpora.load(write("gold.txt", gold), format=None if "(" in gold else "tokens")
+    trees = corpora.read_predictions(write("pred.txt", predicted), gold, **options)
+    assert [tree.words for tree in trees] == [sentence.words for sentence in gold]
+    return [[p[1:] for p in tree.phrases if p.end - p.start > 1] for tree in trees]
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [
+        "( ( a UNK-LC-s ) ( [UNK] 00.0 ) )",
+        "( ( a @@UNKNOWN@@ ) ( -LCB- <num> ) )",
+        "(S1 (X (X a b&amp;c) (X -lcb- n.n)))",
+        '[["a", "b&c"], ["{", "N"]]',
+        '{"example_id": 0, "sent1_tree": "( ( a b&c ) ( { 12.5 ) )"}',
+        '[["a", "b&c", "{", "N"], [[0, 3]], [["S"]], [[0, 0, 9], [0, 1, 5], [2, 3, 5], [0, 3, 1]]]',
+    ],
+)
+def test_other_spellings_and_files(write, predicted):
+    assert spans(write, "a b&c { 12.5", predicted) == [[(0, 2), (2, 4), (0, 4)]]
+
+
+@pytest.mark.parametrize("word", ["unknown", "125", "12.6", "it's", "N"])
+def test_what_is_another_word(write, word):
+    gold = "its 12.5" if word in ("it's", "N") else "12.5 its"
+    with pytest.raises(InputError, match="the words differ"):
+        spans(write, gold, f"( {word} {gold.split()[1]} )")
+
+
+def test_a_stray_mark_may_be_missing_or_extra(write):
+    notes = []
+    found = spans(
+        write, "the dogs ' bowl '\nsee it", "(((the dogs) bowl))\n(see (' it))", notes=notes
+    )
+    assert found == [[(0, 2), (0, 5)], [(0, 2)]]
+    assert notes[0].endswith("sentences that lack a mark which the gold counts as a word: 1.")
+
+
+def test_a_word_with_a_space_may_come_in_parts(write):
+    gold = "(S (NNP New York) (VBZ never) (VBZ sleeps))"
+    assert spans(write, gold, "( ( New York ) ( never sleeps ) )") == [[(1, 3), (0, 3)]]
+
+
+@pytest.mark.parametrize("failure", ["(())", "()", "(TOP)", "(ROOT ())"])
+@pytest.mark.parametrize("lines", ["{0}\n{1}", "{1}\n{0}", "(X hi)\n{0}\n{1}"])
+def test_failed_parses_have_no_phrases(write, failure, lines):
+    predicted = lines.format(failure, "(X (X d) (X e) (X f))")
+    assert spans(write, "hi\na b c\nd e f", predicted) == [[], [], [(0, 3)]]
+
+
+def test_copies_of_a_sentence_are_told_apart_by_their_spelling_or_their_place(write):
+    left, right, other = "(S (X (N a) (N b)) (N c))", "(S (N A) (X (N b) (N c)))", "(S (N x) (N y))"
+    gold, expected = "\n".join([left, right, other]), [[(0, 2), (0, 3)], [(1, 3), (0, 3)], [(0, 2)]]
+    assert spans(write, gold, "\n".join([other, right, left])) == expected
+    assert spans(write, gold.lower(), "\n".join([left, other, right]).lower()) == expected
+    with pytest.raises(InputError, match=r"may be for 'a b c' \(gold.txt#1\) or 'a b c'"):
+        spans(write, gold.lower(), "\n".join([other, right, left]).lower())
+
+
+def test_trees_that_could_change_places_are_refused_out_of_order(write):
+    gold = "(S (NP (D a) (N cat)) (V naps))\n(S (D a) (VP (N dog) (V naps)))\n(S (N x) (V y))"
+    masked = "( ( a <unk> ) naps )\n( a ( <unk> naps ) )\n"
+    assert spans(write, gold, masked + "( x y )")[1] == [(1, 3), (0, 3)]
+    with pytest.raises(InputError, match=r"may be for 'a cat naps' .* or 'a dog naps'"):
+        spans(write, gold, "( x y )\n" + masked)
+
+
+def test_a_sentence_twice_does_not_stand_in_for_another(write):
+    with pytest.raises(InputError, match="line 2: this is one tree too many for 'a b'"):
+        spans(write, "a b\nc d", "( a b )\n( a b )")
+
+
+def test_alignment_by_length(write):
+    assert spans(write, "hi\na b c", "( ( 4 9 ) 7 . )", align="length") == [[], [(0, 2), (0, 3)]]
+    with pytest.raises(InputError, match="line 1: the words differ"):
+        spans(write, "a b c", "( 4 9 )", align="length")
+
+
+@pytest.mark.parametrize(
+    ("predicted", "message"),
+    [
+        ('{"gold": "(S (A a) (B b))"}', "no key 'tree', only gold"),
+        ("[S [NP a] [VP b]]", "brackets of another style"),
+        ("(S (A 0=a) (B 1=b))", "discontinuous"),
+    ],
+)
+def test_other_files_are_named(write, predicted, message):
+    with pytest.raises(InputError, match=message):
+        spans(write, "a b", predicted)
