@@ -1,9 +1,12 @@
+from .measures.agreement import agreement as agreement
 from .measures.bucketing import bucket_correlations as bucket_correlations
 from .measures.bucketing import buckets as buckets
 from .measures.comparison import compare as compare
 from .measures.comparison import differences as differences
 from .measures.correlation import correlate as correlate
 from .measures.correlation import domain_table as domain_table
+from .measures.drawing import draw as draw
+from .measures.errors import errors as errors
 from .measures.evaluation import evaluate as evaluate
 from .measures.evaluation import sentence_scores as sentence_scores
 from .measures.overlaps import overlap as overlap

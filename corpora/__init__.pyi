@@ -35,6 +35,7 @@ from .trees.cleaning import restore_punctuation as restore_punctuation
 from .trees.corpus import Corpus as Corpus
 from .trees.corpus import Sentence as Sentence
 from .trees.language import Language as Language
+from .trees.lists import is_tree as is_tree
 from .trees.nltk_trees import from_nltk as from_nltk
 from .trees.nltk_trees import to_nltk as to_nltk
 from .trees.tokenising import as_sentences as as_sentences

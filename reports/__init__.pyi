@@ -1,7 +1,11 @@
 from .page.report import write_report as write_report
+from .plots import plot_agreement as plot_agreement
 from .plots import plot_buckets as plot_buckets
 from .plots import plot_comparison as plot_comparison
 from .plots import plot_correlations as plot_correlations
+from .plots import plot_errors as plot_errors
 from .plots import plot_overlap as plot_overlap
 from .plots import plot_scores as plot_scores
+from .plots import plot_trees as plot_trees
 from .tables.writing import render_table as render_table
+from .trees.writing import render_trees as render_trees

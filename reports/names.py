@@ -17,6 +17,19 @@ HEADINGS = {"corpus_f1": "C-F1", "sentence_f1": "S-F1", "published_sentence_f1":
 UNDEFINED = "n/a"
 PUBLISHED = "Published figures are quoted in the study file, and were not measured here."
 
+_READABLE = {"rho": "ρ", "p_value": "p", "p_holm": "p (Holm)", "f1": "F1", "difference": "Δ"}
+_READABLE |= {
+    "seed_p_value": "p (seeds)",
+    "t_p_value": "p (t-test)",
+    "low": "2.5%",
+    "high": "97.5%",
+}
+_READABLE |= {
+    "first_f1": "F1 of first",
+    "second_f1": "F1 of second",
+    "share": "Share (%)",
+    **HEADINGS,
+}
 _PREDICTORS = {
     "mean_length": "mean length",
     "unknown_token_rate": "unknown-token rate",
@@ -26,6 +39,41 @@ _PREDICTORS = {
         for level in ("type", "instance")
     },
 }
+
+
+class Verbatim(str):
+    """A column's name that comes from the user, and is no key to be put into words."""
+
+
+def heading(column: str) -> str:
+    """A column's key in words, as a paper would have it.
+
+    >>> [heading(key) for key in ("seed_p_value", "partial_rho", "corpus_f1_low", "type_rate")]
+    ['p (seeds)', 'Partial ρ', 'C-F1 2.5%', 'Type rate']
+    """
+    if isinstance(column, Verbatim) or column.isupper():
+        return system_name(column)
+    if column in _READABLE:
+        return _READABLE[column]
+    if column.startswith("partial_"):
+        return f"Partial {heading(column.removeprefix('partial_'))}"
+    if column.endswith(("_low", "_high")):
+        return " ".join(map(heading, column.rsplit("_", 1)))
+    words = predictor_name(column).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def value_name(column: str, value: object) -> object:
+    """A cell that holds a key, in words."""
+    if not isinstance(value, str):
+        return value
+    if column in ("system", "first", "second", "other", "permuted"):
+        return system_name(value)
+    return (
+        {**HEADINGS, **FACTORS, **_PREDICTORS}.get(value, value)
+        if column in ("metric", "factor")
+        else value
+    )
 
 
 def system_name(system: str) -> str:

@@ -9,72 +9,123 @@ from matplotlib.figure import Figure
 from corpora import InputError
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.charts.canvas import save
+from reports.charts.grids import error_chart, matrix_chart
 from reports.charts.lines import ratio_chart
 from reports.charts.style import NEUTRAL, Style, print_style, system_styles, tints
 from reports.charts.suffixes import check_plot_path
 from reports.names import BASELINES, FACTORS, HEADINGS, perm_name, predictor_name, system_name
+from reports.trees.figure import tree_figure
 
+SEEDS = Mark("runs", "o", "one seed", size=5, on_bars=True)
 _BOOTSTRAP = "95% bootstrap interval"
 _SUBSAMPLES = "± 1 s.d. over subsamples"
 _DOMAINS_IN_A_COLUMN = 10
 
 
-def plot_scores(frame: pd.DataFrame, path: str | Path) -> None:
+def plot_scores(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     """S-F1 per domain and system: the paper's Figure 1.
 
-    ``frame`` is the result of ``evaluate`` or ``perm``, and ``path`` a .pdf, .svg or .png file.
+    ``frame`` is the result of ``evaluate`` or ``perm``, and ``path`` a .pdf, .svg or .png file, if
+    any.
     """
-    _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1")
+    return _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1")
 
 
-def plot_overlap(frame: pd.DataFrame, path: str | Path) -> None:
+def plot_overlap(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     """Instance and type rates per target: the paper's Figure 3.
 
-    ``frame`` is the result of ``overlap``, and ``path`` a .pdf, .svg or .png file.
+    ``frame`` is the result of ``overlap``, and ``path`` a .pdf, .svg or .png file, if any.
     """
     columns = ("source", "target", "genre", "factor", "type_rate", "instance_rate")
-    _plot(lambda rows: overlap_chart(rows.assign(domain=_domains(rows))), frame, path, *columns)
+    return _plot(
+        lambda rows: overlap_chart(rows.assign(domain=_domains(rows))), frame, path, *columns
+    )
 
 
-def plot_buckets(frame: pd.DataFrame, path: str | Path) -> None:
+def plot_buckets(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     """Recognised over missed spans by length: the paper's Figure 6.
 
-    ``frame`` is the result of ``buckets``, and ``path`` a .pdf, .svg or .png file.
+    ``frame`` is the result of ``buckets``, and ``path`` a .pdf, .svg or .png file, if any.
     """
     columns = ("system", "target", "mean_length", "sentences", "unknown", "ratio")
-    _plot(_buckets, frame, path, *columns)
+    return _plot(_buckets, frame, path, *columns)
 
 
-def plot_correlations(frame: pd.DataFrame, path: str | Path) -> None:
+def plot_correlations(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     """Each factor's ρ with its interval, plain and partial.
 
-    ``frame`` is the result of ``correlate``, and ``path`` a .pdf, .svg or .png file.
+    ``frame`` is the result of ``correlate``, and ``path`` a .pdf, .svg or .png file, if any.
     """
     columns = ("rho", "low", "high", "partial_rho", "partial_low", "partial_high")
-    _plot(_correlations, frame, path, "factor", "score", "control", *columns)
+    return _plot(_correlations, frame, path, "factor", "score", "control", *columns)
 
 
-def plot_comparison(frame: pd.DataFrame, path: str | Path) -> None:
+def plot_comparison(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     """The difference between two systems, with its interval.
 
-    ``frame`` is the result of ``compare``, and ``path`` a .pdf, .svg or .png file.
+    ``frame`` is the result of ``compare``, and ``path`` a .pdf, .svg or .png file, if any.
     """
-    _plot(_comparison, frame, path, "metric", "first", "second", "difference", "low", "high")
+    return _plot(_comparison, frame, path, "metric", "first", "second", "difference", "low", "high")
+
+
+def plot_errors(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+    """Recall by label, S-F1 by sentence length, and F1 by span width.
+
+    ``frame`` is the result of ``errors``, and ``path`` a .pdf, .svg or .png file, if any.
+    """
+    return _plot(
+        _errors, frame, path, "system", "kind", "item", "gold", "recall", "f1", "mean_words"
+    )
+
+
+def plot_agreement(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+    """The matrix of agreements, with self-F1 on its diagonal.
+
+    ``frame`` is the result of ``agreement``, and ``path`` a .pdf, .svg or .png file, if any.
+    """
+    return _plot(_agreement, frame, path, "first", "second", "agreement")
+
+
+def plot_trees(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+    """Trees side by side, with their right, crossing, extra and missed spans marked.
+
+    ``frame`` is the result of ``draw``, and ``path`` a .pdf, .svg or .png file, if any.
+    """
+    return _plot(tree_figure, frame, path, "sentence", "system", "gold", "predicted", "sentence_f1")
 
 
 def _plot(
-    draw: Callable[[pd.DataFrame], Figure], frame: pd.DataFrame, path: str | Path, *columns: str
-) -> None:
-    check_plot_path(path)
+    draw: Callable[[pd.DataFrame], Figure],
+    frame: pd.DataFrame,
+    path: str | Path | None,
+    *columns: str,
+) -> Figure:
+    if path is not None:
+        check_plot_path(path)
     if missing := [column for column in columns if column not in frame]:
         raise InputError(
             f"This figure needs the columns {', '.join(missing)}. "
             "Pass the frame that its analysis returns."
         )
     if frame.empty:
-        raise InputError(f"The result has no rows, so there is nothing to draw in {path}.")
+        raise InputError("The result has no rows, so there is nothing to draw.")
     with print_style():
-        save(draw(frame.reset_index(drop=True)), Path(path), frame.attrs.get("notes", ()))
+        figure = draw(frame.reset_index(drop=True))
+        if path is not None:
+            save(figure, Path(path), frame.attrs.get("notes", ()))
+    return figure
+
+
+def _errors(frame: pd.DataFrame) -> Figure:
+    palette = system_styles(frame["system"])
+    styles = {system_name(name): palette[name] for name in frame["system"].unique()}
+    return error_chart(frame.assign(system=frame["system"].map(system_name)), styles)
+
+
+def _agreement(frame: pd.DataFrame) -> Figure:
+    names = frame["first"].unique()
+    matrix = frame.pivot(index="first", columns="second", values="agreement").loc[names, names]
+    return matrix_chart(matrix.astype(float).rename(index=system_name), "S-F1 against each other")
 
 
 def _domains(frame: pd.DataFrame) -> pd.Series:
@@ -86,10 +137,13 @@ def _domains(frame: pd.DataFrame) -> pd.Series:
 
 
 def _scores(frame: pd.DataFrame) -> Figure:
+    frame = frame.sort_values("system", key=lambda names: names == "oracle", kind="stable")
     permuted = frame.get("permuted", pd.Series("", frame.index)).fillna("")
     parsers = permuted.where(permuted != "", frame["system"])
     names = parsers.map(system_name).mask(permuted != "", parsers.map(perm_name))
-    frame = frame.assign(row=_domains(frame), series=names)
+    runs = frame.attrs.get("runs", {})
+    seeds = [runs.get(key, []) for key in zip(frame["system"], frame["genre"], strict=True)]
+    frame = frame.assign(row=_domains(frame), series=names, runs=[s * (len(s) > 1) for s in seeds])
     palette = system_styles(parsers)
     if frame["row"].nunique() == 1:
         # The names stand on the axis, so colour need only tell parsers from baselines.
@@ -103,7 +157,7 @@ def _scores(frame: pd.DataFrame) -> Figure:
     if "sentence_f1_low" in frame:
         # Whoever asked for a bootstrap gets its intervals, and one figure shows one kind of bar.
         frame, errors = frame.drop(columns="sentence_f1_sd", errors="ignore"), _BOOTSTRAP
-    panel = Panel("S-F1", "sentence_f1", weight=2.4)
+    panel = Panel("S-F1", "sentence_f1", [SEEDS], weight=2.4)
     return bar_chart(frame, [panel], dict(zip(names, looks, strict=True)), errors=errors)
 
 
@@ -144,11 +198,13 @@ def _overlap_panel(title: str, prefix: str = "") -> Panel:
 
 def _buckets(frame: pd.DataFrame) -> Figure:
     groups = frame.groupby(["system", "target"], sort=False)
-    return ratio_chart([(f"{system_name(key[0])} on {key[1]}", rows) for key, rows in groups])
+    title = "{} on {}" if frame["target"].nunique() > 1 else "{}"
+    return ratio_chart([(title.format(system_name(s), t), rows) for (s, t), rows in groups])
 
 
 def _correlations(frame: pd.DataFrame) -> Figure:
     score, control = frame[["score", "control"]].iloc[0]
+    frame = frame.dropna(subset="rho") if frame["rho"].notna().any() else frame
     kinds = {"ρ": "", f"ρ with {predictor_name(control)} partialled out": "partial_"}
     both = pd.concat(
         pd.DataFrame(

@@ -15,7 +15,7 @@ _OUTPUTS = ("out", "plot", "scores")
 #: Any other value may be an input. These are words, or folders that are not read as corpora.
 _NO_INPUTS = {"format", "input_format", "device", "convention", "baseline", "baselines", "preset"}
 _NO_INPUTS |= {"decode", "embeddings", "language", "against", "data", "folder", "images"}
-_NO_INPUTS |= {"align", *READING_OPTIONS}
+_NO_INPUTS |= {"direction", "weight", "sentences", "align", *READING_OPTIONS}
 
 
 class CheckedCommand(TyperCommand):
@@ -49,10 +49,11 @@ class CheckedCommand(TyperCommand):
 
 def _inputs(values: Mapping[str, Any]) -> Iterator[str | Path]:
     """Each value that may name something to read, with both sides of a ``NAME=FILE``."""
-    from analysis.scoring.systems import split_name
+    from analysis.scoring.systems import files_of, split_name
 
     for name in values.keys() - _NO_INPUTS - set(_OUTPUTS):
         for value in values[name] if isinstance(values[name], list | tuple) else [values[name]]:
             if isinstance(value, str | Path) and value:
                 given, path = split_name(str(value))
-                yield from (given, str(path)) if given else (str(value),)
+                yield given or value
+                yield from files_of(path) if "pred" in name else ()

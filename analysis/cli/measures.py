@@ -17,12 +17,15 @@ from analysis.cli.reading import reads_files
 
 #: The arguments that are lists, each with the option that gives one of its members.
 _REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
-    f"{name}s": f"--{name}" for name in ("baseline", "source", "target", "factor")
+    f"{name}s": f"--{name}" for name in ("baseline", "source", "target", "factor", "sentence")
 }
+_METAVARS = dict.fromkeys(["--gold", "--input", "--source", "--target", "--vocabulary"], "CORPUS")
+_METAVARS["--pred"] = "[NAME=]FILE"
 #: Where a function takes more than a command line can give, the help is not its docstring's.
 _HELP = {
     "gold": f"The gold trees: {CORPUS}.",
-    "predictions": "Predicted trees, as [NAME=]FILE. Files that share a NAME are its seeds.",
+    "predictions": "Predicted trees. Files that share a NAME are its seeds, and so "
+    "are those of a pattern in quotes.",
 }
 
 
@@ -50,7 +53,7 @@ def _function(name: str) -> Callable[..., None]:
     def run(format: Format, plot: Any = None, **options: Any) -> None:
         given = {key: value for key, value in options.items() if value is not None}
         frames = measure.command(**given) if measure.command else {"rows": measure.rows(**given)}
-        print_frames(frames, [vars(view) for view in measure.views], format)
+        print_frames(frames, [vars(view) for view in measure.views], format, measure.render)
         if plot:
             getattr(reports, measure.plot)(frames["rows"], plot)
 
@@ -75,7 +78,9 @@ def _options(function: Callable) -> dict[str, inspect.Parameter]:
         if kind not in (bool, int, float, int | None, float | None):
             kind = list[str] | None if name in _REPEATED else str | None
         help = helps.get(name)
-        option = typer.Argument(help=help) if name == "table" else typer.Option(flag, help=help)
+        flags = [flag, "--gold"] if name == "input" else [flag]
+        option = typer.Option(*flags, help=help, metavar=_METAVARS.get(flag))
+        option = typer.Argument(help=help) if name == "table" else option
         default = None if each.default == () else each.default
         options[name] = _parameter(name, Annotated[kind, option], default)
     return options

@@ -121,7 +121,7 @@ def parse(
         str | None, Option(metavar="FILE", help="The model's vector file, if it has moved.")
     ] = None,
     pred: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Predicted trees that vote too. Repeatable.")
+        list[str] | None, Option(metavar="[NAME=]FILE", help="Predicted trees that vote too.")
     ] = None,
     punctuation: Annotated[
         bool, Option("--punctuation", help="Put the punctuation back into the trees.")
@@ -134,7 +134,9 @@ def parse(
     device: Device = "auto",
 ) -> None:
     """Write one tree for each sentence, a line each."""
-    folders, files = model or [], pred or []
+    from analysis.scoring.systems import files_of, split_name
+
+    folders, files = model or [], [f for each in pred or () for f in files_of(split_name(each)[1])]
     if not folders and len(files) < 2:
         raise InputError("Nothing to parse with. Give --model DIR, or several --pred FILE to vote.")
     if scores and len(folders) + len(files) > 1:

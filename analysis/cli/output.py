@@ -27,6 +27,9 @@ class Format(StrEnum):
     latex = "latex"
 
 
+_CAPTIONS = {Format.table: "{}\n", Format.markdown: "{}\n\n", Format.latex: "% {}\n"}
+
+
 def _check_plot(path: Path | None) -> Path | None:
     """Refuse a figure that cannot be drawn before the analysis takes its time."""
     if path is not None:
@@ -49,11 +52,15 @@ def print_frame(frame: "DataFrame", format: Format, columns: Sequence[str] | Non
 
 
 def print_frames(
-    frames: Mapping[str, "DataFrame"], views: Sequence[Mapping[str, Any]], format: Format
+    frames: Mapping[str, "DataFrame"],
+    views: Sequence[Mapping[str, Any]],
+    format: Format,
+    render: str = "",
 ) -> None:
     """Print a result on standard output, and its notes and signature on standard error.
 
-    JSON holds every frame, CSV the one called ``rows``, and the other formats the ``views``.
+    JSON holds every frame, CSV the one called ``rows``, and the other formats the ``views``,
+    or what the function of ``reports`` called ``render`` makes of the rows.
     """
     from analysis.frames import records
     from analysis.signature import signature
@@ -65,14 +72,22 @@ def print_frames(
     if format is Format.json:
         document = {key: records(frame) for key, frame in frames.items()}
         print(json.dumps({**document, "signature": signed}, indent=2, allow_nan=False))
+    elif render and format is not Format.csv:
+        print(getattr(reports, render)(rows, format.value), end="")
     else:
-        tables = [rows]
+        tables = [("", rows)]
         if format is not Format.csv:
-            first, *further = (apply_view(frames, **view) for view in views)
-            tables = [first, *filter(len, further)]
+            first, *further = (
+                (view.get("caption", ""), apply_view(frames, **view)) for view in views
+            )
+            tables = [first, *(each for each in further if len(each[1]))]
             notes += [note for each in frames.values() for note in each.get("note", ()) if note]
-        texts = (reports.render_table(table, cast(Any, format.value)) for table in tables)
-        print("\n\n".join(text.rstrip("\n") for text in texts))
+        texts = (
+            (_CAPTIONS[format].format(caption) if caption else "")
+            + reports.render_table(table, cast(Any, format.value)).rstrip("\n")
+            for caption, table in tables
+        )
+        print("\n\n".join(texts))
     sys.stdout.flush()
     for note in dict.fromkeys(notes):
         logger.info("note: %s", note)

@@ -1,6 +1,5 @@
 """Two systems on the same sentences: a paired test, their agreement, and where they differ."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -10,16 +9,17 @@ import pandas as pd
 
 import corpora
 from analysis.frames import require_at_least
-from analysis.measures.evaluation import count_runs
+from analysis.measures.agreement import agree, spans_of
+from analysis.measures.evaluation import count_runs, mean_counts, system_runs
 from analysis.measures.measure import Frames, Measure, View
-from analysis.scoring.baselines import baseline_runs
-from analysis.scoring.brackets import Brackets
-from analysis.scoring.conventions import CONVENTIONS
-from analysis.scoring.counts import count, f1_scores
+from analysis.scoring.counts import f1_scores
 from analysis.scoring.inputs import CorpusLike, TestSet, as_corpus, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
+from analysis.stats.significance import seed_p_value
 from corpora import InputError
+
+_DIRECTIONS: dict[str, np.ufunc] = {"both": np.abs, "first": np.positive, "second": np.negative}
 
 
 def compare(
@@ -54,20 +54,17 @@ def compare(
     require_at_least(0, seed=seed)
     test_set = read_test_set(gold, predictions, convention, min_length, max_length)
     (first, first_runs), (second, second_runs) = _two_systems(test_set, baseline, seed).items()
-    means = [_mean_counts(first_runs), _mean_counts(second_runs)]
+    means = [mean_counts(first_runs), mean_counts(second_runs)]
     p_values, exact = paired_p_values(means[0], means[1], resamples, seed)
     resampled = bootstrap_f1(means, resamples, seed)
-    brackets = {
-        **test_set.runs,
-        **({second: baseline_runs(second, test_set.gold, seed)} if baseline else {}),
-    }
-    agreement = _agreement(brackets[first], brackets[second])
+    brackets = system_runs(test_set, baseline or (), seed)
+    alike = agree(product(map(spans_of, brackets[first]), map(spans_of, brackets[second])))
 
     rows = []
     for metric in ("sentence_f1", "corpus_f1"):
         ours, theirs = (f1_scores(counts.sum())[metric] for counts in means)
         low, high = interval(resampled[0][metric] - resampled[1][metric])
-        seed_p_value, reason = _over_seeds(first_runs, second_runs, metric)
+        over_seeds, reason = _over_seeds(first_runs, second_runs, metric)
         rows.append(
             {
                 "metric": metric,
@@ -80,8 +77,9 @@ def compare(
                 "high": high,
                 "p_value": p_values[metric],
                 "p_method": "exact" if exact else "sampled",
-                "seed_p_value": seed_p_value,
-                **agreement,
+                "seed_p_value": over_seeds,
+                "agreement": alike["agreement"],
+                "identical": alike["identical"],
                 "sentences": len(test_set.sentences),
                 "note": "No span counts in these sentences." if np.isnan(ours - theirs) else reason,
             }
@@ -95,23 +93,30 @@ def differences(
     *,
     baseline: str | None = None,
     top: int = 10,
+    direction: str = "both",
     convention: str = "paper",
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The ``top`` sentences on which two systems' F1 differs most; among equals, the longest.
+    """The ``top`` sentences where one system gains most gold spans; among equals, most F1.
 
-    F1 is the mean over seeds, and the trees are those of the first seed. A baseline's are left out.
+    ``direction`` is ``first`` or ``second`` for only that system's gains, or ``both``. Counts are
+    means over seeds, and the trees are those of the first seed. A baseline's are left out.
     ``gold``, ``predictions``, ``baseline``, ``convention``, ``min_length``, ``max_length`` and
     ``seed`` are as for ``compare``.
     """
     require_at_least(0, top=top, seed=seed)
     test_set = read_test_set(gold, predictions, convention, min_length, max_length)
     systems = _two_systems(test_set, baseline, seed)
-    ours, theirs = (100 * _mean_counts(runs)["f1"].to_numpy() for runs in systems.values())
-    size = np.abs(ours - theirs).round(9)
-    chosen = [index for index in np.lexsort((-test_set.gold.lengths, -size))[:top] if size[index]]
+    if direction not in _DIRECTIONS:
+        raise InputError(f"There is no direction {direction!r}. Choose first, second or both.")
+    first, second = map(mean_counts, systems.values())
+    ours, theirs = 100 * first["f1"].to_numpy(), 100 * second["f1"].to_numpy()
+    gained = (first["matched"] - second["matched"]).to_numpy()
+    spans, points = (_DIRECTIONS[direction](each).round(9) for each in (gained, ours - theirs))
+    ranked = np.lexsort((-test_set.gold.lengths, -points, -spans))[:top]
+    chosen = [index for index in ranked if (spans[index], points[index]) > (0, 0)]
     sentences = [test_set.sentences[index] for index in chosen]
     frame = pd.DataFrame(
         {
@@ -119,13 +124,14 @@ def differences(
             "first_f1": ours[chosen],
             "second_f1": theirs[chosen],
             "difference": (ours - theirs)[chosen],
+            "spans_gained": gained[chosen],
             "words": [" ".join(sentence.words) for sentence in sentences],
             "gold_tree": [corpora.write_brackets(each.tree) for each in sentences if each.tree],
         }
     )
     for column, runs in zip(("first_tree", "second_tree"), test_set.trees.values(), strict=False):
         frame[column] = [corpora.write_brackets(runs[0][index]) for index in chosen]
-    return test_set.signed(frame, baseline=baseline, top=top, seed=seed)
+    return test_set.signed(frame, baseline=baseline, top=top, direction=direction, seed=seed)
 
 
 def _two_systems(
@@ -142,17 +148,6 @@ def _two_systems(
     return {name: counts[name] for name in names}
 
 
-def _mean_counts(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    return pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
-
-
-def _agreement(first: Sequence[Brackets], second: Sequence[Brackets]) -> dict[str, float]:
-    # The other conventions either are not symmetric or reward the root, which everyone has.
-    symmetric = CONVENTIONS["no-root"]
-    f1 = np.array([count(one, other, symmetric)["f1"] for one, other in product(first, second)])
-    return {"agreement": 100 * f1.mean(), "identical": 100 * (f1 == 1).mean()}
-
-
 def _over_seeds(
     first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], metric: str
 ) -> tuple[float, str]:
@@ -162,24 +157,21 @@ def _over_seeds(
         return np.nan, "A test over seeds needs at least two seeds of each system."
     if np.ptp(ours) == 0 and np.ptp(theirs) == 0:
         return np.nan, "No test over seeds: neither system's score varies."
-    from scipy import stats
-
-    with warnings.catch_warnings():
-        # SciPy takes one side without variance for a loss of precision.
-        warnings.simplefilter("ignore", RuntimeWarning)
-        return float(stats.ttest_ind(ours, theirs, equal_var=False).pvalue), ""
+    return seed_p_value(ours, theirs), ""
 
 
-def _command(top: int = 5, **options: Any) -> Frames:
+def _command(top: int = 5, direction: str = "both", **options: Any) -> Frames:
     """
     Args:
         top: Show this many sentences where they differ most.
+        direction: Show only where the first system gains spans, or the second, or both.
     """
     options["gold"] = as_corpus(options["gold"])
     rows = compare(**options)
     del options["resamples"]
-    rows.attrs["signature"] = rows.attrs["signature"].replace("|version", f"|top:{top}|version")
-    return {"rows": rows, "differences": differences(top=top, **options)}
+    listed = f"|top:{top}|direction:{direction}|version"
+    rows.attrs["signature"] = rows.attrs["signature"].replace("|version", listed)
+    return {"rows": rows, "differences": differences(top=top, direction=direction, **options)}
 
 
 _TEST = ["difference", "low", "high", "p_value", "seed_p_value"]
@@ -188,7 +180,7 @@ MEASURE = Measure(
     [
         View(["metric", "first_score", "second_score", *_TEST]),
         View(["first", "second", "agreement", "identical", "sentences"], {"metric": "corpus_f1"}),
-        View(["sentence", "first_f1", "second_f1", "words"], of="differences"),
+        View(["sentence", "spans_gained", "first_f1", "second_f1", "words"], of="differences"),
     ],
     plot="plot_comparison",
     command=_command,

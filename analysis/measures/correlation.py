@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.frames import derived, require_at_least, signed
 from analysis.measures.domain_files import column_key, is_total, read_domains
-from analysis.measures.evaluation import score_rows
+from analysis.measures.evaluation import count_runs, score_rows
 from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.overlaps import FACTORS, overlap
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, read_test_set
@@ -52,7 +52,9 @@ def domain_table(
     notes, frames = rates.attrs["notes"], []
     for gold, (_, runs) in zip(golds, targets, strict=True):
         test_set = read_test_set(gold, {"system": runs}, convention)
-        rows = with_unknown_rates(score_rows(test_set, (), by_genre=by_genre), test_set, known)
+        rows = with_unknown_rates(
+            score_rows(test_set, count_runs(test_set), by_genre=by_genre), test_set, known
+        )
         frames.append(rows if len(rows) == 1 else rows[rows["genre"] != WHOLE])
         notes += test_set.notes
     table = with_overlap_rates(pd.concat(frames), rates)
@@ -127,6 +129,8 @@ def correlate(
         columns = {"factor": factor, "score": score, "control": control}
         rows.append({**columns, **plain, **partials, "note": reason.strip()})
     frame = derived(pd.DataFrame(rows), table, score=score, control=control, seed=seed)
+    if undefined := frame["factor"][frame["rho"].isna()].tolist():
+        notes.append(f"There is no ρ for {', '.join(undefined)}.")
     frame.attrs["notes"] += notes
     return frame
 
@@ -205,7 +209,7 @@ _SHOWN = ["lexical_rule_instance_rate", "word_instance_rate", "unknown_token_rat
 MEASURE = Measure(
     correlate,
     [
-        View(["factor", "points", *_TEST, *(f"partial_{name}" for name in _TEST)]),
+        View(["factor", "points", *_TEST, *(f"partial_{name}" for name in _TEST)], defined="rho"),
         View(["domain", "sentence_f1", *_SHOWN], of="domains"),
     ],
     plot="plot_correlations",

@@ -1,6 +1,6 @@
 """Label recall, C-F1 and S-F1 of parsers and baselines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,16 @@ import pandas as pd
 from analysis.frames import require_at_least
 from analysis.measures.measure import LABELS, Case, Frames, Measure, View
 from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.brackets import Brackets
 from analysis.scoring.counts import F1S, count, ratio, scores
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.scoring.unknowns import with_unknown_rates
-from analysis.stats.resampling import bootstrap_f1, interval
+from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
+from analysis.stats.significance import holm, seed_p_value
 from corpora import InputError
 
+Counts = dict[str, list[pd.DataFrame]]
 SCORES = (LABELS, *F1S)
 _DETAILS = ("precision", "recall", "crossing")
 
@@ -30,6 +33,8 @@ def evaluate(
     min_length: int | None = None,
     max_length: int | None = None,
     bootstrap: int = 0,
+    against: str | None = None,
+    resamples: int = 9999,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Score predicted trees and baselines against gold trees: a row per system and genre.
@@ -38,23 +43,69 @@ def evaluate(
     in the columns that end in ``_sd``. Scores are in percent.
 
     Args:
-        gold: The gold trees: a corpus, its name or its path.
-        predictions: A file, a list of files or of ``NAME=FILE``, a list of trees, or a mapping
-            from a system's name to its run or runs.
+        gold: The gold trees: a corpus, its name, its path, or a list of trees.
+        predictions: A run, a list of files or of ``NAME=FILE``, or a mapping from a system's name
+            to its run or runs. A run is a file, or a list of trees, bracket strings or span lists.
+            A pattern such as ``runs/*.txt`` stands for its files.
         baselines: Trees that need no parser: left, right, random or oracle.
         convention: Which spans count: paper, no-root, with-root or evalb.
         by_genre: Add a row for each genre.
         min_length: Score no sentence with fewer words.
         max_length: Score no sentence with more words.
         bootstrap: Give 95% intervals for both F1 scores, from so many resamples of the sentences.
+        against: Test each S-F1 against this system's or baseline's, over sentences and over seeds,
+            with Holm's correction for the number of tests.
+        resamples: How many, for each test over sentences.
         seed: Seeds the resamples and the random baseline.
     """
     require_at_least(0, bootstrap=bootstrap, seed=seed)
-    baselines = [baselines] if isinstance(baselines, str) else baselines
+    require_at_least(1, resamples=resamples)
     test_set = read_test_set(gold, predictions, convention, min_length, max_length)
-    rows = score_rows(test_set, baselines, by_genre=by_genre, bootstrap=bootstrap, seed=seed)
-    is_random = bootstrap or "random" in baselines
-    return test_set.signed(rows, bootstrap=bootstrap or None, seed=seed if is_random else None)
+    counts = count_runs(test_set, baselines, seed)
+    rows = score_rows(test_set, counts, by_genre=by_genre, bootstrap=bootstrap, seed=seed)
+    genres = dict(test_set.genres(by_genre))
+    places = list(zip(rows["system"], rows["genre"], strict=True))
+    runs = {(s, g): [100 * run["f1"][genres[g]].mean() for run in counts[s]] for s, g in places}
+    notes, tested = [], {}
+    if against is not None:
+        tests = pd.DataFrame(_tests(counts, genres, runs, against, resamples, seed))
+        tests["p_holm"] = holm(tests[["p_value", "seed_p_value"]].max(axis="columns"))
+        rows, tested = rows.join(tests), {"against": against, "resamples": resamples}
+        notes.append(
+            f"p_holm tests S-F1 against {against}: the larger of the p-values over sentences and "
+            f"over seeds, with Holm's correction for {tests['p_holm'].count()} tests. "
+            "In Markdown and LaTeX, † marks p < 0.05."
+        )
+    is_random = bootstrap or tested or "random" in baselines
+    rows = test_set.signed(
+        rows, *notes, bootstrap=bootstrap or None, **tested, seed=seed if is_random else None
+    )
+    rows.attrs |= {"runs": runs, "best": [*test_set.gold.labels, *F1S]}
+    return rows
+
+
+def _tests(
+    counts: Counts,
+    genres: Mapping[str, np.ndarray],
+    runs: Mapping[tuple[str, str], list[float]],
+    against: str,
+    resamples: int,
+    seed: int,
+) -> Iterator[dict[str, float]]:
+    """For each system and genre, how its S-F1 differs. The oracle is not tested."""
+    if against not in counts:
+        raise InputError(
+            f"There is no system {against!r} to test against, only {', '.join(counts)}."
+        )
+    for (system, genre), ours in runs.items():
+        test = dict.fromkeys(["difference", "p_value", "seed_p_value"], np.nan)
+        if system not in (against, "oracle"):
+            theirs = runs[against, genre]
+            one, other = (mean_counts(counts[each])[genres[genre]] for each in (system, against))
+            test["difference"] = float(np.mean(ours) - np.mean(theirs))
+            test["p_value"] = paired_p_values(one, other, resamples, seed)[0]["sentence_f1"]
+            test["seed_p_value"] = seed_p_value(ours, theirs)
+        yield test
 
 
 def sentence_scores(
@@ -80,35 +131,41 @@ def sentence_scores(
     return test_set.signed(pd.concat(frames))
 
 
-def count_runs(
-    test_set: TestSet, baselines: Sequence[str] = (), seed: int = 0
-) -> dict[str, list[pd.DataFrame]]:
-    """The per-sentence counts of each run of each system, baselines first."""
+def system_runs(
+    test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0
+) -> dict[str, Sequence[Brackets]]:
+    """The runs of each system, baselines first."""
+    baselines = [baselines] if isinstance(baselines, str) else baselines
     for name in test_set.runs.keys() & set(baselines):
         raise InputError(f"{name!r} names both a baseline and predictions. Use --pred NAME=FILE.")
-    systems = {name: baseline_runs(name, test_set.gold, seed) for name in baselines} | {
-        **test_set.runs
-    }
-    if not systems:
+    if not baselines and not test_set.runs:
         raise InputError("There is nothing to score. Give --pred FILE or --baseline right.")
     return {
-        name: [count(test_set.gold, run, test_set.convention) for run in runs]
-        for name, runs in systems.items()
+        **{name: baseline_runs(name, test_set.gold, seed) for name in baselines},
+        **test_set.runs,
     }
+
+
+def count_runs(test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0) -> Counts:
+    """The per-sentence counts of each run of each system."""
+    return {
+        name: [count(test_set.gold, run, test_set.convention) for run in runs]
+        for name, runs in system_runs(test_set, baselines, seed).items()
+    }
+
+
+def mean_counts(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each sentence's counts, averaged over a system's seeds."""
+    return pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
 
 
 def score_rows(
-    test_set: TestSet,
-    baselines: Sequence[str],
-    *,
-    by_genre: bool,
-    bootstrap: int = 0,
-    seed: int = 0,
+    test_set: TestSet, systems: Counts, *, by_genre: bool, bootstrap: int = 0, seed: int = 0
 ) -> pd.DataFrame:
     """The rows of ``evaluate``."""
     rows = []
     genres = list(test_set.genres(by_genre))
-    for system, runs in count_runs(test_set, baselines, seed).items():
+    for system, runs in systems.items():
         for genre, mask in genres:
             parts = [counts[mask] for counts in runs]
             row = over_seeds([_all_scores(part.sum()) for part in parts])
@@ -176,10 +233,11 @@ def _command(details: bool = False, **options: Any) -> Frames:
 
 def _study(case: Case) -> Frames:
     test_set = case.test_set
-    rows = score_rows(test_set, case.baselines, by_genre=case.by_genre).assign(perm=False)
+    systems = count_runs(test_set, case.baselines)
+    rows = score_rows(test_set, systems, by_genre=case.by_genre).assign(perm=False)
     if case.baselines:
         return {"scores": rows}
-    (counts,) = count_runs(test_set).values()
+    (counts,) = systems.values()
     runs = [
         {"genre": genre, **run, **scores(run_counts[mask].sum())}
         for run, run_counts in zip(case.runs, counts, strict=True)
@@ -193,7 +251,7 @@ _BOUNDS = [f"{metric}_{bound}" for metric in F1S for bound in ("low", "high")]
 # fmt: off
 MEASURE = Measure(
     evaluate,
-    [View(["system", "genre", *SCORES, *_BOUNDS, *_DETAILS, "sentences"])],
+    [View(["system", "genre", *SCORES, *_BOUNDS, *_DETAILS, "difference", "p_holm", "sentences"])],
     plot="plot_scores",
     command=_command,
     study=_study,

@@ -23,7 +23,8 @@ LABELS = "*labels"
 class View:
     """A table for the eye: some columns of the frame ``of``, in the rows that match ``where``.
 
-    ``renamed`` applies first. A column that the frame lacks is passed over.
+    ``renamed`` applies first. A column that the frame lacks is passed over, and so is a row in
+    which ``defined`` is not. With ``across``, the last column is spread over that one's values.
     """
 
     columns: Sequence[str]
@@ -31,6 +32,8 @@ class View:
     of: str = "rows"
     renamed: Mapping[str, str] = field(default_factory=dict)
     caption: str = ""
+    defined: str = ""
+    across: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,11 @@ class Measure:
             their help. If one is called ``gold``, a study passes over targets without trees.
         views: What the command prints and the report shows. JSON and CSV hold every column.
         plot: The function of ``reports`` that draws the rows, if there is one.
+        render: The function of ``reports`` that writes the rows for the eye, if no view can.
         command: Stands in for ``rows`` on the command line, to add options or further frames.
             With ``**options`` it takes those of ``rows`` too.
-        per: A study runs the measure on each target, once for each of these.
+        per: A study runs the measure on each target: for each system, for the focus alone, for
+            each source, or once with all the systems.
         study: Stands in for ``rows`` in a study, to fill the tables that ``saved`` names.
         saved: The columns of those tables, which the report has items of its own for.
     """
@@ -76,8 +81,9 @@ class Measure:
     rows: Callable[..., pd.DataFrame]
     views: Sequence[View]
     plot: str = ""
+    render: str = ""
     command: Callable[..., Frames] | None = None
-    per: Literal["system", "source"] | None = "system"
+    per: Literal["system", "focus", "source", "target"] | None = "system"
     study: Callable[[Case], Frames] | None = None
     saved: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

@@ -1,5 +1,6 @@
 """How much of a target's labels, rules and words occur in a source."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from analysis.frames import require_at_least, signed
 from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, genres_of, spec_of
 from analysis.scoring.unknowns import unknown_rates
-from corpora import Corpus, InputError, ItemCounts, Vocabulary
+from corpora import Corpus, InputError, ItemCounts, Sentence, Vocabulary
 
 FACTORS = ("label", "rule", "lexical_rule", "nonlexical_rule", "word")
 SAMPLES = 5
@@ -106,8 +107,9 @@ def _checked(*sides: Corpora) -> list[list]:
     """Both sides as lists, so that one error can tell of every corpus that is not registered."""
     lists = []
     for side in sides:
-        listed = [side] if isinstance(side, str | PathLike | Corpus) else side
-        lists.append([each if isinstance(each, Corpus) else spec_of(each) for each in listed])
+        is_one = isinstance(side, str | PathLike | Corpus) or any(map(_is_sentence, side))
+        listed: Any = [side] if is_one else side
+        lists.append(list(map(spec_of, listed)))
         names = [each.name if isinstance(each, Corpus) else str(each) for each in lists[-1]]
         if not names:
             raise InputError("Overlap needs at least one source and one target.")
@@ -115,6 +117,16 @@ def _checked(*sides: Corpora) -> list[list]:
             raise InputError(f"Two sources or two targets are called {name}. Give each once.")
     corpora.check_corpora(each for listed in lists for each in listed)
     return lists
+
+
+def _is_sentence(item: Any) -> bool:
+    """Whether a list with this item is one corpus. Sentences in a list of lists are several."""
+    if isinstance(item, str):
+        return corpora.is_tree(item) or (" " in item and not os.access(item, os.F_OK))
+    is_tokens = isinstance(item, list | tuple) and all(
+        isinstance(w, str) and " " not in w for w in item
+    )
+    return is_tokens or isinstance(item, Sentence) or corpora.is_tree(item)
 
 
 def _parts(target: str | Corpus, by_genre: bool) -> Iterator[tuple[str, ItemCounts]]:

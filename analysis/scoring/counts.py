@@ -23,17 +23,16 @@ def count(gold: Brackets, predicted: Brackets, convention: Convention) -> pd.Dat
     gold_list = convention.gold(gold)
     gold_items, predicted_items = items(gold_list, convention), convention.predicted(predicted)
     predicted_items = items(predicted_items, convention)
-    # The k-th copy of a span is matched if the gold has more than k copies.
-    matched = predicted_items.copies() < _occurrences(predicted_items, among=gold_items)
+    matched = is_matched(predicted_items, gold_items)
     columns = {
         "sentences": np.ones_like(gold.lengths),
         "matched": predicted_items.where(matched).per_sentence(),
         "predicted": predicted_items.per_sentence(),
         "gold": gold_items.per_sentence(),
-        "crossing": predicted_items.where(_crosses(predicted_items, gold)).per_sentence(),
+        "crossing": predicted_items.where(crosses(predicted_items, gold)).per_sentence(),
     }
     columns["f1"] = f1(columns["matched"], columns["predicted"] + columns["gold"])
-    found = _occurrences(gold_list, among=predicted_items) > 0
+    found = occurrences(gold_list, among=predicted_items) > 0
     per_sentence = partial(np.bincount, minlength=len(gold.lengths))
     for code, label in enumerate(gold.labels):
         has_label = gold_list.label == code
@@ -78,12 +77,18 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Any:
     return np.divide(numerator, np.where(np.equal(denominator, 0), np.nan, denominator))
 
 
-def _occurrences(brackets: Brackets, *, among: Brackets) -> NDArray[np.intp]:
+def is_matched(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:
+    """The k-th copy of a span is matched if the gold has more than k copies."""
+    return predicted.copies() < occurrences(predicted, among=gold)
+
+
+def occurrences(brackets: Brackets, *, among: Brackets) -> NDArray[np.intp]:
+    """How often each bracket's span occurs among some others."""
     known, wanted = np.sort(among.spans()), brackets.spans()
     return np.searchsorted(known, wanted, side="right") - np.searchsorted(known, wanted)
 
 
-def _crosses(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:
+def crosses(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:
     """A span crosses if the smallest gold phrase around one of its ends stops inside it."""
     around_start, around_end = gold.smallest_around()
     left = gold.point(predicted.sentence, predicted.start)

@@ -1,10 +1,12 @@
 """From what a caller names (corpora, prediction files, trees) to brackets ready to be scored."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,10 @@ from analysis.scoring.conventions import Convention, named_convention
 from analysis.scoring.systems import Predictions, name_runs
 from corpora import Corpus, InputError, Sentence, Tree
 
-CorpusLike = str | PathLike[str] | Corpus
+logger = logging.getLogger(__name__)
+
+#: A name, a path, a corpus, or a list of trees or of sentences.
+CorpusLike = str | PathLike[str] | Corpus | Sequence[Any]
 WHOLE = "all"
 
 
@@ -55,16 +60,21 @@ def read_test_set(
     convention: str,
     min_length: int | None = None,
     max_length: int | None = None,
+    *,
+    scored: bool = True,
 ) -> TestSet:
-    """Read and align everything, and keep the sentences that the convention and limits allow."""
+    """Read and align everything, and keep the sentences that the convention and limits allow.
+
+    Sentences that are not to be ``scored`` need no trees, and the gold then has no brackets.
+    """
     require_at_least(1, min_length=min_length, max_length=max_length)
     rules = named_convention(convention)
     named = name_runs(predictions)
     corpus = as_corpus(gold)
-    keep, notes = _scored(corpus, rules, min_length or 0, max_length)
+    keep, notes = _scored(corpus, rules, min_length or 0, max_length, scored)
     kept = np.flatnonzero(keep).tolist()
     sentences = tuple(corpus.sentences[index] for index in kept)
-    gold_trees = [each.tree for each in sentences if each.tree]
+    gold_trees = [(scored and each.tree) or Tree(each.words, (), ()) for each in sentences]
     read = partial(corpora.read_predictions, gold=corpus, notes=notes)
     trees = {
         name: [[run[index] for index in kept] for run in map(read, runs)]
@@ -89,14 +99,28 @@ def read_test_set(
 
 def as_corpus(corpus: CorpusLike, default_split: str = "test") -> Corpus:
     """The corpus itself, or the one that a name or a path selects."""
-    if isinstance(corpus, Corpus):
+    spec = spec_of(corpus)
+    return spec if isinstance(spec, Corpus) else corpora.load(spec, default_split=default_split)
+
+
+def text_of(text: CorpusLike | None, predictions: Predictions) -> Corpus:
+    """The sentences that were parsed: those given, or else the words of the first run."""
+    runs = [run for runs in name_runs(predictions).values() for run in runs]
+    if text is not None:
+        return as_corpus(text)
+    if not runs:
+        raise InputError("There are no predictions. Give --pred FILE.")
+    if isinstance(first := runs[0], list | tuple) and isinstance(first[0], Tree):
+        return as_corpus([Sentence(str(n), tree.words) for n, tree in enumerate(first, 1)])
+    logger.info("note: the sentences are those of the first prediction. Name others with --input.")
+    return as_corpus(runs[0])
+
+
+def spec_of(corpus: CorpusLike) -> Any:
+    """A name stays a string, any path becomes a ``Path``, and a list becomes a corpus."""
+    if isinstance(corpus, str | Corpus):
         return corpus
-    return corpora.load(spec_of(corpus), default_split=default_split)
-
-
-def spec_of(corpus: str | PathLike[str]) -> str | Path:
-    """A name stays a string, and any path becomes a ``Path``."""
-    return corpus if isinstance(corpus, str) else Path(corpus)
+    return Path(corpus) if isinstance(corpus, PathLike) else corpora.load(corpus)
 
 
 def genres_of(sentences: Sequence[Sentence]) -> list[str]:
@@ -108,11 +132,15 @@ def genres_of(sentences: Sequence[Sentence]) -> list[str]:
 
 
 def _scored(
-    corpus: Corpus, convention: Convention, min_length: int, max_length: int | None
+    corpus: Corpus,
+    convention: Convention,
+    min_length: int,
+    max_length: int | None,
+    needs_trees: bool,
 ) -> tuple[NDArray[np.bool_], list[str]]:
     """Which sentences are scored, and a note for each reason that left some out."""
     lengths = np.array([len(sentence.words) for sentence in corpus])
-    has_tree = np.array([sentence.tree is not None for sentence in corpus], bool)
+    has_tree = np.array([sentence.tree is not None or not needs_trees for sentence in corpus], bool)
     if not has_tree.any():
         raise InputError(
             f"{corpus.name} has no trees to score against. Use a treebank, or give raw captions "

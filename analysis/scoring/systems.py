@@ -1,15 +1,16 @@
 """Naming predictions: which runs are the seeds of which system."""
 
+import glob
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corpora import InputError, Tree
+from corpora import InputError, Tree, is_tree
 
-#: One run of a parser: a file, or a tree for each gold sentence.
-Run = str | PathLike[str] | Sequence[Tree]
+#: One run of a parser: a file, or a tree in any form for each gold sentence.
+Run = str | PathLike[str] | Sequence[Any]
 #: One run; several files, each a system named by its stem; or the runs (seeds) of named systems.
 Predictions = Run | Sequence[str | PathLike[str]] | Mapping[str, Run | Sequence[Run]]
 
@@ -28,20 +29,22 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
     unnamed: set[str] = set()
     for value in _listed(predictions):
         given, run = split_name(value) if isinstance(value, str) else (None, value)
-        name = given or (Path(run).stem if isinstance(run, PathLike) else "predicted")
-        if name in (unnamed if given else systems):
-            raise InputError(
-                f"Two predictions would be called {name!r}. Use --pred NAME=FILE: "
-                "different names for different systems, one name for the seeds of a system."
-            )
-        if not given:
-            unnamed.add(name)
-        systems.setdefault(name, []).append(run)
+        for each in files_of(run):
+            name = given or (Path(each).stem if isinstance(each, PathLike) else "predicted")
+            if name in (unnamed if given else systems):
+                raise InputError(
+                    f"Two predictions would be called {name!r}. Use --pred NAME=FILE: "
+                    "different names for different systems, one name for the seeds of a system."
+                )
+            if not given:
+                unnamed.add(name)
+            systems.setdefault(name, []).append(each)
     return {name: _seeds(name, runs) for name, runs in systems.items()}
 
 
 def _seeds(name: str, runs: list[Run]) -> list[Run]:
-    """The runs, unless two are one file, by whatever spelling or link."""
+    """The runs with patterns spelled out, unless two are one file, by whatever spelling or link."""
+    runs = [each for run in runs for each in files_of(run)]
     files = [Path(run) for run in runs if isinstance(run, str | PathLike) and Path(run).exists()]
     for one, other in combinations(files, 2):
         if one.samefile(other):
@@ -50,15 +53,35 @@ def _seeds(name: str, runs: list[Run]) -> list[Run]:
     return runs
 
 
+def files_of(run: Any) -> list:
+    """The files that a pattern such as ``runs/*.txt`` matches, in order; any other run as it is."""
+    if not isinstance(run, str | PathLike) or not glob.has_magic(str(run)) or Path(run).exists():
+        return [run]
+    matches = sorted(glob.glob(str(Path(run).expanduser()), recursive=True))  # noqa: PTH207
+    if not (files := [path for path in map(Path, matches) if path.is_file()]):
+        raise InputError(
+            f"No file matches {run}. Check the pattern, and the folder that you are in."
+        )
+    return files
+
+
 def split_name(value: str) -> tuple[str | None, Path]:
     """``NAME=FILE`` or ``FILE``. Either may hold ``=``: the file is the longest existing tail."""
     cuts = [index for index, character in enumerate(value) if character == "=" and index]
-    if not cuts or Path(value).exists():
+    if not cuts or _exists(value):
         return None, Path(value)
-    cut = next((index for index in cuts if Path(value[index + 1 :]).exists()), cuts[0])
+    cut = next((index for index in cuts if _exists(value[index + 1 :])), cuts[0])
     return value[:cut], Path(value[cut + 1 :]).expanduser()
 
 
+def _exists(pattern: str) -> bool:
+    return Path(pattern).exists() or any(glob.iglob(pattern, recursive=True))  # noqa: PTH207
+
+
 def _listed(runs: Any) -> list[Run]:
-    is_one_run = isinstance(runs, str | PathLike) or not runs or isinstance(runs[0], Tree)
+    if hasattr(runs, "label") or isinstance(runs, Tree):
+        raise InputError(
+            "The predictions are one tree. Give a list, with a tree for each sentence."
+        )
+    is_one_run = isinstance(runs, str | PathLike) or not runs or any(map(is_tree, runs))
     return [runs] if is_one_run else list(runs)

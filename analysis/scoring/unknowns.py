@@ -8,7 +8,7 @@ import pandas as pd
 import corpora
 from analysis.scoring.brackets import Integers
 from analysis.scoring.inputs import CorpusLike, TestSet, spec_of
-from corpora import Corpus, Sentence, Vocabulary
+from corpora import Sentence, Vocabulary
 
 VocabularyLike = Vocabulary | CorpusLike
 
@@ -20,11 +20,10 @@ def stated_vocabulary(
     if isinstance(vocabulary, Vocabulary):
         return vocabulary, f"{len(vocabulary) - 1:,} given words"
     if vocabulary is not None:
-        source = vocabulary if isinstance(vocabulary, Corpus) else spec_of(vocabulary)
-        counts = corpora.count_items(source, default_split="train")
+        counts = corpora.count_items(spec_of(vocabulary), default_split="train")
         return counts.vocabulary, counts.name
     # Genres share the vocabulary of their corpus's training split.
-    name = None if isinstance(gold, Corpus) else corpora.registered_name(spec_of(gold))
+    name = corpora.registered_name(gold) if isinstance(gold, str) else None
     if name and (known := corpora.load_vocabulary(name)) is not None:
         return known, f"{name}:train"
     return None, None

@@ -31,7 +31,8 @@ def collect(plan: Plan) -> StudyResults:
         if job.status == "done":
             result = job.record()["result"]
             notes += result.pop("notes", [])
-            columns = _cell_columns(place["cell"]) if "cell" in place else _BASELINE | place
+            columns = _BASELINE | place if job.kind == "score" else place
+            columns = _cell_columns(place["cell"]) if "cell" in place else columns
             for name, table in result.items():
                 rows[name] += [{"job": job.id} | row | columns for row in table]
 
@@ -71,7 +72,11 @@ def collect(plan: Plan) -> StudyResults:
         "failures": [{"job": job.label, "error": job.failure} for job in jobs if job.failure],
         "gaps": [*plan.gaps, *gaps, *plan.missing()],
         "measures": {
-            name: {"title": MEASURES[name][1], "views": list(map(vars, each.views))}
+            name: {
+                "title": MEASURES[name][1],
+                "views": list(map(vars, each.views)),
+                "plot": each.plot,
+            }
             for name, each in further.items()
         },
     }

@@ -35,10 +35,6 @@ _OWN: dict[str, list[str]] = {
         "system", "corpus", "seed", "epoch", "seconds", "train_loss", "dev_perplexity",
         "recall_at_1", "recall_at_10", "chance_at_10", "job",
     ],
-    "examples": [
-        "system", "target", "genre", "sentence", "kind", "words", "gold", "predicted",
-        "sentence_f1", "job",
-    ],
     "provenance": [
         "job", "kind", "label", "status", "error", "seconds", "finished", "version", "inputs",
     ],

@@ -6,20 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import corpora
 from analysis.frames import records
-from analysis.measures.evaluation import count_runs
 from analysis.measures.measure import Case, load_measure
-from analysis.scoring.inputs import WHOLE, TestSet, genres_of
+from analysis.scoring.inputs import WHOLE, genres_of
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from analysis.study.modelling import TREES
 from corpora import Corpus, Vocabulary
-
-#: Trees of these lengths are worth looking at and still fit side by side.
-_EXAMPLE_LENGTHS = range(5, 13)
 
 
 def describe(
@@ -58,27 +52,29 @@ def measure(
     source: Data | None = None,
     system: str = "",
     runs: Mapping[int, Job | Data] | None = None,
+    systems: Mapping[str, Mapping[int, Job | Data]] | None = None,
     vocabulary: Data | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    """The rows of some measures on a target, for a source, for baselines or for a system's runs."""
+    """The rows of some measures on a target, for a source, baselines, a system or all systems."""
     corpus = replace(load_corpus(target), name=name)
     if source:
         settings["source"] = source.spec if source.is_named_training_set else load_corpus(source)
     if runs:
-        files = [run.folder / TREES if isinstance(run, Job) else run.spec for run in runs.values()]
+        systems = {system: runs}
         seeds = [{"seed": seed, "job": getattr(run, "id", "")} for seed, run in runs.items()]
         known, described = _vocabulary(next(iter(runs.values())), vocabulary)
-        settings |= {"predictions": {system: files}, "runs": seeds}
-        settings |= {"vocabulary": known, "vocabulary_name": described}
+        settings |= {"runs": seeds, "vocabulary": known, "vocabulary_name": described}
+    settings["predictions"] = {
+        each: [run.folder / TREES if isinstance(run, Job) else run.spec for run in seeded.values()]
+        for each, seeded in (systems or {}).items()
+    }
     case = Case(corpus, _has_genre_rows(corpus, by_genre), **settings)
     result: dict[str, list] = defaultdict(list)
     for each in measures:
         for table, frame in load_measure(each).on(case, each).items():
             result[table] += records(frame)
             result["notes"] += [*frame.attrs.get("notes", ()), *frame.attrs.get("warnings", ())]
-    if "buckets" in result:
-        result["examples"] = _examples(case.test_set, system)
     return result
 
 
@@ -93,25 +89,3 @@ def _vocabulary(run: Job | Data, stated: Data | None) -> tuple[Vocabulary | None
         kept = result["embeddings"] in ("direct", "open")
         return Vocabulary(tuple(result["vocabulary"])), "training corpus" if kept else "target"
     return (load_vocabulary(stated), stated.spec) if stated else (None, "")
-
-
-def _examples(test_set: TestSet, system: str) -> list[dict[str, Any]]:
-    """The first seed's best, median and worst sentence among those of a handy length."""
-    f1 = count_runs(test_set)[system][0]["f1"].to_numpy()
-    handy = np.flatnonzero(np.isin(test_set.gold.lengths, _EXAMPLE_LENGTHS))
-    candidates = handy if len(handy) else np.arange(len(f1))
-    ranked = candidates[np.argsort(-f1[candidates], kind="stable")]
-    kinds = {ranked[0]: "best", ranked[-1]: "worst", ranked[len(ranked) // 2]: "typical"}
-    return [
-        {
-            "genre": sentence.genre or WHOLE,
-            "sentence": sentence.id,
-            "kind": kinds[index],
-            "words": " ".join(sentence.words),
-            "gold": corpora.write_brackets(sentence.tree),
-            "predicted": corpora.write_brackets(test_set.trees[system][0][index]),
-            "sentence_f1": 100 * f1[index],
-        }
-        for index in ranked
-        if index in kinds and (sentence := test_set.sentences[index]).tree
-    ]

@@ -62,10 +62,17 @@ class Plan:
         """
         for target in self.study.targets:
             yield from self._about(target)
+            systems = {}
             for cell in (cell for cell in self.cells if cell.target is target):
                 runs = {seed: run for seed, run in cell.runs.items() if foreseen or _is_ready(run)}
                 if runs:
-                    yield self._score(cell, runs), {"target": target.name, "cell": cell}
+                    scoring = self._score(cell, runs)
+                    yield scoring, {"target": target.name, "cell": cell}
+                    # Trees that could not be scored would fail the comparison of all the others.
+                    if cell.default and scoring.status != "failed":
+                        systems[cell.system.name] = runs
+            if systems:
+                yield self._compare(target, systems), {"target": target.name}
 
     def missing(self) -> list[str]:
         """For each corpus or file that is not there, how to provide it."""
@@ -176,6 +183,7 @@ class Plan:
 
     def _score(self, cell: Cell, runs: Mapping[int, Job | Data]) -> Job:
         first = next(iter(runs.values()))
+        is_focus = cell.system.name == self.study.main_system
         sources = [self._text(source, cell.target) for source in self.study.overlap_sources[:1]]
         sources = [self.locator.split_of(source, "train") or source for source in sources]
         stated = self._vocabulary(cell.target) or next(iter(sources), None)
@@ -188,11 +196,24 @@ class Plan:
             "vocabulary": None if isinstance(first, Job) else stated,
             "convention": self.study.convention,
             "shuffles": self.study.shuffles,
-            "measures": _per("system") if cell.default else ["evaluate", "perm"],
+            "measures": _per("system", "focus" if is_focus else "")
+            if cell.default
+            else ["evaluate", "perm"],
         }
         strategy = first.inputs["embeddings"] if isinstance(first, Job) else None
         label = f"score {cell.system.name}{_aside(strategy)} on {cell.target.name}"
         return self._job("score", label, measuring.measure, arguments)
+
+    def _compare(self, target: Target, systems: Mapping[str, Mapping[int, Job | Data]]) -> Job:
+        arguments: dict[str, Any] = {
+            "systems": systems,
+            "measures": _per("target"),
+            "convention": self.study.convention,
+        }
+        arguments |= {"target": self._test_set(target), "name": target.name, "by_genre": False}
+        return self._job(
+            "compare", f"compare the systems on {target.name}", measuring.measure, arguments
+        )
 
     def _job(
         self,
@@ -234,8 +255,8 @@ class Plan:
         return self.locator.file(_filled(name, target)) if name else None
 
 
-def _per(unit: str) -> list[str]:
-    return [name for name in MEASURES if load_measure(name).per == unit]
+def _per(*units: str) -> list[str]:
+    return [name for name in MEASURES if load_measure(name).per in units]
 
 
 def _identity(value: Any, parts: list[Job | Data]) -> Any:

@@ -1,6 +1,7 @@
 """Running a study: models first, here or on Slurm, then the measurements, then the tables."""
 
 import re
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -84,11 +85,15 @@ def run_study(
         elif chains:
             run_locally(chains, announce, device=device, workers=workers, threads=threads)
 
-        measurements = _unfinished([job for job, _ in plan.measurements()])
-        announce = announcer(measurements)
-        for job in measurements:
-            job.execute("cpu")
-            announce(job)
+        for job, _ in plan.measurements():
+            job.forget_failure()
+        # Which systems are compared depends on which were scored, so the plan is asked twice.
+        for kinds in (("describe", "overlap", "score"), ("compare",)):
+            measurements = _pending(job for job, _ in plan.measurements() if job.kind in kinds)
+            announce = announcer(measurements)
+            for job in measurements:
+                job.execute("cpu")
+                announce(job)
         results = collect(plan)
         save_results(results, folder)
     return results
@@ -106,4 +111,8 @@ def _unfinished(jobs: list[Job]) -> list[Job]:
     """The jobs that can and need to run, among them those that failed the last time."""
     for job in jobs:
         job.forget_failure()
+    return _pending(jobs)
+
+
+def _pending(jobs: Iterable[Job]) -> list[Job]:
     return [job for job in dict.fromkeys(jobs) if job.status == "pending"]

@@ -1,7 +1,10 @@
 """Loading a corpus by its name or path."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from corpora.catalogue.selection import Selection, check_corpora, known_name, select, select_all
 from corpora.catalogue.stream import SentenceStream
@@ -13,16 +16,34 @@ from corpora.support.decoding import STANDARD_INPUT
 from corpora.support.digests import file_digest
 from corpora.support.garbage import paused_collector
 from corpora.trees.corpus import Corpus
+from corpora.trees.lists import as_file, is_tree
+from corpora.trees.tokenising import as_sentences
 
 
 @paused_collector()
-def load(spec: str | Path, *, default_split: str = "test", format: str | None = None) -> Corpus:
+def load(
+    spec: str | Path | Sequence[Any], *, default_split: str = "test", format: str | None = None
+) -> Corpus:
     """The cleaned sentences that ``spec``, a ``NAME[/GENRE][:SPLIT]`` or a path, selects.
 
     ``default_split`` applies when the name has no split; ``format`` overrides detection.
+    ``spec`` may also be a list of trees (ours, NLTK's or bracket strings), which are cleaned as a
+    file's are, or of sentences as ``as_sentences`` takes them.
     """
+    if not isinstance(spec, str | PathLike):
+        return _from_list(list(spec), format)
     stream = SentenceStream(select(spec, default_split, format))
     return stream.corpus(tuple(stream))
+
+
+def _from_list(items: list, format: str | None) -> Corpus:
+    if not any(map(is_tree, items)):
+        return Corpus(f"{len(items):,} sentences", tuple(as_sentences(items)))
+    with as_file(items, "trees") as path:
+        corpus = load(path, format=format)
+    sentences = tuple(replace(each, id=each.id.rpartition("#")[2]) for each in corpus)
+    notes = tuple(note.replace(str(path), "the given trees") for note in corpus.notes)
+    return replace(corpus, name=f"{len(items):,} trees", sentences=sentences, notes=notes)
 
 
 def split_of(spec: str | Path, split: str) -> Selection | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from corpora.predictions.files import readings
 from corpora.predictions.fitting import find_places, find_words, lay_over
@@ -22,6 +23,7 @@ from corpora.support.errors import InputError, located
 from corpora.support.garbage import paused_collector
 from corpora.trees.cleaning import unwrap
 from corpora.trees.corpus import Corpus
+from corpora.trees.lists import as_file, is_written, with_words
 from corpora.trees.recognition import find_wrappers
 from corpora.trees.tree import Phrase, Tree
 
@@ -41,7 +43,7 @@ def check_alignment(align: str) -> str:
 
 @paused_collector()
 def read_predictions(
-    path: str | PathLike[str] | Sequence[Tree],
+    path: str | PathLike[str] | Sequence[Any],
     gold: Corpus,
     *,
     align: str | None = None,
@@ -53,13 +55,21 @@ def read_predictions(
 
     Args:
         path: A file, whose trees may come in any order, keep or omit punctuation and one-word
-            sentences, and respell words. Or a tree for each sentence, in order.
+            sentences, and respell words; a list of ``nltk.Tree`` or of bracket strings is read
+            likewise. Or for each sentence in order, a ``Tree`` or a list of half-open spans.
         gold: The corpus that was parsed.
         align: ``words``, the default, under which a changed word is an error; or ``length``,
             which takes the trees in order and compares only their numbers of tokens.
         notes: Takes the notes on what aligning did. Without it they are logged.
     """
     by_length = check_alignment(align or ALIGNMENT.get()) == "length"
+    if not isinstance(path, str | PathLike) and any(map(is_written, path)):
+        with as_file(path, "predictions") as file:
+            own: list[str] = []
+            trees = read_predictions(file, gold, align=align, notes=own)
+        for note in own:
+            (logger.info if notes is None else notes.append)(note.replace(str(file), file.name))
+        return trees
     if not isinstance(path, str | PathLike):
         return _checked(path, gold, by_length)
     predictions, pairs = _paired(Path(path), gold, by_length)
@@ -128,12 +138,13 @@ def _notes(predictions: list[Prediction], pairs: Pairs, gold: Corpus, by_length:
     return notes
 
 
-def _checked(trees: Sequence[Tree], gold: Corpus, by_length: bool) -> list[Tree]:
+def _checked(trees: Sequence[Any], gold: Corpus, by_length: bool) -> list[Tree]:
     if len(trees) != len(gold):
         raise InputError(
             f"There are {len(trees):,} predicted trees for the {len(gold):,} sentences of "
             f"{gold.name}. Give one tree for each sentence, in order."
         )
+    trees = with_words(trees, gold.sentences)
     for tree, sentence in zip(trees, gold, strict=True):
         words = sentence.words
         same = by_length or tree.words == words or all(map(matches, tree.words, words))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import chain
+from typing import Any
 
 from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Tree
@@ -27,6 +28,9 @@ class Sentence:
     split: str | None = None
     image: str | None = None
     punctuation: tuple[tuple[int, str], ...] = ()
+
+    def _repr_svg_(self) -> str | None:
+        return self.tree._repr_svg_() if self.tree else None
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,11 @@ class Corpus:
 
     def __iter__(self) -> Iterator[Sentence]:
         return iter(self.sentences)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """A sentence, or for a slice a smaller corpus."""
+        found = self.sentences[index]
+        return replace(self, sentences=found) if isinstance(found, tuple) else found
 
     def __repr__(self) -> str:
         return f"<Corpus {self.name!r}: {len(self):,} sentences>"

@@ -32,3 +32,11 @@ class Tree:
     def has_root(self) -> bool:
         """Whether a phrase covers every word. A lone word may stand under its tag alone."""
         return bool(self.phrases) and self.phrases[-1][1:] == (0, len(self.words))
+
+    def _repr_svg_(self) -> str | None:
+        """The picture that a notebook shows."""
+        from nltk.tree import TreePrettyPrinter
+
+        from corpora.trees.nltk_trees import to_nltk
+
+        return TreePrettyPrinter(to_nltk(self)).svg() if self.words else None

@@ -1,6 +1,7 @@
 """One tree from several parsers' trees."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import torch
@@ -11,20 +12,34 @@ from parser.inference.decoding import NO_LABEL, flat_tree, in_closing_order
 from parser.settings import MAX_WORDS
 
 
-def vote(systems: Sequence[Sequence[Tree]]) -> list[Tree]:
+def vote(
+    systems: Sequence[Sequence[Tree]], *, weights: Sequence[float] | None = None
+) -> list[Tree]:
     """For each sentence, the binary tree whose spans have the most votes in all.
 
-    A system gives each of its spans one vote. Among tied trees, each phrase from the root down
-    takes its leftmost split. A span has the label of the first system that voted for it, or ``X``;
-    tags are the first system's.
+    Among tied trees, each phrase from the root down takes its leftmost split. A span has the label
+    of the first system that voted for it, or ``X``; tags are the first system's.
+
+    Args:
+        systems: For each system, a tree for each sentence.
+        weights: For each system, the votes that it gives each of its spans; by default one.
     """
     if len({len(trees) for trees in systems}) != 1:
         counts = ", ".join(str(len(trees)) for trees in systems) or "no"
         raise InputError(f"The systems have {counts} trees. Give each one tree per sentence.")
-    return [_elect(trees) for trees in zip(*systems, strict=True)]
+    weights = [1.0] * len(systems) if weights is None else weights
+    if (
+        len(weights) != len(systems)
+        or not all(0 <= w < math.inf for w in weights)
+        or not any(weights)
+    ):
+        raise InputError(
+            f"Give each system a weight, none negative and not all 0, unlike {weights}."
+        )
+    return [_elect(trees, weights) for trees in zip(*systems, strict=True)]
 
 
-def _elect(trees: tuple[Tree, ...]) -> Tree:
+def _elect(trees: tuple[Tree, ...], weights: Sequence[float]) -> Tree:
     words, tags = trees[0].words, trees[0].tags
     for tree in trees:
         if tree.words != words:
@@ -36,7 +51,11 @@ def _elect(trees: tuple[Tree, ...]) -> Tree:
         return flat_tree(words)
     ballots = [{(start, end): label for label, start, end in tree.phrases} for tree in trees]
     votes = torch.zeros(1, len(words) + 1, len(words) + 1)
-    for (start, end), count in Counter(span for ballot in ballots for span in ballot).items():
+    counts: dict[tuple[int, int], float] = defaultdict(float)
+    for ballot, weight in zip(ballots, weights, strict=True):
+        for span in ballot:
+            counts[span] += weight
+    for (start, end), count in counts.items():
         votes[0, start, end] = count
     labels = {span: label for ballot in reversed(ballots) for span, label in ballot.items()}
     chosen = chart.best_bracketing(votes)[0].nonzero().tolist()

@@ -28,7 +28,10 @@ _DASHES = (0, (3, 1))
 
 @dataclass(frozen=True)
 class Mark:
-    """A column shown as markers, white or in each series' colour. A cell may hold a list."""
+    """A column shown as markers, white or in each series' colour. A cell may hold a list.
+
+    ``on_bars`` leaves the markers out where the bars themselves have become dots.
+    """
 
     column: str
     marker: str
@@ -36,6 +39,7 @@ class Mark:
     coloured: bool = False
     per_row: bool = False
     size: float = 13
+    on_bars: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,7 +157,7 @@ def _draw(
     for mark in panel.marks:
         shown = cells.explode(mark.column).dropna(subset=mark.column).astype({mark.column: float})
         shown = shown.drop_duplicates("row").eval("y = centre") if mark.per_row else shown
-        if len(shown):
+        if len(shown) and not (dots and mark.on_bars):
             fills = {name: each.fill if mark.coloured else "white" for name, each in styles.items()}
             look = {"marker": mark.marker, "s": mark.size, "palette": fills, "legend": False}
             sns.scatterplot(shown, x=mark.column, y="y", hue="series", **look, **points)

@@ -1,9 +1,11 @@
 """A figure's frame: measuring text, the legend, the final size, and saving."""
 
+import io
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -14,7 +16,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from corpora.support.atomic import replacing
-from reports.charts.style import FONT_SIZE
+from reports.charts.style import FONT_SIZE, print_settings
 from reports.escaping import printable
 
 LINE_HEIGHT = 1.3 * FONT_SIZE / 72
@@ -43,9 +45,21 @@ def wrap(name: str, inches: float) -> str:
     return text
 
 
+class PrintFigure(Figure):
+    """Keeps the print style whenever it is saved, and shows itself in a notebook."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with print_settings():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png", dpi=150)
+        return image.getvalue()
+
+
 def new_figure(width: float, height: float) -> Figure:
     """A figure with room to spare around panels of this total height; `finish` trims it."""
-    figure = Figure(figsize=(width, 1.5 * height + 4), dpi=144, layout="constrained")
+    figure = PrintFigure(figsize=(width, 1.5 * height + 4), dpi=144, layout="constrained")
     FigureCanvasAgg(figure)
     return figure
 

@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -116,13 +116,18 @@ def _grey(colour: str) -> float:
     return float(np.dot(to_rgb(colour), (0.3, 0.59, 0.11)))
 
 
+def print_settings() -> AbstractContextManager:
+    """The settings of every figure; the user's own are put back after."""
+    installed = sorted(_FALLBACK_FONTS & {font.name for font in fontManager.ttflist})
+    return matplotlib.style.context(
+        ["default", {**_SETTINGS, "font.family": ["DejaVu Sans", *installed]}]
+    )
+
+
 @contextmanager
 def print_style() -> Iterator[None]:
-    """Build and save figures in here; the user's own matplotlib settings are put back after."""
-    installed = sorted(_FALLBACK_FONTS & {font.name for font in fontManager.ttflist})
-    settings = {**_SETTINGS, "font.family": ["DejaVu Sans", *installed]}
-    style = matplotlib.style.context(["default", settings])
-    with style, warnings.catch_warnings(record=True) as caught:
+    """Build and save figures in here, with one plain warning if a font lacks a character."""
+    with print_settings(), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("default", "Glyph .* missing from font")
         yield
     others = [each for each in caught if "missing from font" not in str(each.message)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from reports.items.item import Part, Results, reasons, select, vocabulary_note
+from reports.items.item import Part, Results, Unsupported, reasons, select, vocabulary_note
 from reports.names import FACTORS, UNDEFINED, predictor_name, system_name
 from reports.tables.cells import Block, Cell, Table, cell
 
@@ -72,8 +72,10 @@ def domain_correlations(results: Results) -> Iterator[Part]:
     blocks = [
         Block([*map(_correlation, tests.to_dict("records"))], system_name(system))
         for system in systems
-        if len(tests := select(rows, system=system))
+        if len(tests := select(rows, system=system).dropna(subset="rho"))
     ]
+    if not blocks:
+        raise Unsupported(f"No predictor has a ρ. {' '.join(rows['note'].dropna().unique())}")
     test = ["95% interval", "p-value"]
     header = ["Predictor", "Domains", "ρ", *test, "Partial ρ", *test]
     caption = (

@@ -1,9 +1,13 @@
 """Every item of a report, in its order on the page."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
+import pandas as pd
+
+from reports import plots
 from reports.items import (
     analysis_tables,
     domain_figures,
@@ -15,7 +19,7 @@ from reports.items import (
     training_figures,
 )
 from reports.items.item import Part, Results
-from reports.tables.cells import from_frame
+from reports.tables.cells import Block, from_frame
 from reports.tables.views import apply_view, select
 
 
@@ -35,18 +39,32 @@ class Item:
 
 def further_items(results: Results) -> list[Item]:
     """An item for each measure that the study saved with its views."""
-
-    def tables(name: str, views: list[dict], results: Results) -> Iterator[Part]:
-        for view in views:
-            rows = select(results.table(name), **view["where"])
-            shown = apply_view(
-                {"rows": rows}, ["target", *view["columns"]], renamed=view["renamed"]
-            )
-            if len(shown):
-                yield Part(from_frame(shown), rows, view["caption"])
-
     measures = results.about.get("measures", {}).items()
-    return [Item(name, "", m["title"], partial(tables, name, m["views"])) for name, m in measures]
+    return [
+        Item(name, "", m["title"].rstrip("."), partial(_parts, name, m)) for name, m in measures
+    ]
+
+
+def _parts(name: str, measure: dict, results: Results) -> Iterator[Part]:
+    """The measure's figure on the farthest target, and each view with a block for each target."""
+    targets = dict(list(results.table(name).groupby("target", sort=False)))
+    if plot := getattr(plots, measure.get("plot", ""), None):
+        target = results.farthest(targets)
+        caption = f"{measure['title']} On {target}; the tables below have every target."
+        yield Part(plot(targets[target]), targets[target], caption, name=target)
+    for view in measure["views"]:
+        shown = {target: apply_view({"rows": rows}, **view) for target, rows in targets.items()}
+        if frames := {target: frame for target, frame in shown.items() if len(frame)}:
+            # Concatenated, so that a column which one target lacks is there for all.
+            whole = pd.concat(frames.values())
+            table = from_frame(whole, in_words=True)
+            lines = iter(table.blocks[0].rows)
+            blocks = [
+                Block(list(islice(lines, len(rows))), target) for target, rows in frames.items()
+            ]
+            data = select(results.table(name), **view["where"])
+            part = " ".join(map(str, view["where"].values()))
+            yield Part(replace(table, blocks=blocks), data, view["caption"], name=part)
 
 
 def _figure(number: int, title: str, build: Callable[[Results], Iterator[Part]]) -> Item:

@@ -7,6 +7,7 @@ import pandas as pd
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.items.item import Part, Results, select, single_run_note, some
 from reports.names import PUBLISHED, system_name
+from reports.plots import SEEDS
 
 _TEST_LENGTH = Mark("mean_length", "s", "mean test length", per_row=True)
 _TRAINING_LENGTH = Mark("train_mean_length", "o", "mean training length", coloured=True)
@@ -49,16 +50,23 @@ def _beside_right_branching(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _chart(results: Results, rows: pd.DataFrame, caption: str, *lengths: Mark) -> Part:
     panels = [
-        Panel("S-F1", "sentence_f1", [_PUBLISHED], weight=2.4),
+        Panel("S-F1", "sentence_f1", [SEEDS, _PUBLISHED], weight=2.4),
         Panel("words", None, [_TEST_LENGTH, *lengths], weight=0.7),
     ]
     styles = {system_name(name): results.palette[name] for name in results.in_order(rows["system"])}
     frame = rows.assign(row=rows["domain"], series=rows["system"].map(system_name))
+    keys = ["system", "target", "genre"]
+    runs = select(results.table("runs"), default=True).groupby(keys)["sentence_f1"].agg(list)
+    frame = (
+        frame.join(runs[runs.map(len) > 1].rename("runs"), on=keys)
+        if len(runs)
+        else frame.assign(runs=None)
+    )
     notes = single_run_note(rows)
     if len(rows) < rows["domain"].nunique() * len(styles):
         notes.append("A system is left out of a domain on which it has no result.")
     if rows[_PUBLISHED.column].notna().any():
         notes.append(PUBLISHED)
     columns = ["system", "target", "genre", "sentence_f1", "sentence_f1_sd", "seeds"]
-    columns += [mark.column for panel in panels for mark in panel.marks]
+    columns += [mark.column for panel in panels for mark in panel.marks if mark is not SEEDS]
     return Part(bar_chart(frame, panels, styles), rows[columns], caption, notes)

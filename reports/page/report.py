@@ -7,16 +7,17 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from corpora import InputError, read_brackets
+from corpora import InputError
 from corpora.support.atomic import write_text
 from corpora.support.progress import progress
 from reports.charts.style import print_style
 from reports.items.contents import SECTIONS, Item, further_items
 from reports.items.item import Results, Unsupported
 from reports.page.files import Folder, Saved
-from reports.page.summary import summarise
-from reports.page.trees import lay_out
+from reports.page.summary import findings, lead
 from reports.tables.cells import from_frame
+from reports.trees.layout import side_by_side
+from reports.trees.marks import marked_sentences
 
 _FORMAT_VERSION = 1
 
@@ -50,11 +51,12 @@ def write_report(
     systems = tables.get("systems")
     page = environment.get_template("page.html").render(
         about=about,
-        summary=summarise(results),
+        lead=lead(results),
+        findings=findings(results),
         sections=sections,
         unsupported=unsupported,
         examples=_examples(results),
-        systems=None if systems is None else from_frame(systems),
+        systems=None if systems is None else from_frame(systems, in_words=True),
     )
     write_text(folder.out / "index.html", page)
     folder.close()
@@ -86,7 +88,7 @@ def _examples(results: Results) -> dict[tuple[str, str], list[dict]]:
     rows = results.tables.get("examples", pd.DataFrame()).to_dict("records")
     groups: dict[tuple[str, str], list[dict]] = {}
     for row in sorted(rows, key=lambda row: row["system"] != results.about.get("focus")):
-        (gold,), (predicted,) = read_brackets(row["gold"]), read_brackets(row["predicted"])
-        drawings = {"gold": lay_out(gold, predicted), "predicted": lay_out(predicted, gold)}
+        (trees,) = marked_sentences([row]).values()
+        (drawings,) = side_by_side(trees, 1e9)
         groups.setdefault((row["system"], row["target"]), []).append({**row, "trees": drawings})
     return groups

@@ -1,6 +1,6 @@
 """The sentences that open a report. Each restates results, and is left out if it has none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import pandas as pd
@@ -11,13 +11,28 @@ from reports.names import predictor_name, system_name
 from reports.tables.cells import cell
 
 
-def summarise(results: Results) -> list[str]:
-    """The main findings, in words."""
-    findings: list[str] = []
-    for find in (_range, _rivals, _perm, _noise, _predictors, _strategies):
+def lead(results: Results) -> str:
+    """The one thing to take away: whether the focus beats right-branching, and where it is best."""
+    return _answer(results, _against_right, _range)
+
+
+def findings(results: Results) -> dict[str, str]:
+    """The questions that the results answer, each with its answer."""
+    answers = {
+        "How does it compare with the other parsers?": _answer(results, _rivals),
+        "Does it use the words?": _answer(results, _perm),
+        "What predicts its score?": _answer(results, _predictors),
+        "How much is chance?": _answer(results, _noise, _strategies),
+    }
+    return {question: answer for question, answer in answers.items() if answer}
+
+
+def _answer(results: Results, *finders: Callable[[Results], Iterator[str]]) -> str:
+    sentences: list[str] = []
+    for find in finders:
         with suppress(Unsupported):
-            findings.extend(find(results))
-    return findings
+            sentences.extend(find(results))
+    return " ".join(sentences)
 
 
 def _own(results: Results, system: str, perm: bool = False) -> pd.DataFrame:
@@ -49,20 +64,29 @@ def _range(results: Results) -> Iterator[str]:
 def _margin(focus: str, rival: str, own: pd.DataFrame, other: pd.DataFrame) -> Iterator[str]:
     gaps = (own["sentence_f1"] - other["sentence_f1"]).dropna()
     if len(gaps) == 1:
-        yield f"Against {rival}, {focus} differs by {_gap(gaps.iloc[0])} S-F1 on {gaps.index[0]}."
+        side = "below" if gaps.iloc[0] < 0 else "above"
+        yield f"{focus} is {abs(gaps.iloc[0]):.1f} S-F1 {side} {rival} on {gaps.index[0]}."
     elif len(gaps):
+        wins = {0: "none", len(gaps): "all"}.get((gaps > 0).sum(), (gaps > 0).sum())
         yield (
-            f"{focus} is above {rival} on {(gaps > 0).sum()} of {len(gaps)} targets; the "
-            f"difference runs from {_gap(gaps.min())} S-F1 on {gaps.idxmin()} "
-            f"to {_gap(gaps.max())} on {gaps.idxmax()}."
+            f"{focus} is above {rival} on {wins} of the {len(gaps)} targets "
+            f"({_gap(gaps.min())} to {_gap(gaps.max())} S-F1)."
         )
 
 
+def _against_right(results: Results) -> Iterator[str]:
+    focus = results.focus
+    return _margin(focus, system_name("right"), _own(results, focus), _own(results, "right"))
+
+
 def _rivals(results: Results) -> Iterator[str]:
-    focus, scores = results.focus, results.scores()
-    parsers = scores["system"][(scores["role"] != "baseline") & (scores["system"] != focus)]
-    for rival in ["right", *parsers.unique()]:
-        yield from _margin(focus, system_name(rival), _own(results, focus), _own(results, rival))
+    """Only the strongest rival on each target; the tables have them all."""
+    focus, scores = results.focus, results.scores(genre="all").dropna(subset="sentence_f1")
+    others = scores[(scores["role"] != "baseline") & (scores["system"] != focus)]
+    best = others.sort_values("sentence_f1").drop_duplicates("target", keep="last")
+    names = " or ".join(best["system"].unique())
+    rival = names if others["system"].nunique() == 1 else f"the best other parser, {names},"
+    yield from _margin(focus, rival, _own(results, focus), best.set_index("target"))
 
 
 def _perm(results: Results) -> Iterator[str]:
@@ -89,22 +113,15 @@ def _predictors(results: Results) -> Iterator[str]:
     overlap, _ = lexical_overlap(select(results.table("domains"), **whose))
     tests = select(results.table("correlations"), factor=[overlap, "mean_length"], **whose)
     rights = select(results.table("correlations"), system="right", source=results.source)
-    for test in tests.to_dict("records"):
-        pair = f"the S-F1 of {results.focus} and {predictor_name(test['factor'])}"
-        if pd.isna(test["rho"]):
-            yield f"The correlation between {pair} is n/a. {test['note']}"
-            continue
-        text = f"Across {int(test['points'])} domains, {pair} have {_both_rhos(test)}."
-        control = select(rights, factor=test["factor"]).dropna(subset="rho").to_dict("records")
-        for same in (each for each in control if each["points"] == test["points"]):
-            text += f" Right-branching, which sees no words, has {_both_rhos(same)}."
-        yield text
-
-
-def _both_rhos(test: dict) -> str:
-    if pd.isna(test["partial_rho"]):
-        return rho_text(test)
-    return f"{rho_text(test)}; with mean length partialled out, {rho_text(test, 'partial_')}"
+    for test in tests.dropna(subset="rho").to_dict("records"):
+        name, points = predictor_name(test["factor"]), int(test["points"])
+        text = f"Across {points} domains, {name} has {rho_text(test)}"
+        if pd.notna(test["partial_rho"]):
+            text += f", or {rho_text(test, 'partial_')} with mean length held fixed"
+        # Results of the first release may have right-branching's ρ over other domains.
+        for same in select(rights, factor=test["factor"], points=points).dropna(subset="rho").iloc:
+            text += f"; for right-branching, which sees no words, {rho_text(same)}"
+        yield f"{text}."
 
 
 def _strategies(results: Results) -> Iterator[str]:

@@ -1,24 +1,28 @@
 """A table of formatted cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-from reports.names import HEADINGS, UNDEFINED
+from reports.names import HEADINGS, UNDEFINED, Verbatim, heading, value_name
 
 _REMARKS = ("note", "reason")
+#: In saved results, a column of whole numbers with gaps has become one of floats.
+_COUNTS = ("gold", "sentences")
+_TESTS = ("difference", "p_holm")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Plain text, with a deviation to set after it."""
+    """Plain text, with a deviation and a mark to set after it."""
 
     text: str
     deviation: str = ""
     bold: bool = False
+    mark: str = ""
 
     def __str__(self) -> str:
         return f"{self.text} ± {self.deviation}" if self.deviation else self.text
@@ -49,16 +53,36 @@ class Table:
         ]
 
 
-def from_frame(frame: pd.DataFrame, decimals: int = 1) -> Table:
-    """One block, with a row for each row of the frame."""
+def from_frame(frame: pd.DataFrame, decimals: int = 1, *, in_words: bool = False) -> Table:
+    """A row for each row of the frame, with its keys ``in_words`` if wanted.
+
+    Where ``attrs["best"]`` names columns, the best system of each genre is bold, the oracle stands
+    apart, and a significant difference in S-F1 is marked.
+    """
     deviations = {f"{column}_sd" for column in frame}
-    columns = [column for column in frame if column not in deviations]
-    rows = [
-        [cell(str(column), row[column], row.get(f"{column}_sd"), decimals) for column in columns]
-        for row in frame.to_dict("records")
-    ]
-    numeric = [not any(isinstance(value, str) for value in frame[column]) for column in columns]
-    return Table([HEADINGS.get(column, str(column)) for column in columns], numeric, [Block(rows)])
+    columns = [each for each in frame if isinstance(each, Verbatim) or each not in deviations]
+    rivalry = frame.attrs.get("best", ()) if "system" in frame else ()
+    records = [dict(zip(frame, row, strict=True)) for row in frame.astype(object).to_numpy()]
+    rivals = [row for row in records if not (rivalry and row["system"] == "oracle")]
+
+    def styled(row: dict, column: str) -> Cell:
+        value = value_name(column, row[column]) if in_words else row[column]
+        shown = cell(column, value, row.get(f"{column}_sd"), decimals)
+        if column not in rivalry or row["system"] == "oracle" or _is_missing(value):
+            return Cell("") if rivalry and column in _TESTS and _is_missing(value) else shown
+        scores = [each[column] for each in rivals if each.get("genre") == row.get("genre")]
+        wins = (
+            len(scores) > 1 and shown.text == cell(column, np.nanmax(scores), None, decimals).text
+        )
+        differs = column == "sentence_f1" and row.get("p_holm", 1) < 0.05
+        return replace(shown, bold=wins, mark="†" * differs)
+
+    groups = [rivals, [row for row in records if rivalry and row["system"] == "oracle"]]
+    blocks = [Block([[styled(row, each) for each in columns] for row in rows]) for rows in groups]
+    numeric = [not any(isinstance(row[column], str) for row in records) for column in columns]
+    keys = [each if isinstance(each, str) else str(each) for each in columns]
+    header = [heading(key) if in_words else HEADINGS.get(key, key) for key in keys]
+    return Table(header, numeric, [block for block in blocks if block.rows] or blocks[:1])
 
 
 def cell(column: str, value: object, deviation: object = None, decimals: int = 1) -> Cell:
@@ -82,7 +106,9 @@ def _number(column: str, value: object, decimals: int) -> str:
         return "yes" if value else "no"
     if isinstance(value, Integral) or not isinstance(value, Real):
         return str(value)
-    words = column.split("_")
+    if column in _COUNTS and float(value).is_integer():
+        return f"{float(value):.0f}"
+    words = [] if isinstance(column, Verbatim) else str(column).split("_")
     if "p" in words or column == "probability":
         return f"{float(value):#.2g}"
     return f"{float(value):z.{3 if 'rho' in words else 2 if 'ratio' in words else decimals}f}"

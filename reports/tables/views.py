@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from reports.names import Verbatim
+
 
 def apply_view(
     frames: Mapping[str, pd.DataFrame],
@@ -12,6 +14,8 @@ def apply_view(
     of: str = "rows",
     renamed: Mapping[str, str] | None = None,
     caption: str = "",
+    defined: str = "",
+    across: str = "",
 ) -> pd.DataFrame:
     """The rows and columns that a measure's view names, each column with its deviation."""
     if of not in frames:
@@ -19,6 +23,18 @@ def apply_view(
     frame = select(frames[of], **where or {}).rename(columns=renamed or {})
     if columns is None:
         return frame
+    frame = frame.dropna(subset=defined) if defined else frame
+    if across and len(frame):
+        *keys, values = columns
+        matrix = frame.set_index([*keys, across])[values].unstack(across)
+        rows = (
+            frame[keys]
+            .drop_duplicates()
+            .join(matrix[frame[across].unique()].add_prefix(" "), on=keys)
+        )
+        # The new columns have the user's own names, which must be written as they are.
+        names = [*keys, *map(Verbatim, frame[across].unique())]
+        return rows.set_axis(pd.Index(names, dtype=object), axis="columns")
     hidden = {*frame.attrs.get("hidden", ()), *["genre"] * (set(frame.get("genre", ())) == {"all"})}
     spelled = {"*labels": frame.attrs.get("labels", ())}
     names = [name for each in columns for name in spelled.get(each, [each]) if name not in hidden]

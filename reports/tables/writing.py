@@ -24,7 +24,8 @@ def render_table(
     Args:
         frame: Any rows, such as an analysis returns.
         format: CSV keeps every column, unrounded. The others join ``X`` and ``X_sd`` as mean ±
-            deviation and show an undefined value as ``n/a``. LaTeX needs the package booktabs.
+            deviation and show an undefined value as ``n/a``. LaTeX has headings in words, and
+            needs the package booktabs.
     """
     match format:
         case "csv":
@@ -34,7 +35,7 @@ def render_table(
         case "markdown":
             return to_markdown(from_frame(frame))
         case "latex":
-            return to_latex(from_frame(frame))
+            return to_latex(from_frame(frame, in_words=True))
     raise InputError(f"There is no table format {format!r}. Use table, csv, markdown or latex.")
 
 
@@ -53,7 +54,7 @@ def to_markdown(table: Table) -> str:
 
     def write(each: Cell, room: int) -> str:
         text = markdown_text(str(each))
-        return f"**{text}**" if each.bold else text
+        return (f"**{text}**" if each.bold else text) + each.mark
 
     return _aligned(table, "pipe", write)
 
@@ -75,6 +76,7 @@ def to_latex(table: Table) -> str:
     def write(each: Cell, right: bool, room: int) -> str:
         text = latex_text(each.text.replace("-", "−") if right else each.text)
         text = rf"\textbf{{{text}}}" if each.bold else text
+        text += r"\rlap{$^\dagger$}" if each.mark else ""
         if not each.deviation:
             return text + (rf"\phantom{{$_{{\pm {0:0{room}.1f}}}$}}" if room else "")
         padding = r"\phantom{0}" * (room - len(each.deviation))

@@ -85,12 +85,12 @@ def test_buckets(gold, shown, tmp_path, single_lengths):
     assert {"0 unknown", "3+ unknown", "n/a: no gold span was missed"} <= set(shown)
 
 
-def test_correlations_show_a_constant_column_as_undefined(gold, shown, tmp_path):
+def test_correlations_leave_out_a_constant_column(gold, shown, tmp_path):
     table = analysis.domain_table("sample/captions", [(gold, trees(gold, 2))], by_genre=True)
     frame = analysis.correlate(table.assign(flat=1), factors=["word_type_rate", "flat"])
     reports.plot_correlations(frame, tmp_path / "rho.svg")
-    assert {"word type overlap", "flat"} <= set(shown)
-    assert shown.count("n/a") == 2
+    assert {"word type overlap", "flat", "n/a"} & set(shown) == {"word type overlap"}
+    assert "There is no ρ for flat." in frame.attrs["notes"]
 
 
 def test_correlations_name_their_own_score_and_control(shown, tmp_path):
@@ -136,3 +136,32 @@ def test_a_character_without_a_glyph_gets_one_plain_warning(tmp_path, caplog):
     with caplog.at_level(logging.WARNING, "reports"):
         reports.plot_scores(SCORES.assign(system="\U000e0041\U000f0001"), tmp_path / "a.png")
     assert caplog.text.count("show as boxes") == 1
+
+
+def test_one_domain_has_its_systems_on_the_axis_and_shows_their_seeds(gold):
+    runs = {"mine": [trees(gold, 2), trees(gold, 3)]}
+    figure = reports.plot_scores(analysis.evaluate(gold, runs, baselines="right"))
+    (axes,) = figure.axes
+    assert [name.get_text() for name in axes.get_yticklabels()] == ["right-branching", "mine"]
+    assert [text.get_text() for text in figure.legends[0].texts] == [
+        "± 1 s.d. over seeds",
+        "one seed",
+    ]
+    seeds = [analysis.evaluate(gold, run)["sentence_f1"][0] for run in runs["mine"]]
+    assert list(axes.collections[-1].get_offsets()[:, 0]) == pytest.approx(seeds)
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_errors_and_agreement(gold, shown, tmp_path):
+    runs = {"_mine": [trees(gold, 2), trees(gold, 3)]}
+    reports.plot_errors(analysis.errors(gold, runs, baselines="right"), tmp_path / "errors.svg")
+    frame = analysis.agreement(runs, baselines="right")
+    reports.plot_agreement(frame, tmp_path / "agreement.svg")
+    assert {"NP (1,520)", "span width (words)", f"{frame['agreement'][3]:.1f}"} <= set(shown)
+    assert shown.count("_mine") == 3
+
+
+def test_samples_of_equal_size_are_not_called_seeds(gold, shown, tmp_path):
+    frame = analysis.overlap([gold, gold.of_genres(["news"]).sentences], gold, equal_size=True)
+    reports.plot_overlap(frame, tmp_path / "overlap.svg")
+    assert {"± 1 s.d. over subsamples", "% of types covered"} <= set(shown)

@@ -43,6 +43,9 @@ def rows_of(result):
         ),
         (["correlate", "--source", "sample", "--pred", "sample/news=a.txt"], {"rho"}, ["domains"]),
         (["correlate", "domains.csv"], {"partial_rho"}, []),
+        (["errors", *NEWS, "--pred", "a.txt"], {"kind", "example"}, []),
+        (["draw", *NEWS, "--pred", "a.txt"], {"gold", "predicted"}, []),
+        (["agreement", "--pred", "a.txt", "--pred", "b.txt"], {"agreement"}, []),
     ],
 )
 def test_json_a_table_and_a_plot(run, tmp_path, command, keys, further):
@@ -76,6 +79,7 @@ def test_json_is_unrounded_and_null_where_undefined(run):
     [
         (["a.txt", "b.txt"], [("a", 1), ("b", 1)]),
         (["ours=a.txt", "b.txt", "ours=lr=1/a.txt"], [("ours", 2), ("b", 1)]),
+        (["ours=?.txt", "lr=1/*.txt"], [("ours", 2), ("a", 1)]),
         (["lr=1/a.txt", "α=2=b.txt"], [("a", 1), ("α=2", 1)]),
     ],
 )

@@ -93,3 +93,13 @@ def test_the_signature_has_all_that_can_change_the_sentences():
     stated = dict(part.split(":") for part in frame.attrs["signature"].split("|"))
     expected = options | {"language": "penn-english", "gold": gold.fingerprint}
     assert stated.items() >= {key: str(value) for key, value in expected.items()}.items()
+
+
+@pytest.mark.parametrize(
+    ("direction", "gains"), [("both", [4, -2, 1]), ("first", [4, 1]), ("second", [-2])]
+)
+def test_sentences_are_ranked_by_spans_gained(direction, gains):
+    golds = [right_branching("abc"), left_branching("abcd"), right_branching("abcdef")]
+    ours = [right_branching(tree.words) for tree in golds]
+    frame = analysis.differences(corpus_of(golds), ours, baseline="left", direction=direction)
+    assert frame["spans_gained"].tolist() == gains

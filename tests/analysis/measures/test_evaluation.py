@@ -159,3 +159,16 @@ def test_sentences_without_trees_are_counted_and_a_corpus_of_them_is_refused():
     assert frame.attrs["notes"] == ["gold: sentences without a gold tree are not scored (1)."]
     with pytest.raises(InputError, match="no trees"):
         analysis.evaluate(replace(gold, sentences=(bare,)), baselines="left")
+
+
+def test_systems_are_tested_against_one_with_holms_correction():
+    gold = corpus_of([right_branching("abcd")] * 8)
+    good, bad = ([build("abcd")] * 8 for build in (right_branching, left_branching))
+    systems = {"steady": good, "erratic": [good, bad], "same": bad}
+    frame = analysis.evaluate(gold, systems, baselines=["left", "oracle"], against="left")
+    assert frame[["difference", "p_holm"]][:2].isna().all(axis=None)
+    assert frame["difference"][2:].tolist() == [100, 50, 0]
+    assert frame["p_value"][2:].tolist() == [2 / 256, 2 / 256, 1]
+    assert frame["p_holm"][2:].tolist() == pytest.approx([3 * 2 / 256, 1, 1])
+    with pytest.raises(InputError, match="no system 'best'"):
+        analysis.evaluate(gold, systems, against="best")

@@ -94,6 +94,7 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     tables, scores = results.tables, results.tables["scores"]
     assert not results.about["gaps"]
     assert [name for name, frame in tables.items() if frame.empty] == []
+    assert set(tables["errors"]["system"]) == {"τVC-PCFG"}
     assert len(tables["targets"]) == 5 + 13
     assert set(tables["correlations"].query("system == 'τVC-PCFG'")["points"]) == {15}
     assert set(tables["overlap"]["source"]) == {"coco", "wsj-l10", "brown-l10", "enweb-l10"}

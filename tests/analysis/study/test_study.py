@@ -46,6 +46,7 @@ corpus = "sample/email"
 vectors = "sample"
 settings = { epochs = 1 }
 """
+REPARSED = {"parse": 2, "score": 1, "compare": 1}
 
 
 @pytest.fixture
@@ -87,6 +88,10 @@ def test_ready_made_predictions_give_what_the_analyses_give(ready, tmp_path, run
     assert scores.query("perm")["sentence_f1"].item() == shuffled["sentence_f1"]
     ranges = tables["buckets"].query("target == '=1+1' and binning == 'range'")
     assert ranges["missed"].tolist() == analysis.buckets("sample", files)["missed"].tolist()
+    both = tables["agreement"].query("target == '=1+1' and first == second == 'theirs'")
+    assert both["agreement"].item() == analysis.agreement(files)["agreement"].item()
+    labels = tables["errors"].query("target == '=1+1' and item == 'NP'")
+    assert labels["recall"].item() == pytest.approx(expected["NP"][0])
     assert tables["overlap"].query("target == 'raw.txt'")["factor"].tolist() == ["word"]
 
     points = tables["domains"].query("system == 'theirs' and correlated")
@@ -141,23 +146,23 @@ def test_missing_inputs_are_all_named_and_can_be_skipped(write, tmp_path, run):
 @pytest.mark.parametrize(
     ("old", "new", "redone"),
     [
-        ('"ours"', '"renamed"', {"score": 1}),
+        ('"ours"', '"renamed"', {"score": 1, "compare": 1}),
         ("shuffles = 10", "shuffles = 20", {"score": 1}),
         ("shuffles = 10", 'shuffles = 10\ntitle = "Other"', {}),
-        ("[0, 1]", "[0, 1, 2]", {"train": 1, "parse": 1, "score": 1}),
-        ("epochs = 1", "epochs = 2", {"train": 2, "parse": 2, "score": 1}),
-        ("epochs = 1", 'epochs = 1, decode = "viterbi"', {"parse": 2, "score": 1}),
-        ("epochs = 1", "epochs = 1, punctuation_penalty = 2", {"parse": 2, "score": 1}),
+        ("[0, 1]", "[0, 1, 2]", REPARSED | {"train": 1, "parse": 1}),
+        ("epochs = 1", "epochs = 2", REPARSED | {"train": 2}),
+        ("epochs = 1", 'epochs = 1, decode = "viterbi"', REPARSED),
+        ("epochs = 1", "epochs = 1, punctuation_penalty = 2", REPARSED),
         ("preset", 'embeddings = ["random", "direct"]\npreset', {"parse": 2, "score": 1}),
         (
             "[[systems]]",
             '[[targets]]\ncorpus = "sample/fiction"\n[[systems]]',
-            {"parse": 2, "describe": 1, "overlap": 1, "score": 2},
+            REPARSED | {"describe": 1, "overlap": 1, "score": 2},
         ),
         (
-            "[[systems]]",
-            '[[systems]]\nname = "pooled"\ncorpus = "@news"\n[[systems]]',
-            {"train": 2, "parse": 2, "score": 1},
+            "epochs = 1 }",
+            'epochs = 1 }\n[[systems]]\nname = "pooled"\ncorpus = "@news"',
+            REPARSED | {"train": 2},
         ),
     ],
 )

@@ -11,7 +11,7 @@ import corpora
 from reports import write_report
 from reports.items import analysis_tables, score_tables
 from reports.items.item import Results, select
-from reports.page.summary import summarise
+from reports.page.summary import findings, lead
 from reports.tables.writing import to_plain
 from tests.reports.inspection import Page, typeset
 from tests.reports.made_up import NOTE, made_up
@@ -84,8 +84,8 @@ def test_all_the_tables_compile(folder):
     assert all(shown in text for shown in ["=1+1", "<script>", "&$x$", "Published S-F1"])
 
 
-def test_the_studys_notes_stand_beside_every_item_and_inside_the_figure_files(folder, page):
-    assert page.texts.count(NOTE) == 1 + sum(tag == "figure" for tag, _ in page.tags)
+def test_the_studys_notes_stand_once_on_the_page_and_inside_the_figure_files(folder, page):
+    assert page.texts.count(NOTE) == 1
     assert NOTE in (folder / "figures/figure-1.svg").read_text(encoding="utf-8")
 
 
@@ -135,21 +135,23 @@ def test_the_summary_restates_the_results():
     scores["sentence_f1"] = 40.0
     own = select(scores, system="τVC-PCFG", perm=False, default=True).index
     scores.loc[own, ["sentence_f1", "sentence_f1_sd"]] = [[66.3, 2.1], [35.3, 1.3]]
-    summary = summarise(results)
-    assert summary[:2] == [
-        "The S-F1 of τVC-PCFG ranges from 35.3 ± 1.3 on far to 66.3 ± 2.1 on near.",
-        "τVC-PCFG is above right-branching on 1 of 2 targets; the difference runs from "
-        "−4.7 S-F1 on far to +26.3 on near.",
-    ]
-    assert sum("Right-branching, which sees no words, has ρ" in each for each in summary) == 2
-    assert any("overlap have ρ = −0.60 (p = 0.020); with mean length" in each for each in summary)
+    assert lead(results) == (
+        "τVC-PCFG is above right-branching on 1 of the 2 targets (−4.7 to +26.3 S-F1). "
+        "The S-F1 of τVC-PCFG ranges from 35.3 ± 1.3 on far to 66.3 ± 2.1 on near."
+    )
+    answer = findings(results)["What predicts its score?"]
+    assert answer.count("for right-branching, which sees no words, ρ = −0.60") == 2
+    assert "overlap has ρ = −0.60 (p = 0.020), or ρ = −0.25 (p = 0.40) with mean length" in answer
+    tests = results.tables["correlations"]
+    tests.loc[tests["system"] == "right", "points"] = 12
+    assert "right-branching" not in findings(results)["What predicts its score?"]
 
 
 @pytest.mark.parametrize("emptied", list(made_up({}).tables))
 def test_the_summary_survives_any_table_being_empty(emptied):
     results = made_up({"wsj": []})
     tables = {**results.tables, emptied: results.tables[emptied][:0]}
-    assert summarise(Results(tables, results.about))
+    assert lead(Results(tables, results.about)) or findings(Results(tables, results.about))
 
 
 @pytest.mark.parametrize("tables", [{}, {n: t[:0] for n, t in made_up({}).tables.items()}])

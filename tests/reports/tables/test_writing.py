@@ -59,7 +59,7 @@ def test_precision_suits_the_column(column, value, shown):
 
 @pytest.mark.parametrize("format", ["table", "csv", "markdown", "latex"])
 def test_a_frame_without_rows_keeps_its_header(format):
-    assert "system" in render_table(FRAME[:0], format)
+    assert "system" in render_table(FRAME[:0], format).lower()
 
 
 def test_an_unknown_format_is_refused():
@@ -118,3 +118,23 @@ def test_tables_load_no_plotting_library():
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_papers_table(tmp_path):
+    frame = pd.DataFrame({"system": ["oracle", "right", "ours"], "NP": [100.0, 70, 60]})
+    frame = frame.assign(sentence_f1=[85.0, 40, 55], p_holm=[None, None, 0.01], seed_p_value=0.5)
+    frame.attrs["best"] = ["NP", "sentence_f1"]
+    latex = render_table(frame, "latex")
+    assert latex.splitlines()[2:8] == [
+        r"System & NP & S-F1 & p (Holm) & p (seeds) \\",
+        r"\midrule",
+        r"right-branching & \textbf{70.0} & 40.0 &  & 0.50 \\",
+        r"ours & 60.0 & \textbf{55.0}\rlap{$^\dagger$} & 0.010 & 0.50 \\",
+        r"\midrule",
+        r"oracle & 100.0 & 85.0 &  & 0.50 \\",
+    ]
+    assert "**55.0**†" in render_table(frame, "markdown")
+    (file := tmp_path / "table.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}\end{{document}}"
+    )
+    assert "55.0†" in typeset(file)

@@ -1,0 +1,72 @@
+"""The command that makes one tree from several parsers' trees."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import corpora
+import parser
+from analysis.cli.options import CORPUS
+from corpora.support.atomic import write_text
+from corpora.support.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def vote(
+    pred: Annotated[
+        list[str], Option(metavar="[NAME=]FILE", help="Predicted trees. Each file has a vote.")
+    ],
+    weight: Annotated[
+        list[str] | None,
+        Option(metavar="[NAME=]W", help="The weight of each file of a system; by default 1."),
+    ] = None,
+    input: Annotated[
+        str | None,
+        Option(metavar="CORPUS", help=f"What was parsed: {CORPUS}. By default, the first file."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
+    ] = None,
+) -> None:
+    """For each sentence, the binary tree whose spans have the most votes."""
+    from analysis.scoring.inputs import text_of
+    from analysis.scoring.systems import name_runs
+
+    systems = name_runs(pred)
+    weights = _weights(weight or (), list(systems))
+    runs = [(run, weights[name]) for name, seeds in systems.items() for run in seeds]
+    if len(runs) < 2:
+        raise InputError("A vote needs at least two files. Give another --pred FILE.")
+    text = text_of(input, systems)
+    ballots = [corpora.read_predictions(run, text) for run, _ in runs]
+    trees = parser.vote(ballots, weights=[share for _, share in runs])
+    lines = "".join(f"{corpora.write_brackets(tree)}\n" for tree in trees)
+    if out is None or str(out) == "-":
+        sys.stdout.write(lines)
+    else:
+        write_text(out, lines)
+        logger.info("Wrote %s lines to %s", f"{len(trees):,}", out)
+
+
+def _weights(values: Sequence[str], systems: list[str]) -> dict[str, float]:
+    """Weights by name, or else one for each system in order."""
+    names = [value.rpartition("=")[0] for value in values]
+    if len(names) == len(systems) and not any(names):
+        names = systems
+    try:
+        weights = {
+            name: float(value.rpartition("=")[2]) for name, value in zip(names, values, strict=True)
+        }
+    except ValueError:
+        weights = {}
+    if len(weights) < len(values) or weights.keys() - set(systems):
+        raise InputError(
+            f"--weight takes NAME=NUMBER, at most once for each of {', '.join(systems)}, or a "
+            f"number for each in turn. It got {', '.join(values)}."
+        )
+    return dict.fromkeys(systems, 1.0) | weights

@@ -1,0 +1,119 @@
+"""Chosen sentences, each with its gold tree and several systems' trees."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+import corpora
+from analysis.frames import require_at_least
+from analysis.measures.evaluation import system_runs
+from analysis.measures.measure import Case, Frames, Measure
+from analysis.scoring.brackets import Brackets
+from analysis.scoring.counts import count
+from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_corpus, read_test_set
+from analysis.scoring.systems import Predictions
+from corpora import Corpus, InputError, Phrase, Sentence, Tree
+
+#: Trees of these lengths are worth looking at and still fit side by side.
+_HANDY_LENGTHS = range(5, 13)
+_COLUMNS = ["system", "target", "genre", "sentence", "kind", "words", "gold", "predicted"]
+_COLUMNS += ["sentence_f1"]
+
+
+def draw(
+    gold: CorpusLike,
+    predictions: Predictions | None = None,
+    *,
+    sentences: Sequence[str | int] = (),
+    baselines: str | Sequence[str] = (),
+    convention: str = "paper",
+    seed: int = 0,
+) -> pd.DataFrame:
+    """A row per sentence and system, with both trees in brackets, for ``reports`` to draw.
+
+    A system is shown by its first seed.
+
+    Args:
+        gold: The gold trees: a corpus, its name or its path.
+        predictions: As for ``evaluate``.
+        sentences: Each by its id, or its number in the gold from 1. By default the first system's
+            best, typical and worst among those of 5 to 12 words.
+        baselines: Trees that need no parser: left, right, random or oracle.
+        convention: Which spans count for F1: paper, no-root, with-root or evalb.
+        seed: Seeds the random baseline.
+    """
+    require_at_least(0, seed=seed)
+    corpus = as_corpus(gold)
+    test_set = read_test_set(corpus, predictions, convention)
+    named = [sentences] if isinstance(sentences, str | int) else sentences
+    chosen = {_find(corpus, test_set, str(each)): "chosen" for each in named}
+    return test_set.signed(_rows(test_set, baselines, seed, chosen), seed=seed)
+
+
+def _find(corpus: Corpus, test_set: TestSet, name: str) -> int:
+    found = [each for each in corpus if each.id == name]
+    if not found and name.isdecimal() and int(name):
+        found = list(corpus.sentences[int(name) - 1 : int(name)])
+    if not found:
+        raise InputError(
+            f"{corpus.name} has no sentence {name!r}. Give an id, such as "
+            f"{corpus.sentences[0].id!r}, or a number from 1 to {len(corpus):,}."
+        )
+    if found[0] not in test_set.sentences:
+        raise InputError(f"Sentence {name} has one word or no gold tree. Choose another.")
+    return test_set.sentences.index(found[0])
+
+
+def _rows(
+    test_set: TestSet, baselines: str | Sequence[str], seed: int, chosen: dict[int, str]
+) -> pd.DataFrame:
+    systems = system_runs(test_set, baselines, seed)
+    firsts = {name: systems[name][0] for name in (*test_set.runs, *systems)}
+    f1 = {
+        name: count(test_set.gold, run, test_set.convention)["f1"].to_numpy()
+        for name, run in firsts.items()
+    }
+    rows = []
+    for at, kind in (chosen or _telling(test_set, next(iter(f1.values())))).items():
+        sentence = test_set.sentences[at]
+        assert sentence.tree
+        about = [
+            test_set.target,
+            sentence.genre or WHOLE,
+            sentence.id,
+            kind,
+            " ".join(sentence.words),
+        ]
+        for name, run in firsts.items():
+            tree = (
+                test_set.trees[name][0][at] if name in test_set.trees else _tree(sentence, run, at)
+            )
+            trees = map(corpora.write_brackets, (sentence.tree, tree))
+            rows.append([name, *about, *trees, 100 * f1[name][at]])
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _telling(test_set: TestSet, f1: np.ndarray) -> dict[int, str]:
+    """The best, the median and the worst sentence among those of a handy length."""
+    handy = np.flatnonzero(np.isin(test_set.gold.lengths, _HANDY_LENGTHS))
+    candidates = handy if len(handy) else np.arange(len(f1))
+    ranked = candidates[np.argsort(-f1[candidates], kind="stable")]
+    kinds = {ranked[0]: "best", ranked[-1]: "worst", ranked[len(ranked) // 2]: "typical"}
+    return {at: kinds[at] for at in ranked if at in kinds}
+
+
+def _tree(sentence: Sentence, run: Brackets, at: int) -> Tree:
+    own = run.where(run.sentence == at)
+    spans = sorted(zip(own.end.tolist(), (-own.start).tolist(), strict=True))
+    phrases = tuple(Phrase("X", -start, end) for end, start in spans)
+    return Tree(sentence.words, ("X",) * len(sentence.words), phrases)
+
+
+def _study(case: Case) -> Frames:
+    return {"examples": _rows(case.test_set, (), 0, {})}
+
+
+MEASURE = Measure(
+    draw, [], plot="plot_trees", render="render_trees", study=_study, saved={"examples": _COLUMNS}
+)
