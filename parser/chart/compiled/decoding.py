@@ -5,40 +5,39 @@ from typing import Any
 
 import numba
 
-from parser.chart.compiled.layout import Blocks, blocks_at, clear, pack
-from parser.chart.compiled.products import Array, fill, kernel, max_dots, max_product, square
+from parser.chart.compiled.layout import Blocks, blocks_at, fill, pack
+from parser.chart.compiled.matrices import Array, kernel, rows, same_end, same_width, transposed
+from parser.chart.compiled.products import max_dots, max_product
+from parser.chart.compiled.simd import add
 from parser.chart.compiled.threads import job
 
 
 @kernel
-def _fill_best(best: Array, words: Array, spans: Array, rules: Blocks, memory: Array) -> None:
+def _fill_best(best: Array, words: Array, spans: Array, rules: Blocks, memory: Any) -> None:
     """``best[i, j, A]`` becomes the score of the best subtree with A over words i to j."""
-    n, (p, area) = len(words), rules.inner.shape
-    firsts, lasts, pairs, boths = memory[0], memory[1], memory[2], memory[3]
-    values = memory[4][:, :p]
-    for contracted in (firsts, lasts, boths):
-        fill(contracted[:n], -math.inf)
-    max_product(firsts[:n, :area], words, rules.first)
-    max_product(boths[:n, : rules.both.shape[1]], words, rules.both)
-    max_dots(lasts[:n, :area], words, rules.last)
+    n, nt, tags, p, q = len(words), rules.nt, rules.tags, rules.p, rules.q
+    firsts, lasts, pairs, boths = memory
+    for array in (best, firsts, lasts, boths):
+        fill(array, 0, len(array), -math.inf)
+    max_product(rows(firsts, 0), rows(words, 0), rules.first, (n - 2, tags, nt * p), False)
+    max_product(rows(boths, 0), rows(words, 0), rules.both, (n - 1, tags, nt * q), False)
+    max_dots(rows(lasts, 2), rows(words, 2), rules.last, (n - 2, q, nt * p))
     for width in range(2, n + 1):
         count = n - width + 1
-        fill(values[:count], -math.inf)
-        fill(pairs[:count, :area], -math.inf)
         for i in range(count):
-            j, value = i + width, values[i : i + 1]
+            j, cell = i + width, rows(best, i, i + width)
             if width == 2:
-                max_dots(value, words[i + 1 : j], square(boths[i][: rules.both.shape[1]], p))
+                max_dots(cell, rows(words, i + 1), rows(boths, i, 0), (1, q, nt))
                 continue
-            max_dots(value, best[i + 1, j : j + 1], square(firsts[i][:area], p))
-            max_dots(value, best[i, j - 1 : j], square(lasts[j - 1][:area], p))
-            lefts, rights = best[i, i + 2 : j - 1], best[i + 2 : j - 1, j]
-            max_product(square(pairs[i][:area], p), lefts.T, rights)
+            max_dots(cell, rows(best, i + 1, j), rows(firsts, i, 0), (1, p, nt))
+            max_dots(cell, rows(best, i, j - 1), rows(lasts, j - 1, 0), (1, p, nt))
+            lefts, rights = transposed(rows(best, i, i + 2)), same_end(best, i + 2, j)
+            max_product(rows(pairs, i, 0), lefts, rights, (nt, width - 3, p), False)
         if width > 3:
-            max_dots(values[:count], pairs[:count, :area], rules.inner)
+            max_dots(same_width(best, 0, width), rows(pairs, 0), rules.inner, (count, nt * p, nt))
         for i in range(count):
-            for a in range(p):
-                best[i, i + width, a] = values[i, a] + spans[i, i + width]
+            cell = rows(best, i, i + width)
+            add(p, cell, cell, spans[i, i + width])
 
 
 @kernel
@@ -55,9 +54,9 @@ def _trace(labels: Array, best: Array, words: Array, rules: Array) -> None:
             for k in range(i + 1, j):
                 left = words[i][:tags] if k == i + 1 else best[i, k][:nonterminals]
                 right = words[k][:tags] if k == j - 1 else best[k, j][:nonterminals]
-                rows = rules[labels[i, j]][nonterminals if k == i + 1 else 0 :]
+                choices = rules[labels[i, j]][nonterminals if k == i + 1 else 0 :]
                 for b in range(len(left)):
-                    row = rows[b][nonterminals if k == j - 1 else 0 :]
+                    row = choices[b][nonterminals if k == j - 1 else 0 :]
                     for c in range(len(right)):
                         if row[c] + right[c] + left[b] > top:
                             top, choice = row[c] + right[c] + left[b], (k, b, c)
@@ -68,14 +67,14 @@ def _trace(labels: Array, best: Array, words: Array, rules: Array) -> None:
 @job
 def viterbi(worker: int, arguments: Any) -> None:
     """Fill ``labels``, which starts at −1, and ``scores``, which starts at −∞."""
-    packed, best, memory, words, rules, roots, spans, lengths, labels, scores = arguments
-    blocks = blocks_at(packed, worker)
-    clear(blocks, -math.inf)
+    room, best, squares, boths, words, rules, roots, spans, lengths, labels, scores = arguments
+    blocks, own = blocks_at(room, worker, rules, -math.inf), squares[worker]
+    memory = own[0], own[1], own[2], boths[worker]
     for b in range(worker, len(lengths), len(best)):
         n, grammar = lengths[b], rules[b % len(rules)]
         if len(rules) > 1 or b == worker:
-            pack(blocks, grammar)
-        _fill_best(best[worker], words[b][:n], spans[b], blocks, memory[worker])
+            pack(blocks, grammar, None)
+        _fill_best(best[worker], words[b][:n], spans[b], blocks, memory)
         for a in range(len(grammar) if n > 1 else 0):
             if roots[b, a] + best[worker, 0, n, a] > scores[b]:
                 scores[b], labels[b, 0, n] = roots[b, a] + best[worker, 0, n, a], a

@@ -1,86 +1,150 @@
-"""The two small matrix products from which the compiled charts are built, in two semirings."""
+"""The two small matrix products from which the compiled charts are built, in two semirings.
 
+A BLAS call costs more than such a product, and brings a second thread pool. Each works on tiles of
+the result that stay in registers. Along its columns, a matrix is read a panel of `PANEL`
+consecutive numbers at a time, so it must be padded to that; only the left of `add_product` is read
+number by number.
+"""
+
+import math
 from typing import Any
 
-import numba
-import numpy as np
-from numpy.typing import NDArray
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
-from parser.chart.compiled.simd import LANES, load, semiring_operations, spread, store
+from parser.chart.compiled.matrices import Matrix, address, at, intrinsic, kernel
+from parser.chart.compiled.simd import LANES, PANEL, load, shuffle, spread, store, times_plus
 
-Array = NDArray[Any]
-PADDING = 32
+Shape = tuple[int, int, int]  # the result's rows, the length of each sum, the result's columns
+# Twelve running totals hide the latency of a multiply-add, and fit AVX2's sixteen registers.
+_TALLEST = 12 * LANES // PANEL
+# So many columns of a dozen rows stay in the first-level cache.
+_STRETCH = 16 * PANEL
 
-# Kernels allocate nothing. Without reference counts, threads can take views of one array for free.
-kernel: Any = numba.njit(  # type: ignore[call-overload]
-    _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+
+class _Tile:
+    """Writes the instructions for one tile, over (+, ×) or, if ``tropical``, over (max, +)."""
+
+    def __init__(self, builder: Any, number: Any, height: int, tropical: bool) -> None:
+        self.builder, self.tropical = builder, tropical
+        self.rows = [cgutils.intp_t(row) for row in range(height)]
+        self.kind = ir.VectorType(number, LANES)
+        self.zero = self.kind(-math.inf if tropical else 0.0)
+
+    def plus(self, left: Any, right: Any) -> Any:
+        if self.tropical:
+            return self.builder.select(self.builder.fcmp_ordered(">", left, right), left, right)
+        return self.builder.fadd(left, right)
+
+    def totals(self, count: int) -> list[list[Any]]:
+        """``count`` columns of running totals."""
+        return [
+            [cgutils.alloca_once_value(self.builder, self.zero) for _ in self.rows]
+            for _ in range(count)
+        ]
+
+    def accumulate(self, totals: list[Any], lefts: list[Any], right: Any) -> None:
+        builder = self.builder
+        for total, left in zip(totals, lefts, strict=True):
+            if self.tropical:
+                builder.store(self.plus(builder.load(total), builder.fadd(left, right)), total)
+            else:
+                builder.store(times_plus(builder, left, right, builder.load(total)), total)
+
+    def product(self, out: Any, left: Any, right: Any, depth: Any, keep: Any) -> None:
+        """One panel of ``left @ right``, added to ``out`` or, unless ``keep``, in its place."""
+        builder, offsets = self.builder, range(0, PANEL, LANES)
+        totals = self.totals(len(offsets))
+        places = [
+            (total, address(builder, out, row), offset)
+            for offset, column in zip(offsets, totals, strict=True)
+            for row, total in zip(self.rows, column, strict=True)
+        ]
+        with builder.if_then(cgutils.is_not_null(builder, keep)):
+            for total, first, offset in places:
+                builder.store(load(builder, first, self.kind, offset), total)
+        with cgutils.for_range(builder, depth) as loop:
+            numbers = (builder.load(address(builder, left, row, loop.index)) for row in self.rows)
+            lefts = [spread(builder, number) for number in numbers]
+            first = address(builder, right, loop.index)
+            for offset, column in zip(offsets, totals, strict=True):
+                self.accumulate(column, lefts, load(builder, first, self.kind, offset))
+        for total, first, offset in places:
+            store(builder, first, builder.load(total), offset)
+
+    def dots(self, out: Any, left: Any, right: Any, depth: Any, _: Any) -> None:
+        """Add four columns of ``left @ right.T`` to ``out``."""
+        builder, totals, index = self.builder, self.totals(4), cgutils.intp_t
+        with cgutils.for_range_slice(builder, index(0), depth, index(PANEL)) as (k, _):
+            for offset in range(0, PANEL, LANES):
+                firsts = (address(builder, left, row, k) for row in self.rows)
+                lefts = [load(builder, first, self.kind, offset) for first in firsts]
+                for j, column in enumerate(totals):
+                    first = address(builder, right, index(j), k)
+                    self.accumulate(column, lefts, load(builder, first, self.kind, offset))
+        for row, four in zip(self.rows, zip(*totals, strict=True), strict=True):
+            a, b, c, d = map(builder.load, four)
+            sums = self.fold(self.fold(a, b), self.fold(c, d))
+            first = address(builder, out, row)
+            total = load(builder, first, ir.VectorType(self.kind.element, 4))
+            for lane in range(0, LANES, 4):
+                total = self.plus(total, shuffle(builder, sums, sums, range(lane, lane + 4)))
+            store(builder, first, total)
+
+    def fold(self, low: Any, high: Any) -> Any:
+        """Add neighbouring lanes within each group of four, where shuffling is cheapest."""
+        evens = [group + k for group in range(0, LANES, 4) for k in (0, 2, LANES, LANES + 2)]
+        odds = [lane + 1 for lane in evens]
+        return self.plus(*(shuffle(self.builder, low, high, lanes) for lanes in (evens, odds)))
+
+
+def _tiles(method: Any, tropical: bool) -> Any:
+    """``function(out, left, right, depth, keep, height)``, for any height up to the tallest."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        *operands, wanted = arguments
+        number = context.get_value_type(signature.args[0][0].dtype)
+        for height in range(1, _TALLEST + 1):
+            with builder.if_then(builder.icmp_signed("==", wanted, wanted.type(height))):
+                method(_Tile(builder, number, height, tropical), *operands)
+
+    def typer(_: Any, out: Any, left: Any, right: Any, depth: Any, keep: Any, height: Any) -> Any:
+        return types.void(out, left, right, types.intp, types.boolean, types.intp), emit
+
+    return intrinsic(typer)
+
+
+@kernel
+def _height(remaining: int) -> int:
+    """The rows of the next tile. A single row is slow, so none is left over."""
+    return _TALLEST - 1 if remaining == _TALLEST + 1 else min(remaining, _TALLEST)
 
 
 def _products(tropical: bool) -> tuple[Any, Any]:
-    multiply_add, add_totals = semiring_operations(tropical)
-    zero = -np.inf if tropical else 0.0
+    product_tile, dots_tile = _tiles(_Tile.product, tropical), _tiles(_Tile.dots, tropical)
 
-    def product(out: Array, left: Array, right: Array) -> None:
-        """``out += left @ right``. Rows of ``out`` and ``right`` are contiguous and padded."""
-        rows, depth = left.shape
-        tiled = rows - rows % 4
-        for j in range(0, out.shape[1], 2 * LANES):
-            h = j + LANES
-            for i in range(0, tiled, 4):
-                a, b = load(out, i, j), load(out, i, h)
-                c, d = load(out, i + 1, j), load(out, i + 1, h)
-                e, f = load(out, i + 2, j), load(out, i + 2, h)
-                g, m = load(out, i + 3, j), load(out, i + 3, h)
-                for k in range(depth):
-                    low, high = load(right, k, j), load(right, k, h)
-                    x = spread(out, left[i, k])
-                    a, b = multiply_add(a, x, low), multiply_add(b, x, high)
-                    x = spread(out, left[i + 1, k])
-                    c, d = multiply_add(c, x, low), multiply_add(d, x, high)
-                    x = spread(out, left[i + 2, k])
-                    e, f = multiply_add(e, x, low), multiply_add(f, x, high)
-                    x = spread(out, left[i + 3, k])
-                    g, m = multiply_add(g, x, low), multiply_add(m, x, high)
-                for row, (low, high) in enumerate(((a, b), (c, d), (e, f), (g, m))):
-                    store(out, i + row, j, low)
-                    store(out, i + row, h, high)
-            for i in range(tiled, rows):
-                a, b = load(out, i, j), load(out, i, h)
-                for k in range(depth):
-                    x = spread(out, left[i, k])
-                    a = multiply_add(a, x, load(right, k, j))
-                    b = multiply_add(b, x, load(right, k, h))
-                store(out, i, j, a)
-                store(out, i, h, b)
+    def product(out: Matrix, left: Matrix, right: Matrix, shape: Shape, keep: bool) -> None:
+        """``out += left @ right``, or unless ``keep``, ``out = left @ right``."""
+        rows, depth, columns = shape
+        for j in range(0, columns, PANEL):
+            i = 0
+            while i < rows:
+                height = _height(rows - i)
+                product_tile(at(out, i, j), at(left, i, 0), at(right, 0, j), depth, keep, height)
+                i += height
 
-    def dots(out: Array, left: Array, right: Array) -> None:
-        """``out += left @ right.T``. The rows of all three are contiguous and padded."""
-        rows, depth = left.shape
-        for j in range(0, out.shape[1], 4):
-            for i in range(0, rows - 1, 2):
-                a = b = c = d = e = f = g = m = spread(out, zero)
-                for k in range(0, depth, LANES):
-                    upper, lower = load(left, i, k), load(left, i + 1, k)
-                    x = load(right, j, k)
-                    a, e = multiply_add(a, x, upper), multiply_add(e, x, lower)
-                    x = load(right, j + 1, k)
-                    b, f = multiply_add(b, x, upper), multiply_add(f, x, lower)
-                    x = load(right, j + 2, k)
-                    c, g = multiply_add(c, x, upper), multiply_add(g, x, lower)
-                    x = load(right, j + 3, k)
-                    d, m = multiply_add(d, x, upper), multiply_add(m, x, lower)
-                add_totals(out, i, j, (a, b, c, d))
-                add_totals(out, i + 1, j, (e, f, g, m))
-            if rows % 2:
-                a = b = c = d = spread(out, zero)
-                for k in range(0, depth, LANES):
-                    x = load(left, rows - 1, k)
-                    a = multiply_add(a, x, load(right, j, k))
-                    b = multiply_add(b, x, load(right, j + 1, k))
-                    c = multiply_add(c, x, load(right, j + 2, k))
-                    d = multiply_add(d, x, load(right, j + 3, k))
-                add_totals(out, rows - 1, j, (a, b, c, d))
+    def dots(out: Matrix, left: Matrix, right: Matrix, shape: Shape) -> None:
+        """``out += left @ right.T``. The columns of the result are rounded up to fours."""
+        rows, depth, columns = shape
+        for k in range(0, depth, _STRETCH):
+            stretch = min(depth - k, _STRETCH)
+            for j in range(0, columns, 4):
+                i = 0
+                while i < rows:
+                    height = _height(rows - i)
+                    dots_tile(at(out, i, j), at(left, i, k), at(right, j, k), stretch, True, height)
+                    i += height
 
     # Numba tells functions of one name apart by a counter that starts anew in each process, so
     # code from its cache could call the other semiring's.
@@ -91,18 +155,3 @@ def _products(tropical: bool) -> tuple[Any, Any]:
 
 add_product, add_dots = _products(tropical=False)
 max_product, max_dots = _products(tropical=True)
-
-
-@kernel
-def fill(matrix: Array, value: float) -> None:
-    """Set a matrix with contiguous, padded rows to one value."""
-    for i in range(matrix.shape[0]):
-        for j in range(0, matrix.shape[1], LANES):
-            store(matrix, i, j, spread(matrix, value))
-
-
-@numba.njit(inline="always")
-def square(row: Array, rows: int) -> Array:
-    """A contiguous row that ``flat`` made room for, seen as a matrix."""
-    size = len(row) - PADDING
-    return row[:size].reshape(rows, size // rows)

@@ -1,118 +1,133 @@
-"""Machine vectors for numba, and control of denormal numbers.
+"""Machine vectors for numba, arithmetic on rows of numbers, and control of denormal numbers.
 
-The chart multiplies thousands of matrices about 32 wide. A BLAS call costs more than such a
-product and brings a second thread pool, and numba's own vectoriser keeps no tile in registers.
-These few primitives let `products` do that; LLVM lowers them to whatever the processor has.
+The chart works on thousands of rows about 32 long. numba's own loops spend longer preparing for
+such a row than computing it, so these are written in LLVM's vectors, which every processor lowers.
 """
 
+import math
 import platform
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import models, register_model
+
+from parser.chart.compiled.matrices import address, intrinsic
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 LANES = 16 if _X86 and binding.get_host_cpu_features().get("avx512f") else 8
-_INT32 = ir.IntType(32)
-# Callers do not pass the first argument, which numba's own annotations overlook.
-intrinsic: Any = extending.intrinsic
+PANEL = 32  # numbers that are worked on together
+INT32 = ir.IntType(32)
 
 
-class Vector(types.Type):
-    """``LANES`` numbers in a register."""
-
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"Vector({dtype})")
-
-
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int) -> Any:
-    """A pointer to ``matrix[row, column:column + lanes]``, whose rows must be contiguous."""
-    matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
-    offset = builder.mul(arguments[1], builder.extract_value(matrix.strides, 0))
-    first = builder.gep(cgutils.pointer_add(builder, matrix.data, offset), [arguments[2]])
-    element = context.get_value_type(signature.args[0].dtype)
-    return builder.bitcast(first, ir.VectorType(element, lanes).as_pointer())
-
-
-def _shuffle(builder: Any, low: Any, high: Any, lanes: Any) -> Any:
-    mask = ir.Constant(ir.VectorType(_INT32, len(lanes)), list(lanes))
+def shuffle(builder: Any, low: Any, high: Any, lanes: Any) -> Any:
+    mask = ir.Constant(ir.VectorType(INT32, len(lanes)), list(lanes))
     return builder.shuffle_vector(low, high, mask)
 
 
+def spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+    return shuffle(builder, builder.insert_element(empty, value, INT32(0)), empty, [0] * lanes)
+
+
+def load(builder: Any, first: Any, kind: Any, offset: int = 0) -> Any:
+    """The vector of type ``kind`` that starts ``offset`` numbers after ``first``."""
+    pointer = builder.bitcast(builder.gep(first, [INT32(offset)]), kind.as_pointer())
+    return builder.load(pointer, align=1)
+
+
+def store(builder: Any, first: Any, vector: Any, offset: int = 0) -> None:
+    pointer = builder.bitcast(builder.gep(first, [INT32(offset)]), vector.type.as_pointer())
+    builder.store(vector, pointer, align=1)
+
+
+def _joined(builder: Any, vectors: list[Any]) -> Any:
+    if len(vectors) == 1:
+        return vectors[0]
+    half = len(vectors) // 2
+    low, high = _joined(builder, vectors[:half]), _joined(builder, vectors[half:])
+    return shuffle(builder, low, high, range(2 * low.type.count))
+
+
+def times_plus(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    return builder.fadd(builder.fmul(left, right, flags=["contract"]), addend, flags=["contract"])
+
+
+def _exp(builder: Any, x: Any) -> Any:
+    """exp(x) for x ≤ 0, as 2^k exp(x − k ln 2) by Taylor's series. It is 0 where it underflows."""
+    number = np.finfo(np.float32 if x.type.element == ir.FloatType() else np.float64)
+    bits = ir.VectorType(ir.IntType(number.bits), x.type.count)
+    # Adding this rounds to a whole number, and leaves the exponent of 2^k in the lowest bits.
+    rounder = 1.5 * 2**number.nmant + number.maxexp - 1
+    rounded = times_plus(builder, x, x.type(1 / math.log(2)), x.type(rounder))
+    rest = times_plus(builder, builder.fsub(rounded, x.type(rounder)), x.type(-math.log(2)), x)
+    series, *lower = (
+        x.type(1 / math.factorial(power)) for power in range(7 if number.bits == 32 else 13, -1, -1)
+    )
+    for coefficient in lower:
+        series = times_plus(builder, series, rest, coefficient)
+    power = builder.bitcast(builder.shl(builder.bitcast(rounded, bits), bits(number.nmant)), x.type)
+    underflows = builder.fcmp_ordered("<", x, x.type(math.log(number.tiny)))
+    return builder.select(underflows, x.type(0.0), builder.fmul(series, power))
+
+
 @intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+def exp(_: Any, x: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, LANES), align=1)
+        return builder.extract_element(_exp(builder, spread(builder, arguments[0], 4)), INT32(0))
 
-    return Vector(matrix.dtype)(matrix, types.intp, types.intp), emit
+    return x(x), emit
 
 
-@intrinsic
-def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
+def _rowwise(operation: Callable[..., Any]) -> Any:
+    """``function(count, out, *operands)``, on ``count`` consecutive numbers of each matrix.
+
+    An operand may be a number instead, or ``out`` itself.
+    """
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, LANES)
-        builder.store(arguments[3], address, align=1)
+        (count, out, operands), dtype = arguments, signature.args[1][0].dtype
+        values, index = cgutils.unpack_tuple(builder, operands), cgutils.intp_t
 
-    return types.void(matrix, types.intp, types.intp, vector), emit
+        def apply(starts: list[Any], lanes: int) -> None:
+            """As one long vector, so that the steps of its pieces are interleaved."""
+            kind, vectors = ir.VectorType(context.get_value_type(dtype), lanes), []
+            for value, typed in zip(values, signature.args[2], strict=True):
+                if isinstance(typed, types.Number):
+                    number = context.cast(builder, value, typed, dtype)
+                    vectors.append(spread(builder, number, len(starts) * lanes))
+                else:
+                    firsts = (builder.gep(address(builder, value), [k]) for k in starts)
+                    vectors.append(_joined(builder, [load(builder, x, kind) for x in firsts]))
+            result = operation(builder, *vectors)
+            for piece, start in enumerate(starts):
+                vector = shuffle(builder, result, result, range(piece * lanes, (piece + 1) * lanes))
+                store(builder, builder.gep(address(builder, out), [start]), vector)
+
+        last = builder.sub(count, index(LANES))
+        with cgutils.for_range_slice(builder, index(0), count, index(PANEL)) as (start, _):
+            fits = builder.icmp_signed("<=", start, last)
+            with builder.if_else(fits, likely=True) as (many, few):
+                with many:  # the vectors of a short panel overlap
+                    starts = (builder.add(start, index(k)) for k in range(LANES, PANEL, LANES))
+                    early = ((builder.icmp_signed("<", k, last), k) for k in starts)
+                    apply([start, *(builder.select(*each, last) for each in early)], LANES)
+                with few, cgutils.for_range(builder, count, start) as loop:
+                    apply([loop.index], 1)
+
+    def typer(_: Any, count: Any, out: Any, *operands: Any) -> Any:
+        return types.void(types.intp, out, types.StarArgTuple.from_types(operands)), emit
+
+    return intrinsic(typer)
 
 
-@intrinsic
-def spread(_: Any, matrix: Any, value: Any) -> Any:
-    """A vector of the matrix's number type with ``value`` in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        first = builder.insert_element(empty, arguments[1], _INT32(0))
-        return _shuffle(builder, first, empty, [0] * LANES)
-
-    return Vector(matrix.dtype)(matrix, matrix.dtype), emit
-
-
-def semiring_operations(tropical: bool) -> tuple[Any, Any]:
-    """``multiply_add`` and ``add_totals`` over (+, ×) or, if ``tropical``, over (max, +)."""
-
-    def add(builder: Any, left: Any, right: Any) -> Any:
-        if tropical:
-            return builder.select(builder.fcmp_ordered(">", left, right), left, right)
-        return builder.fadd(left, right, flags=["contract"])
-
-    @intrinsic
-    def multiply_add(_: Any, total: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            multiply = builder.fadd if tropical else builder.fmul
-            return add(builder, arguments[0], multiply(*arguments[1:], flags=["contract"]))
-
-        return total(total, left, right), emit
-
-    @intrinsic
-    def add_totals(_: Any, matrix: Any, row: Any, column: Any, four: Any) -> Any:
-        """Add the totals of four vectors to ``matrix[row, column:column + 4]``."""
-
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            def fold(low: Any, high: Any, lanes: int) -> Any:
-                halves = [_shuffle(builder, low, high, range(odd, lanes, 2)) for odd in (0, 1)]
-                return add(builder, *halves)
-
-            a, b, c, d = cgutils.unpack_tuple(builder, arguments[3])
-            totals = fold(fold(a, b, 2 * LANES), fold(c, d, 2 * LANES), 2 * LANES)
-            while totals.type.count > 4:
-                totals = fold(totals, totals, totals.type.count)
-            address = _address(context, builder, signature, arguments, 4)
-            builder.store(add(builder, builder.load(address, align=1), totals), address, align=1)
-
-        return types.void(matrix, types.intp, types.intp, four), emit
-
-    return multiply_add, add_totals
+copy = _rowwise(lambda builder, x: x)
+add = _rowwise(lambda builder, x, y: builder.fadd(x, y))
+multiply = _rowwise(lambda builder, x, y: builder.fmul(x, y))
+multiply_add = _rowwise(times_plus)
+exp_difference = _rowwise(lambda builder, x, y: _exp(builder, builder.fsub(x, y)))
 
 
 FLUSH_DENORMALS = 0x8040
@@ -125,7 +140,7 @@ def swap_denormal_mode(_: Any, mode: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if not _X86:
             return arguments[0]
-        slot = cgutils.alloca_once(builder, _INT32)
+        slot = cgutils.alloca_once(builder, INT32)
         kind = ir.FunctionType(ir.VoidType(), [slot.type])
         read, write = (
             cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}")
@@ -133,8 +148,8 @@ def swap_denormal_mode(_: Any, mode: Any) -> Any:
         )
         builder.call(read, [slot])
         old = builder.load(slot)
-        builder.store(builder.or_(builder.and_(old, _INT32(~FLUSH_DENORMALS)), arguments[0]), slot)
+        builder.store(builder.or_(builder.and_(old, INT32(~FLUSH_DENORMALS)), arguments[0]), slot)
         builder.call(write, [slot])
-        return builder.and_(old, _INT32(FLUSH_DENORMALS))
+        return builder.and_(old, INT32(FLUSH_DENORMALS))
 
     return types.int32(types.int32), emit

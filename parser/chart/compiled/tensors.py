@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from parser.chart.compiled import decoding, passes
-from parser.chart.compiled.layout import aligned, empty_blocks, flat, padded
-from parser.chart.compiled.products import Array
+from parser.chart.compiled.layout import allocate, block_shapes, padded, square_shapes
+from parser.chart.compiled.matrices import Array
 from parser.chart.compiled.threads import run, worker_count
 from parser.chart.problem import Derivation, Problem, floor_of, peak_of, trusted
 from parser.chart.pytorch import scaled
@@ -18,108 +18,94 @@ def _array(tensor: Tensor) -> Array:
     return tensor.detach().contiguous().numpy()
 
 
-def _padded(tensor: Tensor, value: float = 0.0) -> Array:
-    source = tensor.detach().numpy()
-    array = aligned((*source.shape[:-1], padded(source.shape[-1])), source.dtype, value)
-    array[..., : source.shape[-1]] = source
-    return array
-
-
-def _empty_chart(words: Array, scale: Array, p: int) -> passes.Chart:
-    batch, n, q = words.shape
-    inside, outside, upstream = aligned((3, batch, 2, n + 1, n + 1, p), words.dtype, 0.0)
-    firsts, lasts, boths = (aligned((batch, n, flat(p, k)), words.dtype) for k in (p, p, q))
-    base, peak = np.zeros_like(scale), np.ones(scale.shape, words.dtype)
-    return passes.Chart(words, inside, outside, upstream, scale, base, peak, firsts, lasts, boths)
-
-
-def _cells(chart: passes.Chart) -> list[Tensor]:
-    return [torch.from_numpy(cells) for cells in (chart.inside, chart.outside, chart.upstream)]
+def _memory(problem: Problem, dtype: Any) -> tuple[Any, ...]:
+    """The batch's charts, and each worker's scratch, rules and counts."""
+    (batch, n, tags), nt = problem.terms.shape, problem.roots.shape[1]
+    workers, spans = worker_count(batch), max(n, passes.SPANS_AT_ONCE)
+    arrays = allocate(
+        [
+            (batch, n, padded(tags)),
+            *[(batch, 2, n + 1, n + 1, padded(nt))] * 2,
+            *square_shapes((batch, n), nt, nt, nt, tags),
+            (batch, n + 1, n + 1),
+            (workers, 3, 2 * spans, padded(nt)),
+            *square_shapes((workers, spans), nt, nt),
+            *square_shapes((workers, n), nt, nt, nt, tags),
+            *block_shapes(workers, nt, tags) * 2,
+        ],
+        dtype,
+    )
+    scale = _array(problem.span_scores).astype(np.float64)
+    chart = passes.Chart._make([*arrays[:7], scale, np.empty_like(scale)])
+    return chart, passes.Scratch(*arrays[7:12]), tuple(arrays[12:16]), tuple(arrays[16:])
 
 
 class _InsideOutside(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, *parts: Any) -> tuple[Tensor, Tensor, Tensor]:
-        terms, rules, roots, span_scores, lengths = problem = Problem(*parts)
-        (batch, n, tags), nt = terms.shape, roots.shape[1]
-        p, q, floor = padded(nt), padded(tags), floor_of(terms.dtype)
-        word_peak, root_peak = peak_of(terms, 2), peak_of(roots, 1)
-        rule_peak = peak_of(rules, (1, 2, 3)).clamp(min=0)
-        probabilities = _array((rules - rule_peak if rule_peak.any() else rules).exp())
-        starts = (roots - root_peak).exp() + floor
-        scale = span_scores.to(torch.float64, copy=True).contiguous()
-        scale.diagonal(1, 1, 2).copy_(word_peak[..., 0])
-
-        chart = _empty_chart(_padded((terms - word_peak).exp()), scale.numpy(), p)
-        workers, dtype = worker_count(batch), probabilities.dtype
-        widths = flat(p, p), p, p, flat(p, p), flat(p, p), flat(p, q)
-        scratch = passes.Scratch(*(aligned((workers, n + 1, width), dtype) for width in widths))
-        blocks, log_z = empty_blocks(workers, p, q, dtype), np.empty(batch)
-        ctx.state = chart, scratch, blocks, probabilities, _array(lengths)
-        run(passes.forward, workers, *ctx.state, _padded(starts), floor, log_z)
-
-        inside, outside, upstream = (cells[:, 0] for cells in _cells(chart))
-        spans = (inside * outside)[..., :nt]
-        by_root = spans[torch.arange(batch), 0, lengths] / starts
-        floor_mass = floor * (upstream.sum((1, 2, 3)) + by_root.sum(1))
-        shift = root_peak[:, 0] + (lengths - 1) * rule_peak.flatten()
-        total = (torch.from_numpy(log_z) + shift).to(terms.dtype)
-        sound = trusted(total, floor_mass)
+    def forward(ctx: Any, with_spans: bool, *parts: Any) -> tuple[Tensor, Tensor, Tensor]:
+        problem = Problem(*parts)
+        terms, rules, roots, lengths = map(_array, (*problem[:3], problem.lengths))
+        (batch, n, _), nt, floor = terms.shape, roots.shape[1], floor_of(problem.terms.dtype)
+        chart, scratch, room, ctx.counts = _memory(problem, terms.dtype)
+        peaks = _array(peak_of(problem.rules, (1, 2, 3))).ravel()
+        ctx.state = chart, scratch, room, rules, peaks, lengths
+        totals = np.empty((2, batch), terms.dtype)
+        spans = np.empty((batch if with_spans else 0, n + 1, n + 1, nt), terms.dtype)
+        run(passes.forward, len(scratch.pairs), *ctx.state, terms, roots, floor, totals, spans)
+        log_z, floor_mass = map(torch.from_numpy, totals)
+        sound = trusted(log_z, floor_mass)
         ctx.save_for_backward(*problem)
         ctx.set_materialize_grads(False)
         ctx.mark_non_differentiable(sound)
-        return total, spans, sound
+        return log_z, torch.from_numpy(spans), sound
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor | None, costs: Tensor | None, _: Any) -> Any:
         terms, rules, roots, _, lengths = problem = Problem(*ctx.saved_tensors)
-        weights = terms.new_zeros(len(terms)) if weights is None else weights
+        (batch, n, tags), nt = terms.shape, roots.shape[1]
+        weights = terms.new_zeros(batch) if weights is None else weights
         if torch.is_grad_enabled():
-            return (*scaled.differentiable_gradients(problem, weights, costs), None)
-        chart, _, blocks, probabilities, _ = ctx.state
-        inside, outside, upstream = _cells(chart)
-        workers, dtype = len(blocks.inner), probabilities.dtype
-        if costs is None:
-            torch.mul(upstream[:, 0], weights[:, None, None, None], out=upstream[:, 1])
-            direction = _array(weights), np.empty((0, 0, 0, 0), dtype), 0
-        else:
-            outside[:, 1] = 0
-            direction = _array(weights), _padded(costs), 1
-
-        counts = empty_blocks(workers, blocks.inner.shape[1], blocks.first.shape[1], dtype)
-        rows = (workers if len(rules) == 1 else len(rules)) if ctx.needs_input_grad[1] else 0
-        by_word = aligned(chart.words.shape, dtype, 0.0)
+            return (None, *scaled.differentiable_gradients(problem, weights, costs), None)
+        chart, scratch, *_ = ctx.state
+        workers, by_word = len(scratch.pairs), np.empty_like(chart.words)
+        by_span = terms.new_empty(batch, n + 1, n + 1, nt)
+        rows = (workers if len(rules) == 1 else batch) if ctx.needs_input_grad[2] else 0
         by_rule = rules.new_empty(rows, *rules.shape[1:])
-        run(passes.backward, workers, *ctx.state, counts, *direction, by_word, by_rule.numpy())
-
-        if costs is None:
-            by_span = inside[:, 0] * outside[:, 0] * weights[:, None, None, None]
-        else:
-            by_span = inside[:, 0] * outside[:, 1] + inside[:, 1] * outside[:, 0]
+        direction = (by_span.numpy(), 0) if costs is None else (_array(costs), 1)
+        outputs = by_word, by_rule.numpy(), by_span.numpy()
+        run(passes.backward, workers, *ctx.state, ctx.counts, _array(weights), *direction, *outputs)
         return (
-            torch.from_numpy(by_word * chart.words)[..., : terms.shape[2]],
+            None,
+            torch.from_numpy(by_word[..., :tags]),
             by_rule.sum_to_size(rules.shape) if rows else None,
-            by_span[torch.arange(len(terms)), 0, lengths, : roots.shape[1]],
-            by_span.sum(3),
+            by_span[torch.arange(batch), 0, lengths],
+            by_span.sum(3) if ctx.needs_input_grad[4] else None,
             None,
         )
 
 
 def posterior(problem: Problem, with_spans: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """log Z, the span marginals (which the underflow check needs anyway), and which are sound."""
-    return _InsideOutside.apply(*problem)
+    return _InsideOutside.apply(with_spans, *problem)
 
 
 def viterbi(problem: Problem) -> Derivation:
-    words = _padded(problem.terms, -np.inf)
-    (batch, n, q), p, dtype = words.shape, padded(problem.roots.shape[1]), words.dtype
+    terms, *grammar = map(_array, problem)
+    (batch, n, tags), nt = terms.shape, problem.roots.shape[1]
     workers = worker_count(batch)
-    blocks = empty_blocks(workers, p, q, dtype)
-    best = aligned((workers, n + 1, n + 1, p), dtype)
-    memory = aligned((workers, 5, n, flat(p, max(p, q))), dtype)
-    labels, scores = np.full((batch, n + 1, n + 1), -1), np.full(batch, -np.inf, dtype)
-    grammar = map(_array, problem[1:])
-    run(decoding.viterbi, workers, blocks, best, memory, words, *grammar, labels, scores)
+    words, best, squares, boths, *room = allocate(
+        [
+            (batch, n, padded(tags)),
+            (workers, n + 1, n + 1, padded(nt)),
+            *square_shapes((workers, 3, n), nt, nt),
+            *square_shapes((workers, n), nt, tags),
+            *block_shapes(workers, nt, tags),
+        ],
+        terms.dtype,
+    )
+    words[..., :tags], words[..., tags:] = terms, -np.inf
+    labels, scores = np.full((batch, n + 1, n + 1), -1), np.full(batch, -np.inf, terms.dtype)
+    memory = tuple(room), best, squares, boths
+    run(decoding.viterbi, workers, *memory, words, *grammar, labels, scores)
     return Derivation(torch.from_numpy(scores), torch.from_numpy(labels))
 
 
