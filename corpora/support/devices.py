@@ -1,5 +1,6 @@
 """Choosing the device that a model runs on."""
 
+import logging
 import re
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,22 @@ from corpora.support.errors import InputError
 if TYPE_CHECKING:
     import torch
 
+logger = logging.getLogger(__name__)
+
+
+def _cuda_fault() -> str | None:
+    """Why PyTorch cannot use the cards that it counts, such as that their driver is too old."""
+    import torch
+
+    if not torch.cuda.device_count() or torch.cuda.is_available():
+        return None
+    reason = "it gives no reason"
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:
+        reason = str(error).strip().rstrip(".")
+    return f"PyTorch cannot use this machine's GPU: {reason}"
+
 
 def choose_device(name: str) -> "torch.device":
     """The device for ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``, if this machine has it."""
@@ -15,6 +32,11 @@ def choose_device(name: str) -> "torch.device":
 
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
         raise InputError(f"There is no device {name!r}. Choose auto, cpu, cuda, cuda:N or mps.")
+    if name.startswith(("auto", "cuda")) and (fault := _cuda_fault()):
+        if name != "auto":
+            raise InputError(f"{fault}. Use --device cpu.")
+        logger.warning("%s. Using the CPU.", fault)
+        return torch.device("cpu")
     counts = {"cuda": torch.cuda.device_count(), "mps": torch.backends.mps.is_available(), "cpu": 1}
     if name == "auto":
         return torch.device(next(kind for kind, count in counts.items() if count))
