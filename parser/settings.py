@@ -66,6 +66,7 @@ class Settings(BaseModel):
     minutes: PositiveFloat | None = None
     holdout: Annotated[float, Field(gt=0, lt=1)] = 0.05
     cuda_graphs: bool = False
+    backend: Literal["auto", "compiled", "torch", "triton"] = "auto"
 
     decode: Decoder = "viterbi"
     punctuation_penalty: NonNegativeFloat = 0.0

@@ -53,10 +53,11 @@ def log_partition(
     ``roots`` is ``[batch, NT]``; it and ``rules`` may have a batch of 1. What lies past
     ``lengths``, by default all n, is ignored, and a derivation needs two words. ``span_scores``,
     ``[batch, n+1, n+1]``, weighs a phrase over the words ``i:j``. ``backend`` is ``"compiled"``
-    (CPU only), ``"torch"``, or ``"auto"`` for the faster on the device.
+    (CPU only), ``"torch"``, ``"triton"`` (CUDA only), or ``"auto"`` for the first that fits.
 
     If underflow may have cost more than rounding, ``repair`` computes the batch again in float64
-    and then in logs. Without it the host never waits for the device, and such a sentence gives NaN.
+    and then in logs. Without it the host never waits for the device; such a sentence gives NaN,
+    and adds nothing to any gradient.
     """
     problem = _problem(terms, rules, roots, lengths, span_scores)
     return _solve(problem, backend, repair, with_spans=False)[0].to(terms.dtype)
@@ -139,16 +140,17 @@ def _problem(
     if terms.ndim != 3 or roots.ndim != 2 or 0 in (*terms.shape, *roots.shape):
         raise ValueError("terms must be [batch, n, T] and roots [batch, NT], with no empty axis")
     (batch, n, tags), nt = terms.shape, roots.shape[1]
-    if span_scores is None:
-        span_scores = terms.new_zeros(1, n + 1, n + 1)
     expected = {"rules": (nt, nt + tags, nt + tags), "roots": (nt,), "span_scores": (n + 1, n + 1)}
     for (name, shape), part in zip(expected.items(), (rules, roots, span_scores), strict=True):
-        if part.shape not in ((batch, *shape), (1, *shape)):
+        if part is not None and part.shape not in ((batch, *shape), (1, *shape)):
             raise ValueError(f"{name} must be {[batch, *shape]}, not {list(part.shape)}")
     lengths = _lengths(lengths, batch, n, terms.device)
     within = torch.arange(n, device=terms.device) < lengths[:, None]
     terms = torch.where(within[..., None], terms, 0.0)
-    span_scores = torch.where(phrase_mask(lengths, n), span_scores, 0.0)
+    if span_scores is None:
+        span_scores = terms.new_zeros(batch, n + 1, n + 1)
+    else:
+        span_scores = torch.where(phrase_mask(lengths, n), span_scores, 0.0)
     if n == 1:  # the recurrences start at two words
         terms = torch.nn.functional.pad(terms, (0, 0, 0, 1))
         span_scores = torch.nn.functional.pad(span_scores, (0, 1, 0, 1))
@@ -157,10 +159,12 @@ def _problem(
 
 
 def _solve(problem: Problem, backend: str, repair: bool, with_spans: bool) -> tuple[Tensor, Tensor]:
-    log_z, spans, sound = choose(backend, problem.terms).posterior(problem, with_spans)
+    chosen = choose(backend, problem.terms, problem.roots.shape[1])
+    log_z, spans, sound = chosen.posterior(problem, with_spans)
     if not repair:
-        poison = torch.where(sound, 1.0, math.nan)
-        return log_z * poison, spans * poison[:, None, None, None] if with_spans else spans
+        if with_spans:
+            spans = torch.where(sound[:, None, None, None], spans, math.nan)
+        return torch.where(sound, log_z, math.nan), spans
     if sound.all():
         return log_z, spans
     if problem.terms.dtype == torch.float32 and not problem.terms.is_mps:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from parser import chart
+from parser.chart.backends import usable
 from parser.models.batches import Batch
 from parser.models.distribution import Distribution
 from parser.models.encoders import LatentEncoder
@@ -16,6 +18,11 @@ from parser.models.grounding import Grounding
 from parser.models.lexicon import Lexicon, PretrainedLexicon
 from parser.models.model import Model, RuleTable
 from parser.settings import Settings
+
+
+def _repairs(terms: Tensor) -> bool:
+    """A training step on a GPU does not wait to learn whether a sentence underflowed."""
+    return terms.is_cpu or not torch.is_grad_enabled()
 
 
 @dataclass(eq=False)
@@ -28,10 +35,14 @@ class DenseDistribution(Distribution):
     lengths: Tensor
     span_scores: Tensor | None
     divergence: Tensor | None = None
+    backend: str = "auto"
 
     def __post_init__(self) -> None:
-        # A training step on a GPU does not wait to learn whether a sentence underflowed.
-        self._repair = self.terms.is_cpu or not torch.is_grad_enabled()
+        self._options: dict[str, Any] = {
+            "span_scores": self.span_scores,
+            "backend": usable(self.backend, self.terms, self.roots.shape[1]),
+            "repair": _repairs(self.terms),
+        }
 
     @property
     def _problem(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -39,14 +50,15 @@ class DenseDistribution(Distribution):
 
     @cached_property
     def _posterior(self) -> chart.Posterior:
-        return chart.posterior(*self._problem, span_scores=self.span_scores, repair=self._repair)
+        log_z, spans = chart.posterior(*self._problem, **self._options)
+        # The NaN of a sentence that underflowed would reach the others, through their images.
+        return chart.Posterior(log_z, spans if self._options["repair"] else spans.nan_to_num())
 
     @cached_property
     def log_partition(self) -> Tensor:
         if "_posterior" in vars(self):
             return self._posterior.log_partition
-        scores = self.span_scores
-        return chart.log_partition(*self._problem, span_scores=scores, repair=self._repair)
+        return chart.log_partition(*self._problem, **self._options)
 
     @property
     def labelled_marginals(self) -> Tensor:
@@ -68,7 +80,8 @@ class DenseDistribution(Distribution):
         return labels
 
     def viterbi(self) -> Tensor:
-        return chart.viterbi(*self._problem, span_scores=self.span_scores).labels
+        backend = self._options["backend"]
+        return chart.viterbi(*self._problem, span_scores=self.span_scores, backend=backend).labels
 
 
 class DensePCFG(Model):
@@ -97,7 +110,9 @@ class DensePCFG(Model):
                 z = z + (log_variance / 2).exp() * batch.noise
         states, rules, roots = self.grammar(z)
         terms = lexicon.log_probabilities(states, batch.words)
-        return DenseDistribution(terms, rules, roots, batch.lengths, batch.span_scores, divergence)
+        return DenseDistribution(
+            terms, rules, roots, batch.lengths, batch.span_scores, divergence, self.settings.backend
+        )
 
     def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
         """The rules at the prior's mean, z = 0."""

@@ -14,7 +14,7 @@ class LatentEncoder(nn.Module):
 
     def __init__(self, settings: Settings, input_size: int) -> None:
         super().__init__()
-        self.lstm = BiLSTM(input_size, settings.encoder_size)
+        self.lstm = BiLSTM(input_size, settings.encoder_size, settings.backend)
         self.output = nn.Linear(2 * settings.encoder_size, 2 * settings.latent_size)
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
@@ -35,7 +35,7 @@ class SpanEncoder(nn.Module):
 
     def __init__(self, settings: Settings, input_size: int) -> None:
         super().__init__()
-        self.lstm = BiLSTM(input_size, settings.span_encoder_size)
+        self.lstm = BiLSTM(input_size, settings.span_encoder_size, settings.backend)
         outputs = settings.nonterminals * settings.joint_size
         self.output = nn.Linear(2 * settings.span_encoder_size, outputs)
 

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from parser.chart.backends import usable
+
 
 class _Unroll(torch.autograd.Function):
     """LSTM states for inputs listed step by step, where ``rows[t]`` sequences last until step t.
@@ -73,8 +75,9 @@ class _Unroll(torch.autograd.Function):
 class BiLSTM(nn.Module):
     """The weights of both directions, stacked so that they run as one batch."""
 
-    def __init__(self, input_size: int, size: int) -> None:
+    def __init__(self, input_size: int, size: int, backend: str = "auto") -> None:
         super().__init__()
+        self.backend = backend
         self.input = nn.Parameter(torch.empty(2, 4 * size, input_size))
         self.recurrent = nn.Parameter(torch.empty(2, 4 * size, size))
         self.bias = nn.Parameter(torch.empty(2, 4 * size))
@@ -88,4 +91,8 @@ class BiLSTM(nn.Module):
         return torch.baddbmm(self.bias[..., None], self.input, both_ways.mT).mT.contiguous()
 
     def unroll(self, inputs: Tensor, rows: list[int]) -> Tensor:
+        if usable(self.backend, inputs) == "triton":
+            from parser.models.fused_recurrence import FusedUnroll
+
+            return FusedUnroll.apply(inputs, self.recurrent, rows)
         return _Unroll.apply(inputs, self.recurrent, rows)

@@ -1,6 +1,7 @@
 """One update of the weights. On a CUDA device, nothing in it makes the host wait."""
 
 import copy
+import logging
 import math
 from typing import Any
 
@@ -10,6 +11,8 @@ from torch import Tensor
 from parser.models.batches import Batch
 from parser.models.model import Model
 from parser.training.objectives import OBJECTIVES, losses
+
+logger = logging.getLogger(__name__)
 
 
 class Stepper:
@@ -31,6 +34,7 @@ class Stepper:
         )
         # Since `take_means`: the summed loss, its sentences, and the skipped steps.
         self.totals = torch.zeros(3, device=device)
+        self.dropped = torch.zeros((), device=device)  # sentences, of the steps that were taken
         self.terms = {name: torch.zeros((), device=device) for name in OBJECTIVES}
         self.steps = torch.zeros((), device=device)
         self._graphs: dict[Any, Any] | None = {} if graphed else None
@@ -49,18 +53,21 @@ class Stepper:
         self.optimiser.zero_grad()
         terms = losses(model, batch)
         weighted = [OBJECTIVES[name].weight(settings) * term for name, term in terms.items()]
-        loss = torch.stack(weighted).sum(0).mean()
+        by_sentence = torch.stack(weighted).sum(0)
+        kept = by_sentence.isfinite()  # a sentence that underflowed does not take the batch with it
+        loss = torch.where(kept, by_sentence, 0.0).mean()
         loss.backward()
         with torch.no_grad():
             gradients = [each.grad for each in model.parameters() if each.grad is not None]
             norm = torch.nn.utils.get_total_norm(gradients)
-            finite = (loss + norm).isfinite()
+            kept &= norm.isfinite()
+            finite = kept.any()
             self._update(gradients, (norm / settings.clip_norm).clamp(min=1), finite)
-            size = len(batch.words)
-            total = torch.where(finite, loss * size, 0.0)
-            self.totals += torch.stack([total, finite * float(size), (~finite).float()])
+            total = torch.where(finite, loss * len(kept), 0.0)
+            self.totals += torch.stack([total, kept.sum(), ~finite])
+            self.dropped += (finite & ~kept).sum()
             for name, term in terms.items():
-                self.terms[name] += torch.where(finite, term.sum(), 0.0)
+                self.terms[name] += torch.where(kept, term, 0.0).sum()
             self.steps += 1
             if self.averaged is not model:
                 rate = self.steps.reciprocal().clamp(1 - settings.average_decay, math.inf)
@@ -105,7 +112,9 @@ class Stepper:
         """The loss of a sentence and each of its terms, since the last call."""
         loss, sentences, skipped = self.totals.tolist()
         terms = {f"{name}_loss": float(total) / sentences for name, total in self.terms.items()}
-        for total in (self.totals, *self.terms.values()):
+        if dropped := int(self.dropped):
+            logger.warning("Left out %d sentences whose loss was not finite", dropped)
+        for total in (self.totals, self.dropped, *self.terms.values()):
             total.zero_()
         # A term is 0 if it never applied, and NaN in an epoch that an older release began.
         known = {name: mean for name, mean in terms.items() if abs(mean) > 0}
@@ -113,7 +122,7 @@ class Stepper:
 
     def state(self) -> dict[str, Tensor]:
         """All that the next step depends on."""
-        tensors = {"totals": self.totals, "steps": self.steps}
+        tensors = {"totals": self.totals, "steps": self.steps, "dropped": self.dropped}
         tensors |= {f"term.{name}": total for name, total in self.terms.items()}
         tensors |= self.model.state_dict(prefix="model.")
         if self.averaged is not self.model:
@@ -128,6 +137,7 @@ class Stepper:
 
         self.totals.copy_(tensors["totals"])
         self.steps.copy_(tensors["steps"])
+        self.dropped.copy_(tensors.get("dropped", torch.tensor(0)))
         for name, total in self.terms.items():
             total.copy_(tensors.get(f"term.{name}", torch.tensor(math.nan)))
         self.model.load_state_dict(under("model."))

@@ -8,5 +8,5 @@ __getattr__, *_ = lazy_loader.attach(
 )
 
 
-def refusal(scores: Tensor) -> str | None:
+def refusal(scores: Tensor, nonterminals: int) -> str | None:
     return None if scores.is_cpu else f"needs CPU tensors, not {scores.device}"

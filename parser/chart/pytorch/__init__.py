@@ -6,5 +6,5 @@ from parser.chart.pytorch.scaled import posterior
 __all__ = ["best_bracketing", "posterior", "refusal", "viterbi"]
 
 
-def refusal(scores: object) -> None:
+def refusal(scores: object, nonterminals: int) -> None:
     return None

@@ -1,20 +1,18 @@
 from functools import partial
-from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
 import torch
 
 import parser.chart
-from parser.chart.backends import BACKENDS
 
 
-@pytest.fixture(params=BACKENDS)
-def chart(request, device):
-    """The chart's functions on each back end of the table, taking and giving CPU tensors."""
-    backend = request.param
-    if refusal := import_module(BACKENDS[backend]).refusal(torch.zeros(1, device=device)):
-        pytest.skip(f"the {backend} back end {refusal}")
+@pytest.fixture
+def chart(backend, device):
+    """The chart's functions on each back end of the table, taking and giving CPU tensors.
+
+    Triton's interpreter takes 10 ms for a span, so where it is ``interpreted`` sentences are short.
+    """
 
     def moved(value):
         if torch.is_tensor(value) and value.dtype == torch.float64 and device == "mps":
@@ -27,4 +25,7 @@ def chart(request, device):
         return result.cpu() if torch.is_tensor(result) else result._make(x.cpu() for x in result)
 
     names = ("log_partition", "posterior", "viterbi", "best_bracketing")
-    return SimpleNamespace(**{name: partial(call, getattr(parser.chart, name)) for name in names})
+    functions = {name: partial(call, getattr(parser.chart, name)) for name in names}
+    return SimpleNamespace(
+        **functions, backend=backend, interpreted=(backend, device) == ("triton", "cpu")
+    )

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 import torch
 import torch_struct
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
@@ -46,40 +46,45 @@ def assert_equals_enumeration(chart, parts, tolerance=2e-5):
     return exact
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    n=st.integers(2, 5), sizes=st.sampled_from([(2, 3), (3, 2), (1, 4)]), seed=st.integers(0, 99)
-)
-def test_equals_enumeration(chart, n, sizes, seed):
-    parts = grammar(1, n, *sizes, seed=seed)
-    *_, score, labels = assert_equals_enumeration(chart, parts)
-    best = chart.viterbi(*parts[:3], span_scores=parts[3])
-    close(best.score[0], score)
-    assert best.labels[0].tolist() == labels.tolist()
+def test_equals_enumeration(chart):
+    @settings(max_examples=8 if chart.interpreted else 25)
+    @given(st.integers(2, 5), st.sampled_from([(2, 3), (3, 2), (1, 4)]), st.integers(0, 99))
+    def check(n, sizes, seed):
+        parts = grammar(1, n, *sizes, seed=seed)
+        *_, score, labels = assert_equals_enumeration(chart, parts)
+        best = chart.viterbi(*parts[:3], span_scores=parts[3])
+        close(best.score[0], score)
+        assert best.labels[0].tolist() == labels.tolist()
+
+    check()
 
 
 @pytest.mark.parametrize(("nt", "tags"), [(30, 60), (35, 7)])
 def test_equals_torch_struct(chart, nt, tags):
-    parts, lengths = grammar(3, 9, nt, tags)[:3], torch.tensor([9, 4, 7])
+    n = 6 if chart.interpreted else 9
+    parts, lengths = grammar(3, n, nt, tags)[:3], torch.tensor([n, 4, n - 2])
     peer = torch_struct.SentCFG(tuple(parts), lengths)
     log_z, spans = chart.posterior(*parts, lengths)
     close(log_z, peer.partition)
     close(*(torch.autograd.grad(z.sum(), parts) for z in (log_z, peer.partition)))
     best, marginals, chosen = chart.viterbi(*parts, lengths), peer.marginals[3], peer.argmax
     close(best.score, peer.max)
-    for width in range(2, 10):
-        close(spans.diagonal(width, 1, 2).mT, marginals[:, width - 2, : 10 - width])
+    for width in range(2, n + 1):
+        close(spans.diagonal(width, 1, 2).mT, marginals[:, width - 2, : n + 1 - width])
         ours = best.labels.diagonal(width, 1, 2)[..., None] == torch.arange(nt)
-        assert ours.equal(chosen[3][:, width - 2, : 10 - width] > 0)
+        assert ours.equal(chosen[3][:, width - 2, : n + 1 - width] > 0)
     assert (best.labels.diagonal(1, 1, 2)[..., None] == torch.arange(tags)).equal(chosen[0] > 0)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("shared", [False, True])
 def test_a_sentence_gives_the_same_alone_and_in_a_padded_batch(chart, shared, threads, request):
+    if threads > 1 and chart.backend != "compiled":
+        pytest.skip("only the compiled back end has threads of its own")
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(threads)
-    parts, lengths = grammar(5, 11, 3, 4, shared=shared), [11, 2, 7, 3, 8]
+    lengths = [7, 2, 4, 3, 4] if chart.interpreted else [21, 2, 7, 3, 8]
+    parts = grammar(5, lengths[0], 3, 4, shared=shared)
     terms, rules, roots, scores = parts
     terms.detach()[1, 2:] = math.nan
     together = chart.posterior(terms, rules, roots, lengths, span_scores=scores)
@@ -103,10 +108,11 @@ def test_a_sentence_gives_the_same_alone_and_in_a_padded_batch(chart, shared, th
 
 @pytest.mark.parametrize("shared", [False, True])
 def test_gradcheck_through_the_marginals(chart, shared):
-    parts = grammar(2, 6, 3, 4, shared=shared, dtype=torch.float64)
+    lengths = [3, 2] if chart.interpreted else [6, 4]
+    parts = grammar(2, lengths[0], 3, 4, shared=shared, dtype=torch.float64)
 
     def both(terms, rules, roots, scores):
-        return tuple(chart.posterior(terms, rules, roots, [6, 4], span_scores=scores))
+        return tuple(chart.posterior(terms, rules, roots, lengths, span_scores=scores))
 
     assert torch.autograd.gradcheck(both, parts, fast_mode=True, nondet_tol=1e-12)
     assert torch.autograd.gradgradcheck(both, parts, fast_mode=True, nondet_tol=1e-12)
@@ -115,6 +121,8 @@ def test_gradcheck_through_the_marginals(chart, shared):
 @pytest.mark.parametrize("n", [2, 7, 200])
 @pytest.mark.parametrize("log_weight", [0.0, -80.0, 90.0])
 def test_counts_the_derivations(chart, n, log_weight):
+    if chart.interpreted and n > 7:
+        pytest.skip("too long to interpret")
     nt, tags = 3, 5
     parts = [torch.full(shape, log_weight) for shape in [(1, n, tags), (1, nt, 8, 8), (1, nt)]]
     count = math.comb(2 * n - 2, n - 1) // n * nt ** (n - 1) * tags**n
@@ -122,6 +130,8 @@ def test_counts_the_derivations(chart, n, log_weight):
 
 
 def test_200_words_at_full_size(chart):
+    if chart.interpreted:
+        pytest.skip("too long to interpret")
     parts = [part.detach() for part in grammar(1, 200, 30, 60)[:3]]
     log_z, spans = chart.posterior(*parts)
     assert spans.min() >= 0
@@ -159,6 +169,8 @@ def two_languages(n, handicap):
 
 @pytest.mark.parametrize(("n", "handicap"), [(3, -20.0), (6, -80.0), (30, -80.0)])
 def test_the_only_derivation_is_found_however_far_it_underflows(chart, n, handicap):
+    if chart.interpreted and n > 6:
+        n, handicap = 4, -600.0  # as far below float64
     parts = two_languages(n, handicap)
     log_z, spans = chart.posterior(*parts)
     close(log_z.item(), n * handicap)
@@ -167,12 +179,20 @@ def test_the_only_derivation_is_found_however_far_it_underflows(chart, n, handic
     close(chart.viterbi(*parts).score.item(), n * handicap)
 
 
-def test_without_repair_underflow_gives_nan_for_that_sentence_only(chart):
-    terms, rules, roots = two_languages(6, -80.0)
-    log_z, spans = chart.posterior(torch.cat([terms, terms / 80]), rules, roots, repair=False)
+def test_without_repair_underflow_costs_that_sentence_only(chart):
+    terms, rules, roots = two_languages(5, -80.0)
+    both = torch.cat([terms, terms / 80]).detach().requires_grad_()
+    rules, costs = rules.requires_grad_(), torch.linspace(0, 1, 72).view(6, 6, 2)
+    results = []
+    for batch in (both, both[1:]):
+        log_z, spans = chart.posterior(batch, rules, roots, repair=False)
+        total = log_z.sum() + (spans * costs).sum()
+        results.append((log_z, spans, torch.autograd.grad(total, [both, rules])))
+    (log_z, spans, gradients), (_, _, alone) = results
     assert log_z[0].isnan()
     assert spans[0].isnan().all()
-    close(log_z[1].item(), -6)
+    close(log_z[1].item(), -5)
+    close(gradients, alone)
 
 
 def test_a_sentence_with_no_derivation(chart):
