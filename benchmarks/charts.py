@@ -1,6 +1,7 @@
 """The chart and the decoders against torch-struct, at 30 + 60 symbols."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,16 +13,36 @@ from benchmarks.timing import medians, peak_flops
 from parser import chart
 
 NT, T = 30, 60
-SHAPES = {(4, 20): 50, (4, 10): None, (4, 40): None, (32, 12): None}
+# For batch, length and whether the batch shares its rules: the ratio to reach, if any.
+SHAPES = {
+    (4, 20, False): 80,
+    (4, 10, False): None,
+    (4, 40, False): None,
+    (32, 12, False): None,
+    (32, 12, True): None,
+}
 
 
-def _grammars(batch: int, n: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """A grammar for each sentence, as a C-PCFG has."""
+def grammars(batch: int, n: int, device: torch.device, shared: bool = False) -> tuple[Tensor, ...]:
+    """A grammar for each sentence, as a C-PCFG has, or one that is ``shared``, as in an N-PCFG."""
     torch.manual_seed(0)
-    terms = torch.randn(batch, n, T) - 9
-    rules = torch.randn(batch, NT, (NT + T) ** 2).log_softmax(2).unflatten(2, (NT + T, -1))
-    roots = torch.randn(batch, NT).log_softmax(1)
+    terms, count = torch.randn(batch, n, T) - 9, 1 if shared else batch
+    rules = torch.randn(count, NT, (NT + T) ** 2).log_softmax(2).unflatten(2, (NT + T, -1))
+    roots = torch.randn(count, NT).log_softmax(1)
     return terms.to(device), rules.to(device), roots.to(device)
+
+
+def inside_and_gradient(
+    parts: tuple[Tensor, ...], lengths: Tensor, backend: str, **options: Any
+) -> tuple[Tensor, ...]:
+    """log Z and its gradients, by a back end of the chart or by ``torch-struct``."""
+    parts = tuple(part.detach().requires_grad_() for part in parts)
+    if backend == "torch-struct":
+        each = tuple(part.expand(len(lengths), *part.shape[1:]) for part in parts)
+        log_z = SentCFG(each, lengths).partition
+    else:
+        log_z = chart.log_partition(*parts, lengths, backend=backend, **options)
+    return log_z.detach(), *torch.autograd.grad(log_z.sum(), parts)
 
 
 def _operations(batch: int, n: int) -> int:
@@ -34,32 +55,23 @@ def _operations(batch: int, n: int) -> int:
     return 3 * 2 * batch * (n * per_word + per_span)  # each product has two more in the gradient
 
 
-def _inside(batch: int, n: int, device: torch.device, peak: float) -> dict[str, Any]:
-    parts = tuple(part.requires_grad_() for part in _grammars(batch, n, device))
-    lengths = torch.full((batch,), n, device=device)
-
-    def ours() -> tuple[Tensor, ...]:
-        log_z = chart.log_partition(*parts, lengths)
-        return log_z, *torch.autograd.grad(log_z.sum(), parts)
-
-    def peer() -> tuple[Tensor, ...]:
-        log_z = SentCFG(parts, lengths).partition
-        return log_z, *torch.autograd.grad(log_z.sum(), parts)
-
+def _inside(batch: int, n: int, shared: bool, device: torch.device, peak: float) -> dict[str, Any]:
+    problem = grammars(batch, n, device, shared), torch.full((batch,), n, device=device)
+    ours, peer = (partial(inside_and_gradient, *problem, name) for name in ("auto", "torch-struct"))
     assert_close(ours(), peer(), rtol=1e-3, atol=1e-5)
     ours_seconds, peer_seconds = medians([ours, peer], device)
     return {
-        "work": f"inside and gradient, {batch} × {n}",
+        "work": f"inside and gradient, {batch} × {n}{', shared rules' * shared}",
         "peer": "torch-struct",
         "ours_seconds": ours_seconds,
         "peer_seconds": peer_seconds,
-        "target": SHAPES[batch, n],
+        "target": SHAPES[batch, n, shared],
         "note": f"{_operations(batch, n) / ours_seconds / peak:.0%} of {peak / 1e9:.0f} GFLOPS",
     }
 
 
 def _decoders(batch: int, n: int, device: torch.device) -> Iterator[dict[str, Any]]:
-    parts, lengths = _grammars(batch, n, device), torch.full((batch,), n, device=device)
+    parts, lengths = grammars(batch, n, device), torch.full((batch,), n, device=device)
 
     def viterbi() -> Tensor:
         return chart.viterbi(*parts, lengths).labels
@@ -101,6 +113,6 @@ def _by_span(by_width: Tensor, label: bool = False) -> Tensor:
 
 def measure(device: torch.device) -> Iterator[dict[str, Any]]:
     peak = peak_flops(device)
-    for batch, n in SHAPES:
-        yield _inside(batch, n, device, peak)
+    for shape in SHAPES:
+        yield _inside(*shape, device, peak)
     yield from _decoders(4, 20, device)

@@ -20,7 +20,7 @@ WORDS, FEATURES, BATCH, LENGTH = 10_000, 2048, 4, 20
 PEERS = {"plain, per token": True, "plain, per sentence": False}
 
 
-def _plain_step(model: PlainModel, batch: Batch) -> Callable[[], Tensor]:
+def plain_step(model: PlainModel, batch: Batch) -> Callable[[], Tensor]:
     settings = model.settings
     adam = torch.optim.Adam(model.parameters(), settings.learning_rate, settings.betas)
 
@@ -51,7 +51,7 @@ def _measure(name: str, device: torch.device, peak: float) -> Iterator[dict[str,
     modes = {"": False, ", CUDA graphs": True} if device.type == "cuda" else {"": False}
     steppers = [Stepper(model(graphs).to(device)) for graphs in modes.values()]
     peers = [
-        _plain_step(PlainModel(model(), per_token).to(device), batch.to(device))
+        plain_step(PlainModel(model(), per_token).to(device), batch.to(device))
         for per_token in PEERS.values()
     ]
     # The second loss is that of the updated weights, so it checks the whole step.
