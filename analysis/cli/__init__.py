@@ -1,5 +1,7 @@
 """The ``analysis`` command. Its modules import heavy libraries only inside the commands."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -82,6 +84,7 @@ def main() -> None:
         # Without a buffer (python -u), the part of a write that did not fit is dropped in silence.
         buffer = io.BufferedWriter(out.buffer)
         sys.stdout = io.TextIOWrapper(buffer, out.encoding, out.errors, line_buffering=True)
+    atexit.register(gc.freeze)  # a last collection would walk all of pandas for nothing
     with logging_to_stderr():
         try:
             try:

@@ -14,6 +14,7 @@ from analysis.cli.checking import CheckedCommand
 from analysis.cli.options import CORPUS
 from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
 from analysis.cli.reading import reads_files
+from corpora.support.garbage import paused_collector
 
 #: The arguments that are lists, each with the option that gives one of its members.
 _REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
@@ -50,6 +51,7 @@ def _function(name: str) -> Callable[..., None]:
 
     measure = load_measure(name)
 
+    @paused_collector()
     def run(format: Format, plot: Any = None, **options: Any) -> None:
         given = {key: value for key, value in options.items() if value is not None}
         frames = measure.command(**given) if measure.command else {"rows": measure.rows(**given)}

@@ -39,7 +39,9 @@ class Brackets:
             sentence=np.repeat(np.arange(len(trees)), [len(tree.phrases) for tree in trees]),
             start=np.fromiter(starts, np.int64),
             end=np.fromiter(ends, np.int64),
-            label=np.fromiter(map(codes.get, names, repeat(len(labels))), np.int64),
+            label=np.fromiter(map(codes.get, names, repeat(len(labels))), np.int64)
+            if labels
+            else np.zeros(len(phrases), np.int64),
             labels=labels,
         )
 
@@ -62,7 +64,9 @@ class Brackets:
 
     def of_sentences(self, keep: NDArray[np.bool_]) -> "Brackets":
         """All the brackets of some of the sentences, which are numbered afresh."""
-        kept = self.where(keep[self.sentence])
+        if keep.all():
+            return self
+        kept = self.where(keep.take(self.sentence))
         number = np.cumsum(keep) - 1
         return replace(kept, lengths=self.lengths[keep], sentence=number[kept.sentence])
 
@@ -82,9 +86,10 @@ class Brackets:
     def copies(self) -> Integers:
         """For each bracket, how many earlier ones have its span, as in a unary chain."""
         spans = self.spans()
-        order = np.argsort(spans, kind="stable")
+        order, places = np.argsort(spans, kind="stable"), np.arange(len(spans))
+        is_first = np.diff(spans[order], prepend=-1) > 0
         copies = np.empty_like(order)
-        copies[order] = np.arange(len(order)) - np.searchsorted(spans[order], spans[order])
+        copies[order] = places - np.maximum.accumulate(places * is_first)
         return copies
 
     def point(self, sentence: Integers, position: Integers) -> Integers:

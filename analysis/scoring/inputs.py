@@ -18,6 +18,7 @@ from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention, named_convention
 from analysis.scoring.systems import Predictions, name_runs
 from corpora import Corpus, InputError, Sentence, Tree
+from corpora.support.garbage import paused_collector
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class TestSet:
                 yield genre, genres == genre
 
 
+@paused_collector()
 def read_test_set(
     gold: CorpusLike,
     predictions: Predictions | None,

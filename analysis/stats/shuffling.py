@@ -67,8 +67,12 @@ class _Length:
                 )
                 totals[row] += found.sum(axis=0, dtype=np.uint32)
                 if row == 1:
-                    sizes = self.gold_sizes[part, None] + self.tree_sizes.take(trees)
-                    totals[0] += f1(found, sizes).sum(axis=0)
+                    # Binary trees all have one size, and F1 is then linear in the matches.
+                    gold = self.gold_sizes[part]
+                    if self.tree_sizes.min() == self.tree_sizes.max() > 0:
+                        totals[0] += 2 / (gold + self.tree_sizes[0]) @ found
+                    else:
+                        totals[0] += f1(found, gold[:, None] + self.tree_sizes[trees]).sum(axis=0)
         return totals.T
 
     def expected(self) -> NDArray[np.float64]:

@@ -71,10 +71,11 @@ class Corpus:
         """Twelve hexadecimal digits that stand for the words and phrases, whatever their files."""
         text = "\n".join("\t".join(each.words) for each in self)
         found = sha256(text.encode(errors="replace"))
-        phrases = list(chain.from_iterable(each.tree.phrases for each in self if each.tree))
-        numbers = {phrase: number for number, phrase in enumerate(dict.fromkeys(phrases))}
-        found.update(ascii([*map(tuple, numbers)]).encode())
-        found.update(array("i", map(numbers.__getitem__, phrases)))
+        phrases = chain.from_iterable(each.tree.phrases for each in self if each.tree)
+        fields: list[Any] = list(chain.from_iterable(phrases))
+        found.update(" ".join(fields[::3]).encode(errors="replace"))
+        del fields[::3]
+        found.update(array("i", fields))
         return found.hexdigest()[:12]
 
     def of_genres(self, genres: Container[str | None]) -> "Corpus":

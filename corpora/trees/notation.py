@@ -9,6 +9,7 @@ from corpora.trees.language import PENN_LABELS
 HEAD = 16384
 # The parsed Brown corpus opens each file with a banner of ``*x*`` lines, and Negra has ``%%``.
 _COMMENT = re.compile(r"^(?:[ \t]*\*x\*|(?:#|%%|;;)(?!\s*\))).*", re.MULTILINE)
+_COMMENT_START = re.compile(r"\n(?:[#%;]|[ \t]*+\*x)")  # far quicker to search for
 #: SGML or XML between trees, as in the Chinese Treebank.
 MARKUP = re.compile(r"(?:\s|<[^<>]*+>(?:[^<>()\n]++</[^<>]*+>)?)*+")
 _FIRST_TOKEN = re.compile(r"\((\s*)([^\s()]+)")
@@ -32,8 +33,7 @@ class Notation(StrEnum):
 
 def without_comments(block: str) -> str:
     """Blank the banner and comment lines, so that line numbers stay right."""
-    marked = any(mark in block for mark in ("*x*", "\n#", "%%", ";;")) or block.startswith("#")
-    return _COMMENT.sub("", block) if marked else block
+    return _COMMENT.sub("", block) if _COMMENT_START.search("\n" + block) else block
 
 
 def guess_notation(text: str) -> Notation:
@@ -65,7 +65,7 @@ def regular_blocks(blocks: Iterable[str], notation: Notation) -> Iterator[str]:
 
     Every line keeps its number.
     """
-    annotated = bracketed = None
+    annotated = bracketed = german = None
     unfinished = ""
     for block in map(without_comments, blocks):
         if notation is not Notation.TAGGED:
@@ -73,8 +73,9 @@ def regular_blocks(blocks: Iterable[str], notation: Notation) -> Iterator[str]:
             continue
         if annotated is None:
             annotated = "(lemma " in block and bool(_LEMMA.search(block))
+            german = "($( " in block or "($. " in block
             bracketed = _has_bracketed_words(block[:HEAD])
-        if "($(" in block:  # the German tag for brackets and dashes
+        if german:  # the tag for brackets and dashes
             block = block.replace("($( ", "($[ ")
         # Penn has tokens that end in a backslash, but never one before an opening bracket.
         if annotated or "\\(" in block:

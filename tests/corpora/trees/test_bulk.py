@@ -11,12 +11,13 @@ from corpora.trees.brackets import parse_trees
 from corpora.trees.bulk import BulkReader
 from corpora.trees.cleaning import clean
 from corpora.trees.notation import Notation
-from tests.corpora.strategies import trees
+from tests.corpora.strategies import TOKENS, trees
 
 LANGUAGES = st.sampled_from(
     [None, Language(), replace(Language(), metadata=("NP", "DT"), marks=True, wrappers=("S",))]
 )
 PIECES = ["(", ")", "(S ", "(TOP ", "(NN a)", "(. .)", "(_ b)", "c", " ", "\n", "\n# (", "<p>"]
+PIECES += ["(NN a b)", "(LONG-LABEL -LRB-long-word)", "\u00a0"]
 
 
 def outcome(read):
@@ -32,7 +33,13 @@ def ordinary(lines, notation, language):
         yield line, tree, marks, len(raw.words) - len(tree.words) - len(marks)
 
 
-@given(st.lists(trees(), min_size=1, max_size=4), st.sampled_from(["(", " (", "\n ("]), LANGUAGES)
+@given(
+    st.lists(
+        trees(tokens=TOKENS.filter(lambda each: each.split() == [each])), min_size=1, max_size=4
+    ),
+    st.sampled_from(["(", " (", "\n ("]),
+    LANGUAGES,
+)
 def test_on_trees_it_never_hands_over(forest, opening, language):
     text = "\n" + "\n\n".join(map(write_brackets, forest)).replace(" (", opening)
     for blocks in ([text], text.splitlines(keepends=True)):
