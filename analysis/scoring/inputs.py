@@ -43,6 +43,11 @@ class TestSet:
     def signed(self, frame: pd.DataFrame, *notes: str, **settings: object) -> pd.DataFrame:
         """A result on these sentences, with its notes, its signature and the gold's labels."""
         frame = signed(frame, [*self.notes, *notes], **self.settings, **settings)
+        if {"corpus_f1", "seeds"} <= set(frame):
+            # Programs rely on these keys, so another treebank's rows have them, with no value.
+            keys = [label + end for label in corpora.Language().labels for end in ("", "_sd")]
+            for key in (key for key in keys if key not in frame):
+                frame[key] = np.nan
         frame.attrs["labels"] = list(self.gold.labels)
         return frame
 

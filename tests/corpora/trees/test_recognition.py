@@ -118,7 +118,7 @@ def test_options_override_what_is_recognised(write, run):
     assert corpora.fingerprint("fr") != before
     assert corpora.load("fr").language.name != corpora.load(path).language.name
     scored = run("evaluate", "--gold", "fr", "--baseline", "right", "--format", "json")
-    assert json.loads(scored.out)["rows"][0]["VN"] == 100
+    assert json.loads(scored.out)["rows"][0].items() >= {"VN": 100, "SBAR": None}.items()
     assert "no tokeniser 'x'" in run("corpus", "stats", path, "--tokeniser", "x").err
 
 
