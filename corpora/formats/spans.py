@@ -56,21 +56,28 @@ def _check_nesting(phrases: list[Phrase], length: int) -> None:
         closed.append(phrase)
 
 
-def _parse_row(text: str, path: Path, line: int) -> Tree:
-    row = parse_json(text, path, line)
-    try:
-        if not isinstance(row, list) or len(row) < 2:
-            raise ValueError("this is not a list of a sentence and its spans")
-        return tree_from_spans(*row[:4])
-    except ValueError as error:
-        remedy = "Write [sentence, spans, labels, tags], with inclusive span ends"
-        raise located(path, line, str(error), remedy) from error
+def json_rows(path: Path) -> Iterator[tuple[int, Any]]:
+    """The values of JSON lines, each with its line; or those of one array, each with its number."""
+    lines = ((n, line) for n, line in filled_lines(path) if not line.startswith(("#", "//", "```")))
+    for number, line in lines:
+        if line == "[" or line.startswith("[{"):
+            text = "\n".join([line, *(each for _, each in lines)])
+            yield from enumerate(parse_json(text, path, number), 1)
+        else:
+            yield number, parse_json(line, path, number)
 
 
 def read_spans(path: Path) -> Iterator[Entry]:
     """A sentence a line, with its spans and perhaps their labels and its tags."""
-    for number, line in filled_lines(path):
-        yield Entry(number, _parse_row(line, path, number), parsed=True)
+    for number, row in json_rows(path):
+        try:
+            if not isinstance(row, list) or len(row) < 2:
+                raise ValueError("this is not a list of a sentence and its spans")
+            tree = tree_from_spans(*row[:4])
+        except ValueError as error:
+            remedy = "Write [sentence, spans, labels, tags], with inclusive span ends"
+            raise located(path, number, str(error), remedy) from error
+        yield Entry(number, tree, parsed=True)
 
 
 def write_row(tree: Tree) -> str:

@@ -23,7 +23,7 @@ _DELIMITERS = "\t|;,"
 _HEADER_WITHIN = 20
 _IMAGE = re.compile(r"(image|img|photo|file)(file)?(name|id|path)?")
 _CAPTION = re.compile(r"(caption|comment|sentence|description)s?(text)?|text|raw")
-_LIST = re.compile(r"""\[\s*["'].*["']\s*\]""", re.DOTALL)
+_LIST = re.compile(r"""\s*\[\s*["']""")
 _CAPTION_NUMBER = re.compile(r"#\d+$")
 _NUMBER_AND_CAPTION = re.compile(r"\s*\d\s+(\S.*)")
 
@@ -46,12 +46,9 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
             cells = [cell.strip().strip("\"'") for cell in line.split(delimiter)]
             names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
             images = [at for at, name in enumerate(names) if _IMAGE.fullmatch(name)]
+            images.sort(key=lambda at: names[at].endswith("id"))  # a file's name says more
             captions = [at for at, name in enumerate(names) if _CAPTION.fullmatch(name)]
-            if (
-                images
-                and captions
-                and not _is_prose(lines[:index], lines[index + 1 :], delimiter, images[0])
-            ):
+            if images and captions and not _is_prose(lines[:index], lines[index + 1 :]):
                 split = names.index("split") if "split" in names else None
                 return Columns(delimiter, index + 1, len(cells), images[0], captions[0], split)
             if len(cells) > 1 and _names_image(cells[0]):
@@ -67,26 +64,20 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
     return None
 
 
-def _is_prose(above: Sequence[str], below: Sequence[str], delimiter: str, column: int) -> bool:
-    """Whether what looks like a header stands in a text: under a title, and over no image ids."""
-    ids = (
-        line.split(delimiter)[column:][:1] for line in below[:_HEADER_WITHIN] if delimiter in line
-    )
-    rows = [cell and re.fullmatch(r"\S*[\d_/.]\S*\w", cell[0].strip(" \"'")) for cell in ids]
-    return (
-        any(above)
-        and not any(rows)
-        and not re.search(r"(?i)\.(jpe?g|png)", "".join(below[:_HEADER_WITHIN]))
-    )
+def _is_prose(above: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether what looks like a header stands in a text: under a title, and over no image's id."""
+    return any(above) and not re.search(r"\d|\w[._/]\w", "\n".join(below[:_HEADER_WITHIN]))
 
 
-def _captions(cell: str) -> list[str]:
+def _captions(cell: str, path: Path, line: int) -> list[str]:
     """The captions in a cell, which may hold a list of them as JSON or Python writes it."""
-    if _LIST.fullmatch(cell.strip()):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError):
-                return [str(each) for each in parse(cell.strip())]
-    return [cell]
+    if not _LIST.match(cell):
+        return [cell]
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            return [str(each) for each in parse(" ".join(cell.split()))]
+    cause = f"the list of captions {excerpt(cell)} is not valid JSON"
+    raise located(path, line, cause, 'Write it as ["one caption", "another"]')
 
 
 def _names_image(cell: str) -> bool:
@@ -171,7 +162,7 @@ def read_table(path: Path) -> Iterator[Entry]:
         if not image:
             raise located(path, number, "the row names no image", "Give each row its image")
         split = None if columns.split is None else "".join(row[columns.split :][:1])
-        for each in _captions(caption):
+        for each in _captions(caption, path, number):
             yield Entry(number, each, image=image, id=f"{image}#{seen[image]}", split=split)
             seen[image] += 1
     warn_of_joined_columns(path, joined)

@@ -23,10 +23,13 @@ from corpora.trees.tokenising import (
 
 logger = logging.getLogger(__name__)
 
-# What raw text has and tokens lack. A sentence's last token may be an abbreviation, though.
-_ATTACHED = re.compile(r"""[^\W\d][,;?!"”)](?!\S)|(?<!\S)["“(]\w|\w(?:n['’]t|['’]s)\b|\w[，。、]""")
-_FINAL_STOP = re.compile(r"\w\.\s*$")
-_SEPARATE_MARK = re.compile(r"(?<!\S)[,.?!，。](?!\S)")
+# What raw text has and tokens lack, with the share of lines that may have it all the same: the last
+# token may be an abbreviation, and treebanks leave some clitics attached.
+_SIGNS_OF_RAW_TEXT = {
+    re.compile(r"[^\W\d][,;?!](?!\S)|\w[，。、]"): 0.02,
+    re.compile(r"[^\W\d](?:n['’]t|['’]s)\b"): 0.05,
+    re.compile(r"\w\.\W*$"): 0.2,
+}
 
 
 def read_text(
@@ -42,11 +45,13 @@ def read_text(
         path: A file, or ``-`` for standard input.
         language: Its tokeniser splits the text.
         format: ``text`` is tokenised, and ``tokens`` are split at spaces and taken as
-            ``as_sentences`` takes them. By default, lines that are tokenised already and have no
-            punctuation, as ``export_lines`` writes them, are ``tokens``.
+            ``as_sentences`` takes them. By default, lines that look tokenised, as those of
+            ``export_lines`` do, are ``tokens``.
         running: Find the sentences in running text, whose paragraphs end at blank lines.
     """
     lines, language, notes = list(read_lines(path)), overridden(language), []
+    if format != "tokens":
+        check_spaces(lines, language, path)
     if format is None:
         format = detect_format(Path(path), "\n".join(lines)[:HEAD])
         if format not in TEXT_FORMATS:
@@ -60,7 +65,6 @@ def read_text(
             raise InputError("Sentences are not split among given tokens. Use --input-format text.")
         sentences = as_sentences(map(split_words, lines))
     else:
-        check_spaces(lines, language, path)
         if format == "moses":
             tokens = [split_words(spell_brackets(line)) for line in lines]
         elif running:
@@ -77,16 +81,11 @@ def read_text(
 
 
 def _are_tokens(lines: list[str], language: Language) -> bool:
-    """Whether tokenising would change lines, which show no sign of needing it."""
-    limits = {_ATTACHED: 0.03, _SEPARATE_MARK: 0.03, _FINAL_STOP: 0.2}
-    filled = [line for line in lines if line.strip()]
-    if any(
-        sum(map(bool, map(sign.search, filled))) > most * len(filled)
-        for sign, most in limits.items()
+    """Whether tokenising would change lines that show no sign of needing it."""
+    worded = [line for line in lines if any(map(str.isalnum, line))]
+    if language.tokeniser not in ("english", "general") or any(
+        sum(map(bool, map(sign.search, worded))) > share * len(worded)
+        for sign, share in _SIGNS_OF_RAW_TEXT.items()
     ):
         return False
-    worded = [line for line in filled if any(map(str.isalnum, line))]
-    sentences = zip(as_sentences(worded, language), worded, strict=True)
-    return language.tokeniser != "characters" and any(
-        s.words != split_words(line) for s, line in sentences
-    )
+    return as_sentences(worded, language) != as_sentences(map(split_words, worded))

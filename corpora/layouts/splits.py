@@ -1,6 +1,7 @@
 """Splits that come from file names, or from lists of images."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def split_in(name: str) -> str | None:
     >>> [split_in(name) for name in ("captions_val2017", "Flickr_8k.testImages.txt", "contest")]
     ['dev', 'test', None]
     """
+    name = unicodedata.normalize("NFKC", name)
     found = {SPLITS[(match.lastindex or 1) - 1] for match in _SPLIT_WORD.finditer(name.lower())}
     return found.pop() if len(found) == 1 else None
 

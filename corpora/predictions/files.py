@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from corpora.formats import detect_format
-from corpora.formats.spans import tree_from_spans
+from corpora.formats.spans import json_rows, tree_from_spans
 from corpora.predictions.pairing import Prediction
-from corpora.support.decoding import parse_json, read_blocks, split_lines
-from corpora.support.errors import InputError, located
+from corpora.support.decoding import read_blocks
+from corpora.support.errors import located
 from corpora.trees.brackets import read_brackets, unescape
 from corpora.trees.bulk import BulkReader
 from corpora.trees.notation import HEAD, Notation, guess_notation
@@ -17,7 +17,7 @@ from corpora.trees.tree import Phrase, Tree
 
 # DIORA writes "tree", and PRPN's analysis "sent1_tree".
 _TREE_KEYS = ("pred_tree", "predicted_tree", "prediction", "pred", "tree", "sent1_tree", "parse")
-_JSON = re.compile(r'\s*(?:\{|\[[\s\[]*+["\]{])')
+_JSON = re.compile(r'(?:\s*(?:#|//|```).*)*\s*(?:\{|\[[\s\[]*+["\]{])')
 # An unlabelled "( x a b )" is never read as untagged, which would lose a word unnoticed.
 _READINGS = {
     Notation.TAGGED: (Notation.TAGGED, Notation.UNTAGGED, Notation.UNLABELLED),
@@ -35,8 +35,7 @@ def readings(path: Path) -> Iterator[list[Prediction]]:
     if not text.strip():
         raise located(path, None, "the file is empty", "Give one predicted tree for each sentence")
     if _JSON.match(text):
-        rows = ((n, line) for n, line in enumerate(split_lines(text), 1) if line.strip())
-        yield [Prediction(n, _from_json(line, path, n)) for n, line in rows]
+        yield [Prediction(line, _from_json(row, path, line)) for line, row in json_rows(path)]
         return
     if "(" not in text[:HEAD] or re.search(r"\(\S+ \d+=", text[:HEAD]):
         detect_format(path)  # which says what the file looks like
@@ -45,8 +44,7 @@ def readings(path: Path) -> Iterator[list[Prediction]]:
         yield [Prediction(line, tree) for line, tree, _, _ in trees]
 
 
-def _from_json(text: str, path: Path, line: int) -> Tree:
-    row = parse_json(text, path, line)
+def _from_json(row: Any, path: Path, line: int) -> Tree:
     try:
         if isinstance(row, dict):
             if (key := next((key for key in _TREE_KEYS if key in row), None)) is None:
@@ -58,7 +56,7 @@ def _from_json(text: str, path: Path, line: int) -> Tree:
         if len(row) > 4 or (len(row) == 4 and _are_spans(row[3])):
             return tree_from_spans(row[0], row[min(len(row) - 1, 4)])
         return tree_from_spans(*row)
-    except (InputError, ValueError) as error:
+    except ValueError as error:
         remedy = 'Write {"tree": [["a", "dog"], "runs"]}, or [sentence, spans] with inclusive ends'
         raise located(path, line, str(error).rstrip("."), remedy) from error
 
@@ -84,7 +82,7 @@ def _nested(value: Any) -> Tree:
         if start is not None:
             phrases.append(Phrase("", start, len(words)))
         elif isinstance(node, str):
-            words.append(unescape(node))
+            words.append(unescape(node.strip()))
         elif isinstance(node, list):
             pending += [(None, len(words)), *((child, None) for child in reversed(node))]
         else:

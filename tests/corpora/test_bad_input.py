@@ -36,6 +36,7 @@ GOOD = "(S (NN a) (VB b))\n"
         ("1.jpg#0\ta\n1.jpg#1\tb\nc\n", ", line 3: 'c' does not start with an image"),
         ('image,caption\n1.jpg,"a\n2.jpg,b\n', ", line 2: the row's quotes do not match"),
         ("image,caption\n1.jpg,a\n2.jpg\n", ", line 3: the row '2.jpg' has 1 field"),
+        ("image;caption\n1.jpg;['a', 'b\n", ", line 2: the list of captions"),
         ("a/at b/nn c/nn d/nn\ne/nn f\n", ", line 2: the token 'f' lacks a word or a tag"),
     ],
     ids=lambda value: repr(value[:24]),

@@ -34,6 +34,10 @@ KARPATHY = {
         ("csv", '"1.jpg#0";"A dog runs"\n"1.jpg#1";"Red white and blue"\n"2.jpg#0";"A cat"\n'),
         ("csv", "A dog runs\t1.jpg#0\nRed, white and blue\t1.jpg#1\nA cat\t2.jpg#0\n"),
         ("csv", 'A dog runs,1.jpg\n"Red, white and blue",1.jpg\n\nA cat,2.jpg\n'),
+        (
+            "csv",
+            "img_id;raw;filename\n7;['A dog runs',\u00a0'Red white and blue'];1.jpg\n8;A cat;2.jpg",
+        ),
         ("csv", "1.jpg,A dog runs\n1.jpg,Red, white and blue\n2.jpg,A cat\n"),
         (
             "csv",

@@ -103,6 +103,7 @@ def spans(write, gold, predicted, **options):
         "( ( a @@UNKNOWN@@ ) ( -LCB- <num> ) )",
         "(S1 (X (X a b&amp;c) (X -lcb- n.n)))",
         '[["a", "b&c"], ["{", "N"]]',
+        '# parsed\n[\n{"tree": [["a", "b&c"], [" {", "N"]]}\n]',
         '{"example_id": 0, "sent1_tree": "( ( a b&c ) ( { 12.5 ) )"}',
         '[["a", "b&c", "{", "N"], [[0, 3]], [["S"]], [[0, 0, 9], [0, 1, 5], [2, 3, 5], [0, 3, 1]]]',
     ],
