@@ -57,8 +57,9 @@ class Brackets:
 
     def where(self, keep: NDArray) -> "Brackets":
         """Some of the brackets, over the same sentences."""
+        if len(kept := np.flatnonzero(keep)) == len(self):
+            return self
         columns = (self.sentence, self.start, self.end, self.label)
-        kept = np.flatnonzero(keep)
         sentence, start, end, label = (column.take(kept) for column in columns)
         return Brackets(self.lengths, sentence, start, end, label, self.labels)
 

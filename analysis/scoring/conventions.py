@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.scoring.brackets import Brackets
 from corpora import InputError
@@ -30,17 +31,16 @@ class Convention:
         """The gold brackets that count, out of all those of the trees in closing order."""
         if self.root == "last":
             is_last = np.diff(brackets.sentence, append=len(brackets.lengths)) > 0
-            return self._wide_enough(brackets.where(~is_last))
+            return brackets.where(self._wide_enough(brackets) & ~is_last)
         return self.predicted(brackets)
 
     def predicted(self, brackets: Brackets) -> Brackets:
         """The predicted brackets that count."""
-        if self.root != "none":
-            brackets = brackets.where(~brackets.is_whole_sentence())
-        return self._wide_enough(brackets)
+        keep = self._wide_enough(brackets)
+        return brackets.where(keep if self.root == "none" else keep & ~brackets.is_whole_sentence())
 
-    def _wide_enough(self, brackets: Brackets) -> Brackets:
-        return brackets.where(brackets.end - brackets.start >= self.min_length)
+    def _wide_enough(self, brackets: Brackets) -> NDArray[np.bool_]:
+        return brackets.end - brackets.start >= self.min_length
 
 
 CONVENTIONS = {

@@ -84,8 +84,9 @@ def is_matched(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:
 
 def occurrences(brackets: Brackets, *, among: Brackets) -> NDArray[np.intp]:
     """How often each bracket's span occurs among some others."""
-    known, wanted = np.sort(among.spans()), brackets.spans()
-    return np.searchsorted(known, wanted, side="right") - np.searchsorted(known, wanted)
+    known, times = np.unique(np.append(among.spans(), -1), return_counts=True)
+    at = np.searchsorted(known[:-1], wanted := brackets.spans())
+    return times[at] * (known[at] == wanted)
 
 
 def crosses(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:

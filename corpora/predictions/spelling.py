@@ -29,7 +29,7 @@ def plain(token: str) -> str:
 
 def same_but_for_case(tokens: Sequence[str], words: Sequence[str]) -> bool:
     """Whether two sentences are spelt alike, which is quicker to tell than ``matches``."""
-    return "\n".join(tokens).lower() == "\n".join(words).lower()
+    return tokens == words or "\n".join(tokens).lower() == "\n".join(words).lower()
 
 
 def is_unknown(token: str) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pandas import factorize
 
 from corpora.trees.brackets import MAX_DEPTH, NO_TAG, parse_trees, unescape
 from corpora.trees.cleaning import EMPTY, PUNCTUATION, WORD, clean, cut_label, kind_of, unwrap
@@ -90,7 +91,7 @@ class BulkReader:
         runs = [data[i:j] for i, j in zip(starts[long].tolist(), stops[long].tolist(), strict=True)]
         others = {run: number << 8 for number, run in enumerate(dict.fromkeys(runs))}
         keys[long] = [*map(others.__getitem__, runs)]
-        distinct, numbers = np.unique(keys, return_inverse=True)
+        numbers, distinct = factorize(keys)
         spelt, longer = distinct.astype("<u8").view("S8").tolist(), list(others)
         for number in np.flatnonzero(distinct & 255 == 0).tolist():
             spelt[number] = longer[int(distinct[number]) >> 8]
@@ -120,7 +121,7 @@ class BulkReader:
         names, words = np.array(texts, object), np.array([*map(_word, texts)], object)
         kind = np.full(len(tokens), WORD)
         if self.language and self._kind:
-            leaves, which = np.unique(tags * len(texts) + numbers[tokens], return_inverse=True)
+            which, leaves = factorize(tags * len(texts) + numbers[tokens])
             found = map(self._kind, names[leaves // len(texts)], words[leaves % len(texts)])
             kind = np.fromiter(found, np.int8)[which]
             for used in np.flatnonzero(np.bincount(symbols)).tolist():
@@ -175,7 +176,7 @@ def _pairs(opened: NDArray, closed: NDArray, depth: NDArray) -> tuple[NDArray, N
 def _phrases(names: NDArray, labels: NDArray, starts: NDArray, ends: NDArray) -> list:
     """Phrases from their fields, each distinct one being made once."""
     base = int(ends.max(initial=0)) + 1
-    distinct, which = np.unique((labels * base + starts) * base + ends, return_inverse=True)
+    which, distinct = factorize((labels * base + starts) * base + ends)
     spans = (distinct // base % base).tolist(), (distinct % base).tolist()
     return np.fromiter(map(phrase, names[distinct // base**2], *spans), object)[which].tolist()
 

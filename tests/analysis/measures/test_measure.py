@@ -66,4 +66,4 @@ def test_the_labels_are_those_of_the_golds_language():
     trees = [right_branching(each.words) for each in gold]
     for frame in (analysis.evaluate(gold, trees), analysis.perm(gold, trees, shuffles=2)):
         assert frame[["GN", "GV"]].iloc[-1].tolist() == [0, 100]
-        assert "NP" not in frame
+        assert frame["NP"].isna().all()
