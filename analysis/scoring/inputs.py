@@ -1,8 +1,10 @@
 """From what a caller names (corpora, prediction files, trees) to brackets ready to be scored."""
 
 import logging
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -82,11 +84,8 @@ def read_test_set(
     kept = np.flatnonzero(keep).tolist()
     sentences = tuple(corpus.sentences[index] for index in kept)
     gold_trees = [(scored and each.tree) or Tree(each.words, (), ()) for each in sentences]
-    read = partial(corpora.read_predictions, gold=corpus, notes=notes)
-    trees = {
-        name: [[run[index] for index in kept] for run in map(read, runs)]
-        for name, runs in named.items()
-    }
+    read = partial(_read_run, corpus, kept, (min_length, max_length), notes)
+    trees = {name: [*map(read, runs)] for name, runs in named.items()}
     return TestSet(
         target=corpus.name,
         sentences=sentences,
@@ -102,6 +101,30 @@ def read_test_set(
         }
         | {"min_length": min_length, "max_length": max_length},
     )
+
+
+def _read_run(
+    corpus: Corpus,
+    kept: list[int],
+    limits: tuple[int | None, int | None],
+    notes: list[str],
+    run: Any,
+) -> list[Tree]:
+    """The kept sentences' trees, from a run on the corpus or on its part within length limits."""
+    try:
+        trees = corpora.read_predictions(run, corpus, notes=notes)
+    except InputError:
+        lengths = range(limits[0] or 0, (limits[1] or sys.maxsize) + 1)
+        part = {at: each for at, each in enumerate(corpus) if len(each.words) in lengths}
+        if len(part) < len(corpus):
+            with suppress(InputError):
+                shorter = replace(corpus, sentences=tuple(part.values()))
+                found = dict(
+                    zip(part, corpora.read_predictions(run, shorter, notes=notes), strict=True)
+                )
+                return [found[at] for at in kept]
+        raise
+    return [trees[at] for at in kept]
 
 
 def as_corpus(corpus: CorpusLike, default_split: str = "test") -> Corpus:

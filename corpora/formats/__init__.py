@@ -80,6 +80,7 @@ def detect_format(path: Path, head: str | None = None) -> str:
         if looks := other_brackets(head):
             raise _unreadable(path, looks)
         return guess_notation(head).value
+    lines = lines or [stripped for line in head.split("\n") if (stripped := line.strip())]
     if looks := structure_of(lines) or ("a table" if suffix in ("csv", "tsv") and lines else None):
         raise _unreadable(path, looks)
     return "moses" if ".tok." in path.name else "text"

@@ -1,13 +1,16 @@
 """The authors' JSON lines: ``[sentence, spans, labels, tags]``, with inclusive span ends."""
 
+import ast
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 from corpora.formats.entry import Entry
 from corpora.support.decoding import filled_lines, parse_json
-from corpora.support.errors import located
+from corpora.support.errors import InputError, located
 from corpora.trees.brackets import escape, split_words, unescape
 from corpora.trees.tree import Phrase, Tree
 
@@ -64,7 +67,20 @@ def json_rows(path: Path) -> Iterator[tuple[int, Any]]:
             text = "\n".join([line, *(each for _, each in lines)])
             yield from enumerate(parse_json(text, path, number), 1)
         else:
-            yield number, parse_json(line, path, number)
+            yield number, _value(line, path, number)
+
+
+def _value(text: str, path: Path, line: int) -> Any:
+    """A line of JSON, or one that Python's ``print`` wrote."""
+    try:
+        return parse_json(text, path, line)
+    except InputError:
+        with (
+            suppress(ValueError, SyntaxError, TypeError, MemoryError),
+            catch_warnings(action="ignore"),
+        ):
+            return json.loads(json.dumps(ast.literal_eval(text)))
+        raise
 
 
 def read_spans(path: Path) -> Iterator[Entry]:

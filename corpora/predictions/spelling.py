@@ -8,12 +8,13 @@ from functools import lru_cache
 from corpora.trees.brackets import spell_brackets
 from corpora.trees.cleaning import SPOKEN_MARKS, TRACE, is_mark
 
-_UNKNOWN = re.compile(r"[<\[_@*-]+(?i:unk|unknown|oov)[\w-]*[>\]_@*-]*|UNK(?:[-_]\w+)*")
+_UNKNOWN = re.compile(r"[<\[_@*-]+(?i:unk|unknown|oov)[\w-]*[>\]_@*-]*|UNK(?:[-_]\w+)*|unk")
+_BOUNDARY = re.compile(r"(?i)</?(?:s|[bes]os|pad)>|\[(?:cls|sep|pad)\]")
 # Escapes, what joins the parts of a token, separators of thousands, and an abbreviation's stop.
 _SILENT = re.compile(r"(?<=\S)[\s_]+(?=\S)|\\(?=.)|(?<=\d),(?=\d)|(?<=\w)\.$")
 _QUOTES = str.maketrans("‘’`“”", "'''\"\"")
 _NUMBER = re.compile(r"\d[\d,.]*")
-_MASK = r"(?:n|#|<num>|num)"
+_MASK = r"(?:n|#|0|<num>|num)"
 
 
 @lru_cache(maxsize=1 << 17)
@@ -50,7 +51,7 @@ def matches(token: str, word: str) -> bool:
     if len(parts := _NUMBER.split(spelt)) == 1:
         return False
     masked = rf"{_MASK}(?:[,.]?{_MASK})*[,.]?".join(map(re.escape, parts))
-    return token == re.sub(r"\d", "0", spelt) or bool(re.fullmatch(masked, token))
+    return token == re.sub(r"\d", "0", spelt) or bool(re.fullmatch(f"n|<num>|{masked}", token))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -60,5 +61,6 @@ def is_stray(token: str) -> bool:
 
 
 def is_extra(token: str) -> bool:
-    """Whether a predicted token is spelt like one that cleaning may drop."""
-    return is_stray(token) or token in SPOKEN_MARKS or bool(TRACE.fullmatch(token))
+    """Whether a predicted token is spelt like one that cleaning may drop, or marks an end."""
+    special = TRACE.fullmatch(token) or _BOUNDARY.fullmatch(token)
+    return is_stray(token) or token in SPOKEN_MARKS or bool(special)

@@ -14,6 +14,7 @@ from corpora.trees.tree import Phrase, Tree, phrase
 #: Unicode calls these punctuation, but they are read aloud, and treebanks tag them as words.
 SPOKEN_MARKS = frozenset("%&‰％＆")
 TRACE = re.compile(r"\*(?:[^\s*]+\*)?(?:[-=+]\w+)*")
+_OWN_TAG = re.compile(r"(?<=.)/[A-Z]+$")  # as in the Korean Treebank's "./SFN"
 WORD, PUNCTUATION, EMPTY = range(3)
 _PUNCTUATION_TAGS = {
     **dict.fromkeys("([{", "-LRB-"),
@@ -62,7 +63,7 @@ def kind_of(language: Language, tag: str, word: str) -> int:
         return EMPTY
     if language.marks:
         return PUNCTUATION if is_mark(spell_brackets(word)) else WORD
-    return PUNCTUATION if not tag and is_mark(word) else WORD
+    return PUNCTUATION if not tag and is_mark(_OWN_TAG.sub("", word)) else WORD
 
 
 @lru_cache(maxsize=8)

@@ -75,8 +75,8 @@ def regular_blocks(blocks: Iterable[str], notation: Notation) -> Iterator[str]:
             annotated = "(lemma " in block and bool(_LEMMA.search(block))
             german = "($( " in block or "($. " in block
             bracketed = _has_bracketed_words(block[:HEAD])
-        if german:  # the tag for brackets and dashes
-            block = block.replace("($( ", "($[ ")
+        if german:  # the tag for brackets and dashes, and traces with no tag
+            block = re.sub(r"\((\*T\d+\*)\)", r"(-NONE- \1)", block.replace("($( ", "($[ "))
         # Penn has tokens that end in a backslash, but never one before an opening bracket.
         if annotated or "\\(" in block:
             block = block.replace("\\(", "-LRB-").replace("\\)", "-RRB-")

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+import regex
+
 from corpora.trees.brackets import spell_brackets
 from corpora.trees.cleaning import SPOKEN_MARKS, TRACE, clean, cut_label, is_mark
 from corpora.trees.language import PENN, PENN_LABELS, PENN_TAGS, TAGGED_BROWN, Language
@@ -18,6 +20,7 @@ _MOSTLY = 0.8
 _PENN_MARKS = ("HYPH", "NFP", "POS")
 _METADATA = re.compile(r"\w*ID|META(?:DATA)?|COMMENT|CODE")
 _MARKUP_TAG = re.compile(r"-[A-Z]+-")
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _WRAPPER = re.compile(r"V?ROOT|TOP|S1|START", re.IGNORECASE)
 # A few short trees cannot show that these are not wrappers.
 _CLAUSES = PENN_LABELS | {"IP", "CP", "SENT"}
@@ -61,7 +64,9 @@ def recognise(trees: Sequence[Tree]) -> Language:
 
 
 def _has_penn_tags(words: Mapping[str, Counter[str]]) -> bool:
-    spelt = {tag: sum(n for w, n in each.items() if w.isalpha()) for tag, each in words.items()}
+    spelt = {
+        t: sum(n for w, n in each.items() if _LETTERS.fullmatch(w)) for t, each in words.items()
+    }
     return sum(spelt.get(tag, 0) for tag in PENN_TAGS) > 0.95 * sum(spelt.values())
 
 

@@ -132,3 +132,20 @@ def test_a_vector_whose_key_is_a_space():
         "cat": [1, 2, 3],
         "dog": [7, 8, 9],
     }
+
+
+@pytest.mark.parametrize("name", ["title", "deccomma", "total"])
+def test_tables_give_what_the_clean_one_gives(run, name):
+    clean, result = (
+        run(
+            "correlate",
+            INPUTS / f"tables/{each}.csv",
+            "--factor",
+            "word_instance_rate",
+            "--format",
+            "json",
+        )
+        for each in ("clean", name)
+    )
+    assert rows(result) == rows(clean)
+    assert ("is a total" in result.err) == (name == "total")

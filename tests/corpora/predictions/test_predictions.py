@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import analysis
 import corpora
 from corpora import InputError
 
@@ -103,6 +104,13 @@ def spans(write, gold, predicted, **options):
         "( ( a @@UNKNOWN@@ ) ( -LCB- <num> ) )",
         "(S1 (X (X a b&amp;c) (X -lcb- n.n)))",
         '[["a", "b&c"], ["{", "N"]]',
+        "[['a', 'unk'], ['{', '0.0']]",
+        '"( ( a b&c ) ( { N ) )"\n',
+        "id 7\t( ( a b&c ) ( { N ) )\t-3.5",
+        "( <s> ( a b&c ) ( { N <eos> ) )",
+        '{"tree": "(S a (X b&c { 1))", "pred_parse": "( ( a b&c ) ( { 0 ) )"}',
+        '{"tree": ["a", ["b&c", "{", "N"]], "binary_tree": [["a", "b&c"], ["{", "N"]]}',
+        "{'word': ['a', 'b&c', '{', 'N'], 'pred_tree': [(0, 2), (2, 4), (0, 4)]}",
         '# parsed\n[\n{"tree": [["a", "b&c"], [" {", "N"]]}\n]',
         '{"example_id": 0, "sent1_tree": "( ( a b&c ) ( { 12.5 ) )"}',
         '[["a", "b&c", "{", "N"], [[0, 3]], [["S"]], [[0, 0, 9], [0, 1, 5], [2, 3, 5], [0, 3, 1]]]',
@@ -110,6 +118,32 @@ def spans(write, gold, predicted, **options):
 )
 def test_other_spellings_and_files(write, predicted):
     assert spans(write, "a b&c { 12.5", predicted) == [[(0, 2), (2, 4), (0, 4)]]
+
+
+@pytest.mark.parametrize(
+    "predicted",
+    [
+        "hi\n(((a 69-point) b) c)",
+        "0\t(X hi)\n1\t(X (X (X (X a) (X N)) (X b)) (X c))",
+        "'hi'\n[[['a', 'N-point'], 'b'], 'c']",
+        '["hi", [[["a", "<num>"], "b"], "c"]]',
+    ],
+)
+def test_lone_words_and_whole_files_as_lists(write, predicted):
+    assert spans(write, "hi\na 69-point b c", predicted) == [[], [(0, 2), (0, 3), (0, 4)]]
+
+
+def test_a_line_with_two_trees_is_refused(write):
+    with pytest.raises(InputError, match="outside any tree"):
+        spans(write, "a b c", "7\t( a ( b c ) )\t( ( a b ) c )")
+
+
+def test_under_a_length_limit_only_the_short_sentences_need_trees(write):
+    gold = write("gold.txt", "(S (D a) (N b) (V c) (R d))\n(N hi)\n(S (NP (D e) (N f)) (V g))")
+    short = write("pred.txt", "( hi )\n( ( e f ) g )")
+    assert analysis.evaluate(gold, short, max_length=3)["sentence_f1"].item() == 100
+    with pytest.raises(InputError, match="no tree for 'a b c d'"):
+        analysis.evaluate(gold, short, max_length=4)
 
 
 @pytest.mark.parametrize("word", ["unknown", "125", "12.6", "it's", "N"])

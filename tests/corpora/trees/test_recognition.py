@@ -141,3 +141,15 @@ def test_real_releases_score_as_their_plain_conversions(data, write, language):
         scores.append(frame["sentence_f1"].tolist())
     release, plain = scores
     assert release == pytest.approx(plain, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("(S (NP (PRP वह) (PSP ने)) (VP (VM खाया)) (SYM ।))", "वह ने खाया"),
+        ("(S (NP-SBJ *pro*) (VP (NP 밥/NNC+을/PCA) 먹/VV) ./SFN)", "밥/NNC+을/PCA 먹/VV"),
+        ("( (S (PPER-SB Er) (VP-OC (*T1*) (VVPP gesehen))) ($. .) )", "Er gesehen"),
+    ],
+)
+def test_hindi_korean_and_negra(write, text, words):
+    assert " ".join(corpora.load(write("t.txt", text))[0].words) == words
