@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from warnings import catch_warnings
 
 from corpora.formats.entry import Entry
@@ -39,7 +40,7 @@ def tree_from_spans(sentence: Any, spans: Any, labels: Any = None, tags: Any = N
 def _strings(values: Any, what: str) -> tuple[str, ...]:
     if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
         raise ValueError(f"the {what} are not a list of strings")
-    return tuple(values)
+    return tuple(normalize("NFC", value.strip()) for value in values)
 
 
 def _is_span(span: Any) -> bool:

@@ -72,7 +72,8 @@ class BulkReader:
             raise _UnusualError
         if not len(ends):
             return [], data
-        starts, kinds, depth = (each[: ends[-1] + 1] for each in (starts, kinds, depth))
+        whole = slice(ends[-1] + 1)
+        starts, kinds, depth = starts[whole], kinds[whole], depth[whole]
         at = np.flatnonzero(kinds == _TEXT)
         stops = np.flatnonzero(changes & (classes[:-1] == _TEXT))[: len(at)]
         numbers = np.zeros(len(kinds), np.intp)
