@@ -25,6 +25,8 @@ from .formats.text import read_text as read_text
 from .predictions import read_predictions as read_predictions
 from .pretrained.annotation import annotate as annotate
 from .pretrained.feature_files import read_features as read_features
+from .pretrained.text_encoder import TextEncoder as TextEncoder
+from .pretrained.text_encoder import TokenStates as TokenStates
 from .pretrained.vectors import WordVectors as WordVectors
 from .pretrained.vectors import read_vectors as read_vectors
 from .pretrained.vision_model import extract_features as extract_features

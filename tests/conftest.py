@@ -45,3 +45,23 @@ def run(capsys, monkeypatch):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The folder of a BERT with random weights, pieces of one letter, and a window of 62."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder, letters = tmp_path_factory.mktemp("encoder"), "abcdefghijklmnopqrstuvwxyz"
+    common = ["the", "is", "in", "on", "of", "and"]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *",.", *letters, *common]
+    pieces += [f"##{letter}" for letter in letters]
+    (folder / "vocab.txt").write_text("\n".join(pieces))
+    BertTokenizerFast(str(folder / "vocab.txt")).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 64}
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        config = BertConfig(len(pieces), num_hidden_layers=2, num_attention_heads=2, **sizes)
+        BertModel(config).save_pretrained(folder)
+    return str(folder)

@@ -10,6 +10,7 @@ from corpora.sample import sample_or_path
 from corpora.support.cache import cached
 from corpora.support.digests import archive_of, digest, file_digest
 from corpora.support.errors import located
+from corpora.trees.vocabulary import normalise
 
 logger = logging.getLogger(__name__)
 
@@ -25,33 +26,35 @@ class WordVectors:
     rows: dict[str, Vector] = field(repr=False)
 
 
-def read_vectors(path: str | Path, words: Iterable[str]) -> WordVectors:
+def read_vectors(path: str | Path, words: Iterable[str], *, numbers: bool = True) -> WordVectors:
     """The vectors of normalised ``words``, from the file or spaCy pipeline at ``path``.
 
     The first of duplicate keys wins. A word with no key of its own takes the first key that
-    differs from it only in case. Name one file of a zip archive as ``archive.zip/file.txt``.
+    differs from it only in case. A word such as ``Ns`` takes the first key such as ``1990s``,
+    unless ``numbers`` is off, when N is the letter. Name one file of a zip archive as
+    ``archive.zip/file.txt``.
     """
     source, wanted = sample_or_path(path, "vectors.txt"), set(words)
     file = archive_of(source) or source
     if not file.is_file() or file.stat().st_size < _CACHED_FROM_BYTES:
-        return _look_up(source, wanted)
+        return _look_up(source, wanted, numbers)
     # One pass over all of GloVe is slow, and a study asks for the same words for every seed.
     logger.info("Looking up %s words in %s.", f"{len(wanted):,}", source)
-    name = f"vectors/{digest(file_digest(source), sorted(wanted))}"
-    return cached(name, _CACHE_VERSION, lambda: _look_up(source, wanted))
+    name = f"vectors/{digest(file_digest(source), sorted(wanted), numbers)}"
+    return cached(name, _CACHE_VERSION, lambda: _look_up(source, wanted, numbers))
 
 
-def _look_up(source: Path, wanted: set[str]) -> WordVectors:
+def _look_up(source: Path, wanted: set[str], numbers: bool) -> WordVectors:
     exact: dict[str, Vector] = {}
     cased: dict[str, Vector] = {}
-    width = 0
+    width, fold = 0, normalise if numbers else str.lower
     for key, vector in read_rows(source):
         width = width or len(vector())
-        if key in wanted:
+        if key in wanted and not (numbers and "N" in key):
             if key not in exact:
                 exact[key] = vector()
-        elif (lower := key.lower()) in wanted and lower not in exact and lower not in cased:
-            cased[lower] = vector()
+        elif (like := fold(key)) in wanted and like not in exact and like not in cased:
+            cased[like] = vector()
     if not width:
         raise located(source, None, "it holds no vectors", "Give a GloVe or word2vec file")
     return WordVectors(width, cased | exact)

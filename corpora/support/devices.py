@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from corpora.support.errors import InputError
@@ -44,3 +46,27 @@ def choose_device(name: str) -> "torch.device":
     if (device.index or 0) >= counts[device.type]:
         raise InputError(f"PyTorch finds no device {name!r} on this machine. Use --device cpu.")
     return device
+
+
+@contextmanager
+def fast_products(wanted: bool) -> Iterator[None]:
+    """Let matrix products use the device's quickest routines, which may round to bfloat16."""
+    import torch
+
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium" if wanted else before)
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
+
+
+def rounds_to_bfloat16(device: "torch.device") -> bool:
+    """Whether fast products are on, and the device has instructions for bfloat16."""
+    import torch
+
+    if torch.get_float32_matmul_precision() != "medium" or device.type == "mps":
+        return False
+    if device.type == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
+    return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -19,7 +19,7 @@ def located(path: str | PathLike[str], line: int | None, cause: str, remedy: str
 
 def check_version(path: str | PathLike[str], found: object, known: int) -> None:
     """Refuse a stored file that a later release wrote."""
-    if found != known:
+    if found not in range(1, known + 1):
         cause = f"its format version is {found}, and this release reads version {known}"
         raise located(path, None, cause, "Upgrade pcfg-transfer")
 

@@ -8,6 +8,7 @@ from corpora.support.errors import InputError
 
 _MODULES = {
     "benepar": ("benepar", "spacy", "transformers", "sentencepiece"),
+    "encoders": ("transformers",),
     "images": ("PIL", "transformers"),
 }
 

@@ -1,0 +1,228 @@
+"""The states that a pretrained text encoder gives each token of a sentence."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpora.support.atomic import replacing
+from corpora.support.devices import choose_device, rounds_to_bfloat16
+from corpora.support.digests import digest, file_digest
+from corpora.support.errors import InputError
+from corpora.support.extras import quiet_transformers, require_extra
+from corpora.support.home import cache_folder
+from corpora.support.progress import progress
+from corpora.trees.cleaning import with_punctuation
+from corpora.trees.corpus import Sentence
+
+_SENTENCES_A_FILE = 2_000
+_CACHED_FROM = 100
+_CACHE_BYTES = 5 << 30
+_PIECES_A_BATCH = 1_024
+_LONGEST_WINDOW = 512
+_PIECES_A_TOKEN = 32
+# Treebanks spell these their own way, and an encoder has read the usual one.
+_SPELLINGS = {
+    "``": '"',
+    "''": '"',
+    "`": "'",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "-LCB-": "{",
+    "-RCB-": "}",
+}
+
+
+class TokenStates(NamedTuple):
+    """``states`` has a row for each token, marks included, and ``places`` says which are words."""
+
+    states: NDArray[np.float16]
+    places: list[int]
+
+
+class TextEncoder:
+    """The lower layers of a Hugging Face model, frozen.
+
+    Args:
+        name: Its name on the hub, or its folder.
+        layer: Whose states to take; by default the middle one, which knows most syntax.
+        revision: The commit on the hub, or the digest of the folder, that it must be.
+        device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
+    """
+
+    def __init__(
+        self, name: str, layer: int | None = None, revision: str | None = None, device: str = "auto"
+    ) -> None:
+        require_extra("encoders")
+        from transformers import AutoConfig
+
+        folder = Path(name).expanduser()
+        self.name, self._device = (
+            str(folder.resolve()) if folder.is_dir() else name,
+            choose_device(device),
+        )
+        self._options = {"revision": revision} if revision and not folder.is_dir() else {}
+        self._config = self._load(AutoConfig)
+        self.revision: str = file_digest(folder) if folder.is_dir() else self._config._commit_hash
+        if revision not in (None, self.revision):
+            raise InputError(f"The encoder in {name} has changed. Restore it, or train again.")
+        layers = self._config.num_hidden_layers
+        self.layer, self.width = (
+            (layers + 1) // 2 if layer is None else layer,
+            self._config.hidden_size,
+        )
+        if self.layer > layers:
+            raise InputError(f"{name} has {layers} layers. Lower the setting encoder_layer.")
+        self._config.num_hidden_layers = self.layer
+
+    def encode(self, sentences: Sequence[Sentence]) -> list[TokenStates]:
+        """The states of ``sentences``. Many go to the cache, and are read from it as needed."""
+        tokens, places = zip(*map(with_punctuation, sentences), strict=True)
+        states: list[NDArray[np.float16]] = []
+        with progress("Encoding", len(tokens), "sentences") as advance:
+            for start in range(0, len(tokens), _SENTENCES_A_FILE):
+                some = tokens[start : start + _SENTENCES_A_FILE]
+                states += np.split(self._table(some, advance), [*accumulate(map(len, some))][:-1])
+        return list(map(TokenStates, states, places))
+
+    def _load(self, kind: Any, **options: Any) -> Any:
+        try:
+            with quiet_transformers():
+                return kind.from_pretrained(self.name, **self._options, **options)
+        except (OSError, ValueError, ImportError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            revision = "".join(f" --revision {each}" for each in self._options.values())
+            raise InputError(
+                f"The text encoder {self.name} cannot be loaded: {cause}\nCheck its name or its "
+                f"folder. With no network, run 'hf download {self.name}{revision}' on a machine "
+                "that has one, and copy ~/.cache/huggingface from there."
+            ) from error
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        return self._load(AutoTokenizer)
+
+    @cached_property
+    def _model(self) -> Any:
+        from transformers import AutoModel
+
+        model, loading = self._load(AutoModel, config=self._config, output_loading_info=True)
+        if any("pooler" not in key for key in loading["missing_keys"]):
+            raise InputError(f"The model {self.name} lacks some of its weights. Choose another.")
+        return model.float().to(self._device).eval()
+
+    def _table(
+        self, sentences: Sequence[list[str]], advance: Callable[[int], None]
+    ) -> NDArray[np.float16]:
+        """A row for each token of the sentences."""
+        folder = cache_folder() / "states"
+        rounded = rounds_to_bfloat16(self._device)
+        path = folder / f"{digest(self.revision, self.layer, rounded, sentences)}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            table = np.load(path, mmap_mode="r")
+            path.touch()
+            advance(len(sentences))
+            return table
+        table = self._compute(sentences, rounded, advance)
+        if len(sentences) >= _CACHED_FROM:
+            with suppress(OSError):  # a cache that cannot be written costs only time and memory
+                with replacing(path) as temporary:
+                    np.save(temporary, table)
+                table = np.load(path, mmap_mode="r")
+                _prune(folder)
+        return table
+
+    def _compute(
+        self, sentences: Sequence[list[str]], rounded: bool, advance: Callable[[int], None]
+    ) -> NDArray[np.float16]:
+        import torch
+
+        tokenizer, model = self._tokenizer, self._model
+        opening, closing = _special_pieces(tokenizer)
+        limit = getattr(self._config, "max_position_embeddings", _LONGEST_WINDOW) - 2
+        room = min(tokenizer.model_max_length, limit, _LONGEST_WINDOW) - len(opening + closing)
+        pieces = self._pieces({token for tokens in sentences for token in tokens}, room // 4)
+        windows: list[_Window] = []
+        row = 0
+        for tokens in sentences:
+            windows += _windows([pieces[token] for token in tokens], room, row)
+            row += len(tokens)
+        table = np.empty((row, self.width), np.float16)
+        windows.sort(key=lambda window: len(window.pieces))
+        while windows:
+            count = max(_PIECES_A_BATCH // len(windows[-1].pieces), 1)
+            batch, windows = windows[-count:], windows[:-count]
+            ids = [torch.tensor(opening + window.pieces + closing) for window in batch]
+            padded, mask = (
+                torch.nn.utils.rnn.pad_sequence(rows, True, value).to(model.device)
+                for rows, value in (
+                    (ids, tokenizer.pad_token_id or 0),
+                    ([i * 0 + 1 for i in ids], 0),
+                )
+            )
+            with torch.no_grad(), torch.autocast(model.device.type, torch.bfloat16, rounded):
+                states = model(input_ids=padded, attention_mask=mask).last_hidden_state.float()
+            for window, rows in zip(batch, states[:, len(opening) :].cpu().numpy(), strict=True):
+                means = (rows[window.firsts] + rows[window.lasts]) / 2
+                table[window.row : window.row + len(means)] = means
+            advance(sum(window.opens_sentence for window in batch))
+        return table
+
+    def _pieces(self, tokens: set[str], most: int) -> dict[str, list[int]]:
+        """Each token's pieces, as after a space: at least one, and of very many the outer ones."""
+        tokenizer, most = self._tokenizer, max(min(most, _PIECES_A_TOKEN), 2)
+        texts = [" " + _SPELLINGS.get(token, token).replace("\\/", "/") for token in tokens]
+        with quiet_transformers():
+            found = tokenizer(texts, add_special_tokens=False, split_special_tokens=True).input_ids
+        return {
+            token: ids[:-1][: most - 1] + ids[-1:] or [tokenizer.unk_token_id]
+            for token, ids in zip(tokens, found, strict=True)
+        }
+
+
+class _Window(NamedTuple):
+    """Pieces for one pass, and where the tokens that it answers for begin and end among them."""
+
+    pieces: list[int]
+    firsts: list[int]
+    lasts: list[int]
+    row: int
+    opens_sentence: bool
+
+
+def _windows(tokens: Sequence[list[int]], room: int, row: int) -> Iterator[_Window]:
+    """One window, or for a long sentence several, in which each token is near the middle."""
+    pieces = [piece for token in tokens for piece in token]
+    bounds = [0, *accumulate(map(len, tokens))]
+    share = room if len(pieces) <= room else room // 2
+    first = 0
+    while first < len(tokens):
+        end = max(bisect_right(bounds, bounds[first] + share) - 1, first + 1)
+        low = max(min(bounds[first] - room // 4, len(pieces) - room), 0)
+        firsts = [bound - low for bound in bounds[first:end]]
+        lasts = [bound - low - 1 for bound in bounds[first + 1 : end + 1]]
+        yield _Window(pieces[low : low + room], firsts, lasts, row + first, first == 0)
+        first = end
+
+
+def _special_pieces(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """What the tokenizer puts before a text, and after it."""
+    found = tokenizer("a", return_special_tokens_mask=True)
+    mask = found.special_tokens_mask
+    return found.input_ids[: mask.index(0)], found.input_ids[len(mask) - mask[::-1].index(0) :]
+
+
+def _prune(folder: Path) -> None:
+    """Delete the files used longest ago. One that is open stays readable until it is closed."""
+    files = sorted(folder.glob("[!.]*.npy"), key=lambda file: -file.stat().st_mtime)
+    for file, total in zip(files, accumulate(file.stat().st_size for file in files), strict=True):
+        if total > _CACHE_BYTES:
+            file.unlink()
