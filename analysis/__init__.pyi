@@ -9,6 +9,7 @@ from .measures.drawing import draw as draw
 from .measures.errors import errors as errors
 from .measures.evaluation import evaluate as evaluate
 from .measures.evaluation import sentence_scores as sentence_scores
+from .measures.monitoring import monitor as monitor
 from .measures.overlaps import overlap as overlap
 from .measures.overlaps import uncovered as uncovered
 from .measures.permutation import perm as perm

@@ -9,4 +9,5 @@ from .models.distribution import Distribution as Distribution
 from .models.model import Model as Model
 from .presets import resolve_settings as resolve_settings
 from .settings import Settings as Settings
+from .training.adapting import adapt as adapt
 from .training.runs import train as train

@@ -18,11 +18,13 @@ from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 WEIGHTS = "model.safetensors"
 RESUME = "resume.safetensors"
 METRICS = "metrics.jsonl"
+MONITOR = "monitor.jsonl"
+BUNDLED = Path(__file__).parent / "bundled"
 _RESTORE = "Restore it from a copy, or train again into a new folder"
 
 
@@ -38,6 +40,13 @@ class VectorRecord(BaseModel):
     path: str
     digest: str
     width: int
+    numbers: bool = False  # whether N has a number's vector; in version 1 it has the letter's
+
+
+class EncoderRecord(BaseModel):
+    name: str
+    revision: str
+    layer: int
 
 
 class Manifest(BaseModel):
@@ -48,8 +57,21 @@ class Manifest(BaseModel):
     data: DataRecord
     vectors: VectorRecord | None
     adapted_from: str | None
+    encoder: EncoderRecord | None = None
+    teachers: tuple[str, ...] = ()
+    supervised: bool = False
+    starts: tuple[float, ...] = ()  # with restarts, the dev loss that each was judged by
     vocabulary: tuple[str, ...]
     language: Language = Language()
+
+
+def locate(model: str | Path) -> Path:
+    """A model's folder. A bundled parser's name means that parser, unless a folder here has it."""
+    path = Path(model).expanduser()
+    bundled = BUNDLED / path.name
+    return (
+        bundled if path.parts == (path.name,) and bundled.is_dir() and not path.is_dir() else path
+    )
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -79,7 +101,7 @@ def checksum(tensors: dict[str, Tensor]) -> str:
     digest = hashlib.sha256()
     for name in sorted(tensors):
         digest.update(name.encode())
-        digest.update(tensors[name].contiguous().numpy().tobytes())
+        digest.update(tensors[name].contiguous().numpy().data)
     return digest.hexdigest()
 
 

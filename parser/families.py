@@ -4,8 +4,11 @@ from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
 
-_DENSE = "parser.models.dense:DensePCFG"
-_FAMILIES: dict[str, Any] = {"n-pcfg": _DENSE, "c-pcfg": _DENSE, "vc-pcfg": _DENSE}
+_FAMILIES: dict[str, Any] = {
+    **dict.fromkeys(("n-pcfg", "c-pcfg", "vc-pcfg"), "parser.models.dense:DensePCFG"),
+    "simple-pcfg": "parser.models.simple:SimplePCFG",
+    "span": "parser.models.span:SpanParser",
+}
 
 
 def add_family(name: str, family: type) -> None:

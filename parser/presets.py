@@ -31,9 +31,30 @@ _QUICK: dict[str, Any] = {
     "decode": "mbr",
     "punctuation_penalty": 4.0,
 }
+_NO_PRIORS = {"right_bias": 0.0, "boundary_prior": 0.0}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
+    "paper-fast": {"sampled_words": 500, "span_rank": 32, "fast_products": True},
     "quick": _QUICK,
+    "grounded": _QUICK
+    | _NO_PRIORS
+    | {
+        "punctuation_penalty": 0.0,
+        "alpha": 0.5,
+        "shared_spans": 8.0,
+        "sampled_words": 1_000,
+        "restarts": 3,
+    },
+    "guided": _QUICK
+    | _NO_PRIORS
+    | {
+        "preterminals": 60,
+        "sampled_words": 1_000,
+        "epochs": 1,
+        "first_max_length": 40,
+        "training_punctuation_penalty": 2.0,
+        "fast_products": True,
+    },
     "demo": _QUICK
     | {
         "nonterminals": 12,
@@ -50,6 +71,37 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 _SMALL_LATENT_SIZE = 8
+# Under the preset paper, Simple PCFG has the recipe of its own paper.
+_SIMPLE: dict[str, dict[str, Any]] = {
+    "paper": {
+        "nonterminals": 4_096,
+        "symbol_size": 512,
+        "learning_rate": 2e-3,
+        "batch_size": 16,
+        "caption_batch_size": 16,
+    },
+    "demo": {},
+}
+_SIMPLE_ON_A_CPU = {
+    "nonterminals": 512,
+    "symbol_size": 256,
+    "learning_rate": 2e-3,
+    "sampled_words": 1_000,
+    "fast_products": True,
+}
+# The presets are recipes for grammars. The span parser has this one under any of them.
+_SPAN: dict[str, Any] = {
+    "encoder": "sentence-transformers/all-MiniLM-L12-v2",
+    "learning_rate": 3e-3,
+    "schedule": "one-cycle",
+    "betas": (0.9, 0.999),
+    "batch_size": 32,
+    "caption_batch_size": 32,
+    "first_max_length": 60,
+    "max_length": 60,
+    "epochs": 3,
+    "fast_products": True,
+}
 
 
 def resolve_settings(
@@ -76,6 +128,12 @@ def resolve_settings(
         values = base.model_dump()
     else:
         values = _preset_values(str(chosen.setdefault("preset", "paper")), model)
+    if (
+        model == "simple-pcfg"
+        and type(count := (values | chosen).get("nonterminals")) is int
+        and not base
+    ):
+        values["preterminals"] = 2 * count
     if "batch_size" in chosen:
         chosen.setdefault("caption_batch_size", chosen["batch_size"])
     try:
@@ -92,7 +150,11 @@ def resolve_settings(
 def _preset_values(preset: str, model: object) -> dict[str, Any]:
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
-    values = dict(PRESETS[preset])
+    values = dict(_SPAN if model == "span" else PRESETS[preset])
+    if model == "simple-pcfg":
+        values |= _SIMPLE.get(preset, _SIMPLE_ON_A_CPU)
+    if model in ("simple-pcfg", "span"):
+        values["decode"] = "mbr"
     if model not in ("c-pcfg", "vc-pcfg"):
         values["latent_size"] = 0
     elif model == "c-pcfg" and values.get("latent_size") == 0:

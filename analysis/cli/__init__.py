@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from analysis.cli import corpus, models, studies, voting
+from analysis.cli import corpus, models, studies, training, voting
 from analysis.cli.checking import CheckedCommand
 from analysis.cli.measures import MeasureCommand
 from analysis.cli.reading import reads_files
@@ -43,10 +43,11 @@ app.add_typer(corpus.app, name="corpus", rich_help_panel="Corpora")
 for _panel, _commands in {
     "Corpora": (corpus.annotate, corpus.features),
     "Parsers": (
-        reads_files(models.train),
+        reads_files(training.train),
+        reads_files(training.adapt),
         reads_files(models.parse),
         reads_files(voting.vote),
-        models.grammar,
+        reads_files(models.grammar),
     ),
     "Studies": (studies.demo, studies.study, studies.report),
 }.items():

@@ -1,9 +1,8 @@
-"""The commands that train a grammar, parse with it and show its rules."""
+"""The commands that parse with a model, and show its rules."""
 
 import json
 import logging
 import sys
-import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -15,7 +14,7 @@ from typer import Option
 import corpora
 import parser
 from analysis.cli.options import Device, Seed
-from analysis.cli.output import Format, FormatOption, print_frame
+from analysis.cli.output import Format, FormatOption, print_frames
 from analysis.cli.parse_input import SplitSentences, read_input
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
@@ -29,72 +28,10 @@ Decoder = StrEnum("Decoder", ["viterbi", "mbr"])
 Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open"])
 
 
-def train(
-    corpus: Annotated[str, Option(help="The text to learn from; it needs no trees.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the model.")],
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="n-pcfg, c-pcfg (the default) or vc-pcfg.")
-    ] = None,
-    preset: Annotated[
-        str | None, Option(help="paper (the default; days on a CPU), quick (minutes) or demo.")
-    ] = None,
-    vectors: Annotated[
-        str | None, Option(metavar="FILE", help="Frozen word vectors, for a transferable model.")
-    ] = None,
-    features: Annotated[str | None, Option(metavar="FILE", help="Image features.")] = None,
-    unpaired: Annotated[
-        list[str] | None, Option(metavar="CORPUS", help="More text, without images. Repeatable.")
-    ] = None,
-    dev: Annotated[
-        str | None, Option(metavar="CORPUS", help="Text to choose the epoch by.")
-    ] = None,
-    init: Annotated[Path | None, Option(metavar="DIR", help="A trained model to adapt.")] = None,
-    epochs: Annotated[int | None, Option(help="The most epochs to train.")] = None,
-    minutes: Annotated[float | None, Option(help="Stop training after this long.")] = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any one setting. Repeatable.")
-    ] = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
-) -> None:
-    """Train a grammar on text and, for a vc-pcfg, on images."""
-    from parser.checkpoint import read_manifest
-
-    overrides = dict(map(_assignment, assignments or ()))
-    overrides |= {k: v for k, v in (("epochs", epochs), ("minutes", minutes)) if v is not None}
-    base = read_manifest(init).settings if init else None
-    settings = parser.resolve_settings(model, preset, config=config, overrides=overrides, base=base)
-    parser.train(
-        corpus,
-        out,
-        settings=settings,
-        vectors=vectors,
-        features=features,
-        unpaired=unpaired or (),
-        dev=dev,
-        init=init,
-        seed=seed,
-        device=device,
-        resume=resume,
-    )
-    logger.info("The model is in %s", out)
-
-
-def _assignment(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--set {text} has no value. Write it as KEY=VALUE, such as alpha=0.1.")
-    try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key.strip(), value.strip()
-
-
 def parse(
     model: Annotated[
-        list[Path] | None, Option(metavar="DIR", help="A trained model. Several vote.")
+        list[Path] | None,
+        Option(metavar="DIR", help="A trained model, english or multilingual. Several vote."),
     ] = None,
     input: Annotated[
         str, Option(metavar="CORPUS", help="A corpus, a text file, or - for standard input.")
@@ -154,7 +91,8 @@ def parse(
     else:
         target = None if raw else corpora.load_vocabulary(input)
     words: dict[str, Any] = {"embeddings": embeddings and embeddings.value, "vocabulary": target}
-    for summary in dict.fromkeys(_summary(each.coverage(corpus, **words)) for each in parsers):
+    grammars = [each for each in parsers if not each.settings.encoder]
+    for summary in dict.fromkeys(_summary(each.coverage(corpus, **words)) for each in grammars):
         logger.info("%s", summary)
     options: dict[str, Any] = {"decode": decode and decode.value, "seed": seed, **words}
     options["punctuation_penalty"] = punctuation_penalty
@@ -221,9 +159,29 @@ def _write_scores(
 
 def grammar(
     model: Annotated[Path, Option(metavar="DIR", help="A trained model.")],
+    input: Annotated[
+        str | None,
+        Option(
+            metavar="CORPUS", help="Count symbols in its trees, not in the grammar's own draws."
+        ),
+    ] = None,
     top: Annotated[int, Option(min=1, help="How many rules or words for each symbol.")] = 5,
+    unused: Annotated[bool, Option("--unused", help="List unused symbols' rules too.")] = False,
+    seed: Seed = 0,
     format: FormatOption = Format.table,
     device: Device = "auto",
 ) -> None:
-    """Show a grammar's likeliest rules and each preterminal's likeliest words."""
-    print_frame(parser.load(model, device=device).rules(top=top), format)
+    """Show what each symbol of a grammar is used for, and its likeliest rules or words."""
+    loaded = parser.load(model, device=device)
+    rules = loaded.rules(top=top)
+    text = read_input(input, None, loaded.language, False)[0] if input else None
+    symbols = loaded.symbols(text, seed=seed)
+    mean_uses = symbols.groupby("kind")["uses"].transform("mean")
+    used = symbols[symbols["uses"] >= mean_uses / 100]
+    is_used = rules["parent"].isin(["ROOT", *used["symbol"]])
+    if not (unused or is_used.all()):
+        dead = rules["parent"][~is_used].nunique()
+        logger.info("note: %d symbols are hardly or never used. --unused shows them.", dead)
+        rules, symbols = rules[is_used], used
+    views: list[dict[str, Any]] = [{"columns": None, "of": "symbols"}, {"columns": None}]
+    print_frames({"rows": rules, "symbols": symbols}, views, format)

@@ -4,14 +4,14 @@ import logging
 from collections import Counter
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import analysis
 import reports
 from analysis.cli.options import Device
-from analysis.cli.output import Format, FormatOption, print_frame
+from analysis.cli.output import Format, FormatOption, print_frame, print_frames
 
 if TYPE_CHECKING:
     from analysis import StudyResults
@@ -55,13 +55,19 @@ def study(
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study's output folder.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A study's output folder, or a model's.")
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write, if not DIR/report.")
     ] = None,
 ) -> None:
-    """Every table and figure, and one HTML page, from a study's saved results."""
-    _write_report(analysis.load_results(folder), out or folder / "report")
+    """Every table and figure, and one HTML page, from a study's results or a model's curves."""
+    from analysis.study.results import results_of_model
+
+    trained = (folder / "metrics.jsonl").is_file()
+    results = results_of_model(folder) if trained else analysis.load_results(folder)
+    _write_report(results, out or folder / "report")
 
 
 def demo(
@@ -80,9 +86,16 @@ def _print_summary(results: "StudyResults", format: Format) -> None:
     scores, about = results.tables["scores"], results.about
     main = scores.query("genre == 'all' and default == True and perm == False").copy()
     main.attrs = {"signature": about["signature"], "notes": [*about["notes"], *about["gaps"]]}
-    columns = ["target", "system", "corpus_f1", "sentence_f1"]
     published = ["published_sentence_f1"] if main["published_sentence_f1"].notna().any() else []
-    print_frame(main.drop(columns="note"), format, columns=[*columns, *published])
+    views: list[dict[str, Any]] = [
+        {"columns": ["target", "system", "corpus_f1", "sentence_f1", *published]}
+    ]
+    frames = {"rows": main.drop(columns="note")}
+    if "compare" in results.tables:
+        frames["compare"] = results.tables["compare"].query("metric == 'sentence_f1'")
+        test = ["difference", "low", "high", "p_value", "seed_p_value"]
+        views.append({"of": "compare", "columns": ["target", "first", "second", *test]})
+    print_frames(frames, views, format)
 
 
 def _write_report(results: "StudyResults", out: Path) -> None:

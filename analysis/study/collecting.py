@@ -11,7 +11,7 @@ from analysis.measures.measure import load_measure
 from analysis.scoring.inputs import WHOLE
 from analysis.signature import VERSION, signature
 from analysis.study.columns import study_columns
-from analysis.study.description import Study
+from analysis.study.description import EACH_TARGET, Study
 from analysis.study.job import Job
 from analysis.study.plan import Cell, Plan
 from analysis.study.results import FORMAT_VERSION, StudyResults, table_of
@@ -37,13 +37,18 @@ def collect(plan: Plan) -> StudyResults:
                 rows[name] += [{"job": job.id} | row | columns for row in table]
 
     jobs = list(dict.fromkeys(jobs))
-    rows["systems"] = list(_systems(study))
+    rows["systems"] = list(_systems(plan))
+    advantages = {row["system"]: _advantages(row) for row in rows["systems"]}
+    notes += [f"{system}: {text}" for system, text in advantages.items() if text]
+    for row in rows["scores"]:
+        row["note"] = f"{advantages[row['system']]} {row['note']}".strip()
     rows["published"] = [
         {"system": entry.system, "target": target, "perm": entry.perm, "sentence_f1": score}
         for entry in study.published
         for target, score in entry.sentence_f1.items()
     ]
-    rows["coverage"], rows["training"] = list(_coverage(plan)), list(_training(plan))
+    rows["coverage"] = list(_coverage(plan))
+    rows |= {table: list(_curves(plan, table)) for table in ("training", "monitor")}
     rows["provenance"] = [_provenance(job) for job in jobs]
     source = next(iter(study.overlap_sources), None)
     rows["uncovered"] = [row for row in rows["uncovered"] if row["source"] == source]
@@ -103,7 +108,8 @@ def _cell_columns(cell: Cell) -> Row:
     return columns
 
 
-def _systems(study: Study) -> Iterator[Row]:
+def _systems(plan: Plan) -> Iterator[Row]:
+    study = plan.study
     plain = {"model": "", "grounded": False, "transferable": False, "corpus": ""}
     for baseline in study.baselines:
         yield {"system": baseline, "role": "baseline", **plain}
@@ -113,13 +119,29 @@ def _systems(study: Study) -> Iterator[Row]:
         if system.predictions:
             yield row | plain | {"seeds": max(map(len, system.predictions.values()))}
         else:
+            runs = (run for c in plan.cells if c.system is system for run in _finished(c).values())
+            about: Row = next((run.needs[0].record()["result"] for run in runs), {})
             yield row | {
-                "model": system.model,
+                "model": about.get("model", system.model),
                 "grounded": bool(system.features),
                 "transferable": bool(system.vectors),
-                "corpus": " + ".join(system.corpus),
-                "seeds": len(system.seeds or study.seeds),
+                "corpus": " + ".join(system.corpus) or about.get("corpus", ""),
+                "seeds": len(plan.seeds(system)),
+                "adapted_from": system.adapt,
+                "encoder": about.get("encoder"),
+                "supervised": about.get("supervised", False),
             }
+
+
+def _advantages(system: Row) -> str:
+    """What a reader must know before comparing a system with a plain grammar."""
+    text = str(system["corpus"]).replace(EACH_TARGET, "the target's training split")
+    facts = {
+        "supervised": "Supervised: it was taught by gold trees.",
+        "encoder": "It uses a pretrained encoder and punctuation.",
+        "adapted_from": f"It was adapted on the text of {text}.",
+    }
+    return " ".join(fact for key, fact in facts.items() if system.get(key))
 
 
 def _coverage(plan: Plan) -> Iterator[Row]:
@@ -129,7 +151,7 @@ def _coverage(plan: Plan) -> Iterator[Row]:
             yield _cell_columns(cell) | parsed.record()["result"]["coverage"] | {"job": parsed.id}
 
 
-def _training(plan: Plan) -> Iterator[Row]:
+def _curves(plan: Plan, table: str) -> Iterator[Row]:
     models = {
         (cell.system.name, cell.trained_on, seed): run.needs[0]
         for cell in plan.cells
@@ -137,8 +159,8 @@ def _training(plan: Plan) -> Iterator[Row]:
         if isinstance(run, Job)
     }
     for (system, corpus, seed), job in models.items():
-        for epoch in job.record()["result"]["training"] if job.status == "done" else ():
-            yield epoch | {"system": system, "corpus": corpus, "seed": seed, "job": job.id}
+        for point in job.record()["result"].get(table, ()) if job.status == "done" else ():
+            yield point | {"system": system, "corpus": corpus, "seed": seed, "job": job.id}
 
 
 def _provenance(job: Job) -> Row:

@@ -11,7 +11,10 @@ _WORD_KINDS = ("pretrained", "learned", "random", "unknown")
 
 # fmt: off
 _OWN: dict[str, list[str]] = {
-    "systems": ["system", "role", "model", "grounded", "transferable", "corpus", "seeds"],
+    "systems": [
+        "system", "role", "model", "grounded", "transferable", "corpus", "seeds", "adapted_from",
+        "encoder", "supervised",
+    ],
     "targets": [
         "target", "genre", "domain", "sentences", "mean_length", "has_trees", "correlated", "job",
         "labels", "language", "fingerprint",
@@ -33,8 +36,9 @@ _OWN: dict[str, list[str]] = {
     "corpus_stats": ["target", "genre", "split", "sentences", "tokens", "mean_length", "job"],
     "training": [
         "system", "corpus", "seed", "epoch", "seconds", "train_loss", "dev_perplexity",
-        "recall_at_1", "recall_at_10", "chance_at_10", "job",
+        "recall_at_1", "recall_at_10", "chance_at_10", "job", "dev_loss", "partial",
     ],
+    "monitor": ["system", "corpus", "seed", "updates", "sentence_f1", "corpus_f1", LABELS, "job"],
     "provenance": [
         "job", "kind", "label", "status", "error", "seconds", "finished", "version", "inputs",
     ],
@@ -45,8 +49,8 @@ _OWN: dict[str, list[str]] = {
 def study_columns(labels: Sequence[str]) -> dict[str, list[str]]:
     """The study's own tables and those that measures declare, with a column for each label."""
     spelled = {LABELS + end: [label + end for label in labels] for end in ("", "_sd")}
-    return _OWN | {
-        table: [each for column in (*columns, "job") for each in spelled.get(column, [column])]
-        for name in MEASURES
-        for table, columns in load_measure(name).saved.items()
+    saved = {t: [*c, "job"] for name in MEASURES for t, c in load_measure(name).saved.items()}
+    return {
+        table: [each for column in columns for each in spelled.get(column, [column])]
+        for table, columns in (_OWN | saved).items()
     }

@@ -79,6 +79,12 @@ class Locator:
                 self._found[wanted] = replace(wanted, missing=str(error))
         return self._found[wanted]
 
+    def model(self, name: str) -> Data:
+        """A model's folder, or else the bundled parser or the file of trees of that name."""
+        from parser.checkpoint import locate
+
+        return self.file(name if (self.base / name).is_dir() else str(locate(name)))
+
 
 def _check_genres(data: Data) -> None:
     known = corpora.list_genres(data.spec) if data.genres else ()

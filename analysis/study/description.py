@@ -45,7 +45,7 @@ Several = Annotated[
 Name = Annotated[str, Field(min_length=1)]
 Seeds = Annotated[Several[NonNegativeInt], Field(min_length=1)]
 Strategy = Literal["direct", "random", "unknown", "standard"]
-Role = Literal["in-domain", "l10", "transferred", "transductive", "external"]
+Role = Literal["in-domain", "l10", "transferred", "transductive", "adapted", "external"]
 
 
 class _Table(BaseModel):
@@ -73,8 +73,15 @@ class Target(_Table):
     correlate: Literal["genres", "whole", "both", "none"] = "genres"
 
 
+_KEYS_WITH = {
+    "predictions": (),
+    "trained": ("targets", "decode"),
+    "adapt": ("targets", "corpus", "seeds", "settings"),
+}
+
+
 class System(_Table):
-    """A grammar to train for each seed, or ready-made predictions for each target."""
+    """A parser to train or adapt for each seed, a trained one, or predictions for each target."""
 
     name: Name
     role: Role | None = None
@@ -82,6 +89,11 @@ class System(_Table):
     predictions: dict[str, Annotated[Several[Name], Field(min_length=1)]] = {}
     corpus: Several[Name] = []
     unpaired: Several[Name] = []
+    trained: Several[Name] = []
+    adapt: Name | None = None
+    teachers: Several[Name] = []
+    monitor: Name | None = None
+    monitor_every: PositiveInt | None = None
     model: str = "c-pcfg"
     preset: str = "paper"
     settings: dict[str, Any] = {}
@@ -95,11 +107,14 @@ class System(_Table):
     def _is_trained_or_ready(self) -> Self:
         if self.name in (*BASELINES, PERM):
             raise ValueError(f"the name {self.name!r} belongs to a baseline")
-        if bool(self.corpus) == bool(self.predictions):
-            raise ValueError("a system has either a 'corpus' to train on or 'predictions'")
-        idle = sorted(self.model_fields_set - {"name", "role", "predictions"})
-        if self.predictions and idle:
-            raise ValueError(f"{idle[0]!r} has no effect on ready-made predictions")
+        if bool(self.corpus) + bool(self.predictions) + bool(self.trained) != 1:
+            raise ValueError(
+                "a system has one of a 'corpus' to train on, 'predictions' and 'trained'"
+            )
+        for kind, keys in _KEYS_WITH.items():
+            idle = sorted(self.model_fields_set - {"name", "role", kind, *keys})
+            if getattr(self, kind) and idle:
+                raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
         if (self.model == "vc-pcfg") != bool(self.features):
             raise ValueError("the model vc-pcfg, and no other, takes 'features'")
         if self.embeddings and not self.vectors:
@@ -113,6 +128,8 @@ class System(_Table):
             return self.role or "external"
         if any(text.startswith(TEXT_OF) for text in (*self.corpus, *self.unpaired)):
             return "transductive"
+        if self.adapt or self.trained:
+            return "adapted" if self.adapt else "transferred"
         if self.corpus == [f"{EACH_TARGET}-l10"]:
             return "l10"
         return "in-domain" if EACH_TARGET in self.corpus[0] else "transferred"
@@ -147,6 +164,7 @@ class Study(_Table):
     seeds: Seeds = [0]
     sources: Several[Name] = []
     focus: str | None = None
+    paired_tests: bool = False
     baselines: Several[Literal["left", "right", "random", "oracle"]] = ["left", "right", "random"]
     convention: Literal["paper", "no-root", "with-root", "evalb"] = "paper"
     shuffles: int = Field(default=1000, ge=2)
@@ -164,6 +182,7 @@ class Study(_Table):
             texts = (*system.corpus, *system.unpaired)
             pooled = [text.removeprefix(TEXT_OF) for text in texts if text.startswith(TEXT_OF)]
             _require_among([*system.targets, *system.predictions, *pooled], targets, "target")
+            self.origin_of(system)
         for entry in self.published:
             _require_among([entry.system], [*self.baselines, *systems], "system")
             _require_among(list(entry.sentence_f1), targets, "target")
@@ -179,6 +198,13 @@ class Study(_Table):
         """The targets that a system is tested on."""
         chosen = system.targets or list(system.predictions)
         return [target for target in self.targets if not chosen or target.name in chosen]
+
+    def origin_of(self, system: System) -> System | None:
+        """The system that an adapted one starts from, if it is one of this study's."""
+        named = [each for each in self.systems if each.name == system.adapt]
+        if named and (len(named) > 1 or named[0].predictions or named[0].adapt):
+            raise ValueError(f"{system.adapt!r} cannot be adapted: it is not one trained parser")
+        return named[0] if named else None
 
     @property
     def main_system(self) -> str | None:

@@ -1,12 +1,14 @@
 """The jobs that need the parser: training a model, and parsing a target with it."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import analysis
 import corpora
 import parser
 from analysis.study.data import Data, load_corpus, load_vocabulary
@@ -14,6 +16,7 @@ from analysis.study.job import Job
 from corpora import Corpus
 from corpora.support.atomic import write_text
 
+GOLD = "gold"
 MODEL = "model"
 TREES = "trees.txt"
 
@@ -29,14 +32,16 @@ def train(
     vectors: Data | None,
     features: Data | None,
     seed: int,
+    teachers: Sequence[Data | str] = (),
+    monitor: Data | None = None,
+    monitor_every: int | None = None,
 ) -> dict[str, Any]:
-    """Train, or go on from the checkpoint; return the training set's mean length and the curve."""
-    model = folder / MODEL
+    """Train, or go on from the checkpoint."""
     training = _pooled(texts)
     held = _pooled([dev]).dev_for(training) if dev else None
     parser.train(
         training,
-        model,
+        folder / MODEL,
         settings=parser.Settings(**settings),
         vectors=vectors.spec if vectors else None,
         features=features.spec if features else None,
@@ -45,10 +50,56 @@ def train(
         seed=seed,
         device=device,
         resume=True,
+        teachers=[each.spec if isinstance(each, Data) else each for each in teachers],
+        monitor=analysis.monitor(monitor.spec) if monitor else None,
+        monitor_every=monitor_every,
     )
-    card = json.loads((model / "model.json").read_text(encoding="utf-8"))
-    metrics = (model / "metrics.jsonl").read_text(encoding="utf-8").splitlines()
-    return {"mean_length": card["data"]["mean_length"], "training": list(map(json.loads, metrics))}
+    return about_model(folder / MODEL)
+
+
+def adapt(
+    folder: Path,
+    device: str,
+    *,
+    model: Job | Data,
+    texts: Sequence[Data],
+    settings: Mapping[str, Any],
+    seed: int,
+) -> dict[str, Any]:
+    """Adapt a model to the texts, or go on with that."""
+    origin = model.folder / MODEL if isinstance(model, Job) else model.spec
+    parser.adapt(
+        origin, _pooled(texts), folder / MODEL, overrides=settings, seed=seed, device=device
+    )
+    return about_model(folder / MODEL)
+
+
+def take(folder: Path, device: str, *, model: Data) -> dict[str, Any]:
+    """Copy a trained model, so that the study's folder holds all that its results rest on."""
+    parser.load(model.spec, device="cpu")
+    (folder / MODEL).mkdir(exist_ok=True)
+    for file in Path(model.spec).glob("model.*"):
+        shutil.copyfile(file, folder / MODEL / file.name)
+    return about_model(folder / MODEL)
+
+
+def about_model(folder: Path) -> dict[str, Any]:
+    """A model's training text, what it had that a plain grammar has not, and its curves."""
+    card = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+    curves = {
+        table: [*map(json.loads, file.read_bytes().splitlines())] if file.exists() else []
+        for table, file in (
+            ("training", folder / "metrics.jsonl"),
+            ("monitor", folder / "monitor.jsonl"),
+        )
+    }
+    return curves | {
+        "mean_length": card["data"]["mean_length"],
+        "corpus": card["data"]["corpus"],
+        "model": card["settings"]["model"],
+        "encoder": (card.get("encoder") or {}).get("name"),
+        "supervised": card.get("supervised", False),
+    }
 
 
 def parse(
@@ -96,8 +147,8 @@ def _load(model: Path, device: str, vectors: Data | None) -> "parser.Parser":
 
 
 def _pooled(texts: Sequence[Data]) -> Corpus:
-    """The texts as one corpus, without trees or tags, so that none can reach training."""
+    """The texts as one corpus."""
     parts = [load_corpus(text) for text in texts]
-    sentences = [replace(each, tags=None, tree=None) for part in parts for each in part]
+    sentences = [each for part in parts for each in part]
     name = " + ".join(part.name for part in parts)
     return replace(parts[0], name=name, sentences=tuple(sentences))

@@ -48,11 +48,14 @@ class Plan:
                 self.cells += self._cells(system, target)
 
     def chains(self) -> list[list[Job]]:
-        """For each model, its training and then its parsing."""
+        """For each model, its training and then all that needs it."""
         chains: dict[Job, list[Job]] = {}
         for job in self._jobs.values():
-            if job.kind == "parse":
-                chains.setdefault(job.needs[0], [job.needs[0]]).append(job)
+            if job.kind in ("train", "parse"):
+                first = job
+                while first.needs:
+                    first = first.needs[0]
+                chains.setdefault(first, []).append(job)
         return list(chains.values())
 
     def measurements(self, *, foreseen: bool = False) -> Iterator[tuple[Job, dict[str, Any]]]:
@@ -72,12 +75,21 @@ class Plan:
                     if cell.default and scoring.status != "failed":
                         systems[cell.system.name] = runs
             if systems:
-                yield self._compare(target, systems), {"target": target.name}
+                yield self._compare(target, systems, _per("target")), {"target": target.name}
+            focus = self.study.main_system
+            for other in systems if self.study.paired_tests and focus in systems else ():
+                if focus and other != focus:
+                    pair = {name: systems[name] for name in (focus, other)}
+                    yield self._compare(target, pair, ["compare"]), {"target": target.name}
 
     def missing(self) -> list[str]:
         """For each corpus or file that is not there, how to provide it."""
         jobs = [*self._jobs.values(), *(job for job, _ in self.measurements(foreseen=True))]
         return list(dict.fromkeys(reason for job in jobs for reason in job.missing))
+
+    def seeds(self, system: System) -> list[int]:
+        """A system's seeds. Those of trained models are their places in its list."""
+        return [*range(len(system.trained))] or system.seeds or self.study.seeds
 
     def _about(self, target: Target) -> Iterator[tuple[Job, dict[str, Any]]]:
         place = {"target": target.name}
@@ -111,8 +123,7 @@ class Plan:
         trained_on = " + ".join(_filled(text, target) for text in system.corpus)
         for index, strategy in enumerate(self._strategies(system, target)):
             runs = {
-                seed: self._parse(system, target, trained_on, strategy, seed)
-                for seed in system.seeds or self.study.seeds
+                seed: self._parse(system, target, strategy, seed) for seed in self.seeds(system)
             }
             yield Cell(system, target, runs, default=index == 0, trained_on=trained_on)
 
@@ -147,10 +158,32 @@ class Plan:
         first = "direct" if system.embeddings and main == "direct" else None
         return [first, *(each for each in others if each == "direct")]
 
-    def _train(self, system: System, target: Target, trained_on: str, seed: int) -> Job:
+    def _model(self, system: System, target: Target, seed: int) -> Job:
+        if system.trained:
+            arguments: dict[str, Any] = {"model": self.locator.model(system.trained[seed])}
+            return self._job("train", f"take {system.trained[seed]}", modelling.take, arguments)
         texts = [self._text(text, target) for text in system.corpus]
-        settings = _settings(system)
+        text = " + ".join(_filled(each, target) for each in system.corpus)
+        if not system.adapt:
+            return self._train(system, target, texts, f"train {system.name} on {text}", seed)
+        origin = self.study.origin_of(system)
+        own = self.seeds(origin) if origin else []
         arguments = {
+            "model": self._model(origin, target, seed if seed in own else own[0])
+            if origin
+            else self.locator.model(system.adapt),
+            "texts": texts,
+            "settings": system.settings,
+            "seed": seed,
+        }
+        label = f"adapt {system.adapt} to {text}, seed {seed}"
+        return self._job("train", label, modelling.adapt, arguments)
+
+    def _train(
+        self, system: System, target: Target, texts: list[Data], label: str, seed: int
+    ) -> Job:
+        settings = _settings(system)
+        arguments: dict[str, Any] = {
             "texts": texts,
             "unpaired": [self._text(text, target) for text in system.unpaired],
             "dev": self.locator.split_of(texts[0], "dev") if len(texts) == 1 else None,
@@ -159,17 +192,24 @@ class Plan:
             "features": self._file(system.features, target),
             "seed": seed,
         }
-        label = f"train {system.name} on {trained_on}, seed {seed}"
+        # Later options are arguments only where they are used, so that older jobs keep their ids.
+        if system.teachers:
+            teachers = [
+                t if t == modelling.GOLD else self.locator.model(t) for t in system.teachers
+            ]
+            arguments["teachers"] = teachers
+        if system.monitor:
+            arguments["monitor"] = self.locator.corpus(_filled(system.monitor, target), "test")
+            arguments["monitor_every"] = system.monitor_every
         # Without the defaults in its id, a model outlives a release that adds a setting.
         changed = settings.model_dump(mode="json", exclude_defaults=True)
-        return self._job("train", label, modelling.train, arguments, settings=changed)
+        return self._job(
+            "train", f"{label}, seed {seed}", modelling.train, arguments, settings=changed
+        )
 
-    def _parse(
-        self, system: System, target: Target, trained_on: str, strategy: str | None, seed: int
-    ) -> Job:
-        trained = self._train(system, target, trained_on, seed)
+    def _parse(self, system: System, target: Target, strategy: str | None, seed: int) -> Job:
         arguments = {
-            "model": trained,
+            "model": self._model(system, target, seed),
             "vectors": self._file(system.vectors, target),
             "target": self._test_set(target),
             "vocabulary": self._vocabulary(target) if strategy not in (None, "direct") else None,
@@ -204,16 +244,18 @@ class Plan:
         label = f"score {cell.system.name}{_aside(strategy)} on {cell.target.name}"
         return self._job("score", label, measuring.measure, arguments)
 
-    def _compare(self, target: Target, systems: Mapping[str, Mapping[int, Job | Data]]) -> Job:
+    def _compare(
+        self, target: Target, systems: Mapping[str, Mapping[int, Job | Data]], measures: list[str]
+    ) -> Job:
         arguments: dict[str, Any] = {
             "systems": systems,
-            "measures": _per("target"),
+            "system": next(iter(systems)),  # a job's id does not tell the order of a mapping
+            "measures": measures,
             "convention": self.study.convention,
         }
         arguments |= {"target": self._test_set(target), "name": target.name, "by_genre": False}
-        return self._job(
-            "compare", f"compare the systems on {target.name}", measuring.measure, arguments
-        )
+        who = " with ".join(systems) if measures == ["compare"] else "the systems"
+        return self._job("compare", f"compare {who} on {target.name}", measuring.measure, arguments)
 
     def _job(
         self,

@@ -12,6 +12,9 @@ import pandas as pd
 
 import reports
 from analysis.frames import records
+from analysis.signature import VERSION, signature
+from analysis.study.columns import study_columns
+from analysis.study.modelling import about_model
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_json
 from corpora.support.errors import check_version, located
@@ -66,3 +69,15 @@ def load_results(folder: str | PathLike[str]) -> StudyResults:
     except (AttributeError, KeyError, TypeError):
         remedy = "Run the study again; it will skip its finished jobs"
         raise located(path, None, "these are no results of a study", remedy) from None
+
+
+def results_of_model(folder: Path) -> StudyResults:
+    """The curves of one trained model, as if a study had trained it and done nothing else."""
+    model, name = about_model(folder), folder.resolve().name
+    run = {"system": name, "corpus": model["corpus"], "seed": 0, "role": "transferred"}
+    rows = {table: [row | run for row in model[table]] for table in ("training", "monitor")}
+    rows["systems"] = [model | run | {"seeds": 1}]
+    labels = [key for row in model["monitor"][:1] for key in row][3:]
+    tables = {t: table_of(rows.get(t, ()), columns) for t, columns in study_columns(labels).items()}
+    about = {"title": f"The training of {name}", "signature": signature(), "version": VERSION}
+    return StudyResults(tables, about | {"notes": [], "failures": [], "gaps": []})

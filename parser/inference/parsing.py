@@ -8,11 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 import corpora
-from corpora import InputError, Sentence, Tree, Vocabulary, as_sentences, count_words
+from corpora import (
+    InputError,
+    Sentence,
+    TextEncoder,
+    Tree,
+    Vocabulary,
+    as_sentences,
+    count_words,
+)
 from corpora.support.progress import progress
 from parser import checkpoint
 from parser.devices import resolve_device
@@ -25,7 +35,7 @@ from parser.inference.transfer import (
     seeded_noise,
     target_lexicon,
 )
-from parser.models.batches import group_by_length, inference_capacity, pad
+from parser.models.batches import Batch, group_by_length, inference_capacity, pad, with_states
 from parser.models.model import Model
 from parser.settings import MAX_WORDS, Decoder, Settings
 from parser.vector_file import check_vectors
@@ -42,9 +52,9 @@ Sentences = Iterable[str | Sequence[str] | Sentence]
 class Parse:
     """A tree, with the posterior probability of each of its phrases.
 
-    ``log_probability`` is None for a sentence that the grammar cannot parse. If ``bound``, it is a
-    one-sample estimate of the variational lower bound. It is ``normalised`` unless a word from
-    outside the vocabulary was scored by its vector.
+    ``log_probability`` is None for a sentence that cannot be parsed, and from the span parser. If
+    ``bound``, it is a one-sample estimate of the variational lower bound. It is ``normalised``
+    unless a word from outside the vocabulary was scored by its vector.
     """
 
     tree: Tree
@@ -63,16 +73,22 @@ class _Request:
 
 
 class Parser:
-    """A trained grammar; ``load`` and ``train`` make one.
+    """A trained model; ``load`` and ``train`` make one.
 
-    It has the model's ``settings``, ``vocabulary`` and ``language``, and is ``transferable`` if its
-    word vectors are frozen.
+    It has the model's ``settings``, ``vocabulary`` and ``language``, and its torch ``module``.
+    It is ``transferable`` if its word vectors are frozen, and ``supervised`` if gold trees taught
+    it.
     """
 
     def __init__(
-        self, manifest: checkpoint.Manifest, model: Model, vectors: str | Path | None
+        self,
+        manifest: checkpoint.Manifest,
+        model: Model,
+        vectors: str | Path | None,
+        encoder: TextEncoder | None = None,
     ) -> None:
-        self._manifest, self._model, self._vectors = manifest, model.requires_grad_(False), vectors
+        self._manifest, self._vectors, self._encoder = manifest, vectors, encoder
+        self.module, self.supervised = model, manifest.supervised
         self._looked_up: dict[str, Tensor | None] = {}
         self.settings: Settings = manifest.settings
         self.vocabulary = Vocabulary(manifest.vocabulary)
@@ -122,6 +138,23 @@ class Parser:
         request = self._request(decode, punctuation_penalty, seed, scored=True)
         return self._parses(sentences, embeddings, vocabulary, request)
 
+    def span_probabilities(self, sentences: Sentences) -> list[NDArray[np.float32]]:
+        """For each of ``sentences``, a table ``[start, end]`` of each span's chance to be a phrase.
+
+        A sentence of under 2 or over 300 words has only zeros.
+        """
+        given = as_sentences(sentences, self.language)
+        target = self._lexicon_for(count_words(given), None, None, 0)
+        tables = [np.zeros((len(each.words) + 1,) * 2, np.float32) for each in given]
+        for group, batch in self._batches(given, target):
+            with torch.no_grad():
+                marginals = self.module(batch, target.lexicon).span_marginals.clamp(max=1)
+            for table, found in zip(
+                (tables[i] for i in group), marginals.cpu().numpy(), strict=True
+            ):
+                table[:] = found[: len(table), : len(table)]
+        return tables
+
     def coverage(
         self,
         sentences: Sentences,
@@ -142,7 +175,19 @@ class Parser:
             raise InputError(f"top cannot be {top}. Give a number from 1 up.")
         from parser.inference.inspection import likeliest_rules
 
-        return likeliest_rules(self._model, self.vocabulary, top)
+        return likeliest_rules(self.module, self.vocabulary, top)
+
+    def symbols(self, sentences: Sentences | None = None, *, seed: int = 0) -> "DataFrame":
+        """Each symbol that is used, with its ``uses``, ``share`` and commonest ``examples``.
+
+        They are counted in the trees of ``sentences``, or else in trees drawn from the grammar
+        itself, which ``seed`` decides.
+        """
+        from parser.inference.inspection import drawn_trees, symbol_usage
+
+        if sentences is None:
+            return symbol_usage(drawn_trees(self.module, self.vocabulary, seed))
+        return symbol_usage(self.parse(sentences, seed=seed))
 
     def _lexicon_for(
         self, counts: Counter[str], embeddings: str | None, vocabulary: Vocabulary | None, seed: int
@@ -151,15 +196,23 @@ class Parser:
             raise InputError("Give the vocabulary as corpora.load_vocabulary(NAME) returns it.")
         strategy = choose_strategy(embeddings, self.transferable, vocabulary is not None)
         words = counts if vocabulary is None or strategy == "open" else vocabulary.words
-        lexicon = self._model.lexicon
-        return target_lexicon(strategy, lexicon, self.vocabulary, words, self._look_up, seed)
+        lexicon = self.module.lexicon
+        return target_lexicon(
+            strategy,
+            lexicon,
+            self.vocabulary,
+            words,
+            self._look_up,
+            seed,
+            self.settings.random_deviation,
+        )
 
     def _look_up(self, words: list[str]) -> dict[str, Tensor]:
         """Pretrained vectors. The file is read only for words that were not asked for before."""
         new = [word for word in words if word not in self._looked_up]
         if new and self._manifest.vectors:
             path = check_vectors(self._manifest.vectors, self._vectors)
-            rows = corpora.read_vectors(path, new).rows
+            rows = corpora.read_vectors(path, new, numbers=self._manifest.vectors.numbers).rows
             self._looked_up |= {w: torch.tensor(rows[w]) if w in rows else None for w in new}
         return {word: row for word in words if (row := self._looked_up[word]) is not None}
 
@@ -184,33 +237,45 @@ class Parser:
     ) -> list[Parse]:
         sentences = as_sentences(given, self.language)
         target = self._lexicon_for(count_words(sentences), embeddings, vocabulary, request.seed)
-        lengths = [len(each.words) for each in sentences]
         for sentence in sentences:
             if len(sentence.words) > MAX_WORDS:
                 logger.warning(
                     "Sentence %s has %d words, and the limit is %d, so its tree is flat. Split it.",
                     *(sentence.id, len(sentence.words), MAX_WORDS),
                 )
+        parses: dict[int, Parse] = {}
+        with torch.no_grad():
+            for group, batch in self._batches(sentences, target):
+                found = self._parse_batch([sentences[i] for i in group], batch, target, request)
+                parses.update(zip(group, found, strict=True))
+        return [
+            parses.get(i) or Parse(decoding.flat_tree(s.words)) for i, s in enumerate(sentences)
+        ]
+
+    def _batches(
+        self, sentences: list[Sentence], target: TargetLexicon
+    ) -> Iterator[tuple[list[int], Batch]]:
+        """The sentences that can be parsed, by their places and as the model reads them."""
+        lengths, device = [len(each.words) for each in sentences], self.module.device
         usable = [index for index, n in enumerate(lengths) if 2 <= n <= MAX_WORDS]
-        parses = [Parse(decoding.flat_tree(each.words)) for each in sentences]
-        with progress("Parsing", len(usable), "sentences") as advance, torch.no_grad():
-            for group in group_by_length(usable, lengths, inference_capacity(self._model.device)):
-                found = self._parse_batch([sentences[index] for index in group], target, request)
-                for index, parse in zip(group, found, strict=True):
-                    parses[index] = parse
+        encoder = self._encoder if usable else None
+        encoded = encoder.encode([sentences[index] for index in usable]) if encoder else []
+        states = dict(zip(usable, encoded, strict=False))
+        with progress("Parsing", len(usable), "sentences") as advance:
+            for group in group_by_length(usable, lengths, inference_capacity(device)):
+                batch = pad([target.scored.encode(sentences[index].words) for index in group])
+                batch = with_states(batch, [states[i] for i in group]) if states else batch
+                yield group, batch.to(device)
                 advance(len(group))
-        return parses
 
     def _parse_batch(
-        self, sentences: list[Sentence], target: TargetLexicon, request: _Request
+        self, sentences: list[Sentence], own: Batch, target: TargetLexicon, request: _Request
     ) -> Iterator[Parse]:
-        model, latent = self._model, self.settings.latent_size
+        model, latent = self.module, self.settings.latent_size
         texts = [each.words for each in sentences]
-        encoded = [target.scored.encode(words) for words in texts]
-        own = pad(encoded).to(model.device)
         noise = [seeded_noise(" ".join(words), request.seed, latent) for words in texts]
         sampled = own._replace(noise=torch.stack(noise).to(model.device))
-        own = sampled if self.settings.sample_latent else own
+        own = sampled if latent and self.settings.sample_latent else own
         penalties = -float(request.punctuation_penalty) * straddling(sentences)
         guided = own._replace(span_scores=penalties.to(model.device)) if penalties.any() else own
 
@@ -223,16 +288,26 @@ class Parser:
         posterior = posterior if guided is own else model(own, target.lexicon)
         marginals = posterior.span_marginals.clamp(max=1).cpu().numpy()
         at_sample = model(sampled, target.lexicon) if latent and own is not sampled else posterior
-        totals = at_sample.lower_bound.tolist()
-        for tree, table, total, ids in zip(trees, marginals, totals, encoded, strict=True):
+        totals = at_sample.lower_bound.tolist() if model.generative else [None] * len(texts)
+        for tree, table, total, ids in zip(
+            trees, marginals, totals, own.words.tolist(), strict=True
+        ):
             confidences = tuple(float(table[start, end]) for _, start, end in tree.phrases)
             yield Parse(tree, confidences, total, latent > 0, max(ids) < len(target.known))
 
 
 def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None = None) -> Parser:
-    """The model in ``folder``, on ``device``. ``vectors`` is its vector file, if that has moved."""
+    """The model in ``folder``, or the bundled one of that name, on ``device``.
+
+    ``vectors`` is its vector file, if that has moved.
+    """
     place = resolve_device(device)
-    manifest, model = checkpoint.read_model(Path(folder))
+    manifest, model = checkpoint.read_model(checkpoint.locate(folder))
     if not manifest.finished:
         logger.warning("Training in %s has not finished; using its best epoch so far", folder)
-    return Parser(manifest, model.to(place), vectors)
+    if manifest.supervised:
+        logger.info("note: %s is supervised: it was taught by gold trees", folder)
+    encoder = None
+    if record := manifest.encoder:
+        encoder = TextEncoder(record.name, record.layer, record.revision, str(place))
+    return Parser(manifest, model.to(place).requires_grad_(False), vectors, encoder)

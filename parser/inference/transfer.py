@@ -84,8 +84,12 @@ def target_lexicon(
     target: Iterable[str],
     look_up: Callable[[list[str]], Mapping[str, Tensor]],
     seed: int,
+    deviation: float | None,
 ) -> TargetLexicon:
-    """``target`` is the target's vocabulary or, under ``open``, the words of the text itself."""
+    """``target`` is the target's vocabulary or, under ``open``, the words of the text itself.
+
+    Random rows have this ``deviation``, by default that of the pretrained ones.
+    """
     if not isinstance(lexicon, PretrainedLexicon):
         return TargetLexicon(
             strategy, lexicon, source, source, dict.fromkeys(source.words, "learned")
@@ -97,7 +101,7 @@ def target_lexicon(
 
     device = lexicon.frozen.device
     table = lexicon.vectors(torch.arange(len(source), device=device)).detach().cpu()
-    deviation = float(table[lexicon.slots.cpu() < 0].std(correction=0))
+    deviation = deviation or float(table[lexicon.slots.cpu() < 0].std(correction=0))
     wanted = [*(source.words if strategy == "open" else [UNKNOWN]), *target]
     found = look_up([word for word in wanted if word not in trained])
     rows, kinds = {}, {}

@@ -1,20 +1,31 @@
 """Grouping sentences of similar length, and padding them into tensors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from corpora import TokenStates
+
+#: A number for some of a sentence's spans, by start and end.
+SpanScores = Mapping[tuple[int, int], float]
+
 
 class Batch(NamedTuple):
     words: Tensor  # [batch, n], padded with 0
     lengths: Tensor  # [batch]
-    noise: Tensor | None = None  # [batch, latent], standard normal
+    noise: Tensor | None = None  # [batch, the model's noise_size], standard normal
     span_scores: Tensor | None = None  # [batch, n+1, n+1]
     images: Tensor | None = None  # [batch]: equal for captions of one image, −1 for no image
     features: Tensor | None = None  # [batch, width]
+    shared: Tensor | None = None  # [batch, n+1, n+1]: how much the image's other captions share
+    taught: Tensor | None = None  # [batch, n+1, n+1]: the share of teachers that have each span
+    states: Tensor | None = None  # [batch, tokens, width]: a text encoder's, punctuation included
+    places: Tensor | None = None  # [batch, n]: where each word is among those tokens
+    sample: Tensor | None = None  # [words]: those that stand for the vocabulary in the normaliser
+    sample_weights: Tensor | None = None  # [words]: the log of how many each stands for
 
     def to(self, device: torch.device) -> "Batch":
         def move(part: Tensor) -> Tensor:
@@ -32,6 +43,25 @@ def pad(sentences: Sequence[Sequence[int]]) -> Batch:
     for row, words in zip(table, sentences, strict=True):
         row[: len(words)] = words
     return Batch(torch.from_numpy(table), torch.tensor(lengths))
+
+
+def with_states(batch: Batch, encoded: Sequence[TokenStates]) -> Batch:
+    """The batch with its sentences' states, and a row of zeros before and after each sentence."""
+    longest = max(len(each.states) for each in encoded)
+    table = np.zeros((len(encoded), longest + 2, encoded[0].states.shape[1]), np.float16)
+    for rows, each in zip(table, encoded, strict=True):
+        rows[1 : len(each.states) + 1] = each.states
+    places = pad([each.places for each in encoded]).words + 1
+    return batch._replace(states=torch.from_numpy(table), places=places)
+
+
+def span_table(sentences: Sequence[SpanScores], n: int) -> Tensor:
+    """``[batch, n+1, n+1]``, with 0 for the spans that have no score."""
+    table = np.zeros((len(sentences), n + 1, n + 1), np.float32)
+    for row, scores in zip(table, sentences, strict=True):
+        for span, score in scores.items():
+            row[span] = score
+    return torch.from_numpy(table)
 
 
 def group_by_length(

@@ -6,17 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from parser import chart
 from parser.chart.backends import usable
-from parser.models.batches import Batch
+from parser.models.batches import Batch, pad
 from parser.models.distribution import Distribution
 from parser.models.encoders import LatentEncoder
-from parser.models.grammar import Grammar, SymbolLayer
+from parser.models.grammar import Grammar
 from parser.models.grounding import Grounding
-from parser.models.lexicon import Lexicon, PretrainedLexicon
-from parser.models.model import Model, RuleTable
+from parser.models.lexicon import Lexicon
+from parser.models.model import Model, RuleTable, symbol_names
 from parser.settings import Settings
 
 
@@ -87,18 +87,13 @@ class DenseDistribution(Distribution):
 class DensePCFG(Model):
     """A grammar, and optionally a latent vector and grounding."""
 
-    def __init__(self, settings: Settings, words: int | PretrainedLexicon, features: int) -> None:
+    def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
         super().__init__(settings, words, features)
         size = self.lexicon.input_size
         self.grammar = Grammar(settings, None if isinstance(words, int) else size)
         self.encoder = LatentEncoder(settings, size) if settings.latent_size else None
         self.grounding = Grounding(settings, size, features) if settings.grounded else None
-        for name, parameter in self.named_parameters():
-            if parameter.ndim == 2 and parameter.numel() and not name.endswith("bias"):
-                nn.init.xavier_uniform_(parameter)
-        for module in self.modules():
-            if isinstance(module, SymbolLayer):
-                module.initialise_as_one()
+        self.initialise()
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> DenseDistribution:
         """The sentences' grammars at z = mean + deviation × noise, or at the mean with no noise."""
@@ -109,7 +104,7 @@ class DensePCFG(Model):
             if batch.noise is not None:
                 z = z + (log_variance / 2).exp() * batch.noise
         states, rules, roots = self.grammar(z)
-        terms = lexicon.log_probabilities(states, batch.words)
+        terms = lexicon.log_probabilities(states, batch)
         return DenseDistribution(
             terms, rules, roots, batch.lengths, batch.span_scores, divergence, self.settings.backend
         )
@@ -118,9 +113,8 @@ class DensePCFG(Model):
         """The rules at the prior's mean, z = 0."""
         settings, device = self.settings, self.device
         states, binary, roots = self.grammar(torch.zeros(1, settings.latent_size, device=device))
-        every_word = torch.arange(len(words), device=device)[None]
-        phrases = [f"NT-{index}" for index in range(settings.nonterminals)]
-        tags = [f"T-{index}" for index in range(settings.preterminals)]
+        every_word = pad([range(len(words))]).to(device)
+        phrases, tags = symbol_names(settings)
         pairs = [f"{left} {right}" for left in phrases + tags for right in phrases + tags]
         yield RuleTable("root", ["ROOT"], phrases, roots)
         yield RuleTable("rule", phrases, pairs, binary[0].flatten(1))

@@ -36,8 +36,10 @@ class SpanEncoder(nn.Module):
     def __init__(self, settings: Settings, input_size: int) -> None:
         super().__init__()
         self.lstm = BiLSTM(input_size, settings.span_encoder_size, settings.backend)
-        outputs = settings.nonterminals * settings.joint_size
+        rank, size = settings.span_rank, settings.joint_size
+        outputs = settings.nonterminals * (rank or size)
         self.output = nn.Linear(2 * settings.span_encoder_size, outputs)
+        self.widen = nn.Linear(rank, size, bias=False) if rank else nn.Identity()
 
     def forward(self, vectors: Tensor, labels: Tensor, widest: int) -> Tensor:
         """``[span, batch, joint]`` for the spans of 2 to ``widest`` words, by width and start.
@@ -58,4 +60,4 @@ class SpanEncoder(nn.Module):
             ahead, behind = (total / width).unflatten(1, (-1, batch))
             pooled.append(torch.cat([ahead, behind.flip(0)], 2))
         projected = self.output(torch.cat(pooled)).unflatten(2, (labels.shape[2], -1))
-        return (labels[:, :, None] @ projected)[:, :, 0]
+        return self.widen((labels[:, :, None] @ projected)[:, :, 0])

@@ -48,22 +48,24 @@ class Residual(nn.Module):
         return states + self.second(self.first(states).relu()).relu()
 
 
+def symbol_network(symbols: int, settings: Settings, outputs: int | None) -> nn.Sequential:
+    """From z to a state for each symbol, through two residual blocks and perhaps one more layer."""
+    size = settings.symbol_size
+    last = [nn.Linear(size, outputs)] if outputs else []
+    first = SymbolLayer(symbols, settings, size)
+    return nn.Sequential(first, Residual(size), Residual(size), *last)
+
+
 class Grammar(nn.Module):
     """The parameterisation of Kim, Dyer and Rush (2019), up to the scores of words."""
 
     def __init__(self, settings: Settings, word_size: int | None) -> None:
         """``word_size`` is the width of pretrained vectors, to which the states are projected."""
         super().__init__()
-        size, nonterminals = settings.symbol_size, settings.nonterminals
+        nonterminals = settings.nonterminals
         self.symbols = nonterminals + settings.preterminals
-
-        def network(symbols: int, outputs: int | None) -> nn.Sequential:
-            last = [nn.Linear(size, outputs)] if outputs else []
-            first = SymbolLayer(symbols, settings, size)
-            return nn.Sequential(first, Residual(size), Residual(size), *last)
-
-        self.roots = network(1, nonterminals)
-        self.preterminals = network(settings.preterminals, word_size)
+        self.roots = symbol_network(1, settings, nonterminals)
+        self.preterminals = symbol_network(settings.preterminals, settings, word_size)
         self.binary = SymbolLayer(nonterminals, settings, self.symbols**2)
 
     def forward(self, z: Tensor | None) -> Rules:

@@ -38,10 +38,11 @@ class Grounding(nn.Module):
         super().__init__()
         self.settings = settings
         self.encoder = SpanEncoder(settings, input_size)
-        self.image = nn.Linear(feature_size, settings.joint_size)
+        self.norm = nn.LayerNorm(feature_size) if settings.image_norm == "layer" else None
+        self.image = nn.Linear(feature_size, settings.joint_size, bias=self.norm is None)
 
     def embed_images(self, features: Tensor) -> Tensor:
-        return normalize(self.image(normalize(features, dim=1)), dim=1)
+        return normalize(self.image((self.norm or normalize)(features)), dim=1)
 
     def embed_spans(self, vectors: Tensor, lengths: Tensor, posterior: Tensor) -> Spans:
         n, fraction = vectors.shape[1], self.settings.span_fraction
@@ -58,7 +59,10 @@ class Grounding(nn.Module):
 
         start, width = start[:, None], width[:, None]
         rank = (width - 2) * (lengths - 1) - (width - 2) * (width - 3) // 2 + start
-        counted = (start + width <= lengths) & (rank < fraction * lengths * (lengths - 1) / 2)
+        budget = fraction * lengths * (lengths - 1) / 2
+        if self.settings.span_budget == "batch":  # the same places in every sentence
+            rank, budget = torch.arange(len(start), device=start.device)[:, None], budget.mean()
+        counted = (start + width <= lengths) & (rank < budget)
         embedded = normalize(self.encoder(vectors, labels, widths[-1]), dim=2)
         return Spans(embedded, marginals * counted, counted, [len(each) for each in starts])
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from parser.models.batches import Batch
 from parser.settings import Settings
 
 Reader = Literal["latent", "spans"]
@@ -37,7 +38,26 @@ def _log_normaliser(states: Tensor, table: Tensor, bias: Tensor) -> Tensor:
     return _LogNormaliser.apply(states.flatten(0, 1), table, bias).view(len(states), 1, -1)
 
 
-class LearnedLexicon(nn.Module):
+def _rows(table: Tensor, words: Tensor) -> Tensor:
+    """Where the table has a gradient to add to, only these rows of it are touched."""
+    return nn.functional.embedding(words, table, sparse=table.grad is not None and table.is_cpu)
+
+
+class Lexicon(nn.Module):
+    """A model's words. One that reads a text encoder's states has this empty lexicon."""
+
+    size = input_size = 0
+
+    def vectors(self, words: Tensor, reader: Reader) -> Tensor:
+        """What one of the model's encoders reads for these words."""
+        raise NotImplementedError
+
+    def log_probabilities(self, states: Tensor, batch: Batch) -> Tensor:
+        """log p(word | preterminal) as ``[batch, n, T]``, from states ``[batch or 1, T, size]``."""
+        raise NotImplementedError
+
+
+class LearnedLexicon(Lexicon):
     """An output layer over the vocabulary, and an embedding for each encoder."""
 
     def __init__(self, words: int, settings: Settings) -> None:
@@ -50,17 +70,19 @@ class LearnedLexicon(nn.Module):
         )
 
     def vectors(self, words: Tensor, reader: Reader) -> Tensor:
-        return self.inputs[reader](words)
+        return _rows(self.inputs[reader].get_parameter("weight"), words)
 
-    def log_probabilities(self, states: Tensor, words: Tensor) -> Tensor:
-        """log p(word | preterminal) as ``[batch, n, T]``."""
-        table, bias = self.output.weight, self.output.bias
-        scores = nn.functional.embedding(words, table) @ states.mT
-        scores = scores + nn.functional.embedding(words, bias[:, None])
+    def log_probabilities(self, states: Tensor, batch: Batch) -> Tensor:
+        table, bias = self.output.get_parameter("weight"), self.output.get_parameter("bias")
+        scores = _rows(table, batch.words) @ states.mT
+        scores = scores + nn.functional.embedding(batch.words, bias[:, None])
+        if batch.sample is not None and batch.sample_weights is not None:
+            biases = bias.index_select(0, batch.sample) + batch.sample_weights
+            return scores - _log_normaliser(states, _rows(table, batch.sample), biases)
         return scores - _log_normaliser(states, table, bias)
 
 
-class PretrainedLexicon(nn.Module):
+class PretrainedLexicon(Lexicon):
     """Frozen vectors, with learned rows for the words that ``slots`` does not mark as −1.
 
     Rows past ``normalised`` are scored like the others, but take no part in the normaliser.
@@ -85,15 +107,16 @@ class PretrainedLexicon(nn.Module):
         learned = nn.functional.embedding(slots.clamp(min=0), self.learned)
         return torch.where(slots[..., None] < 0, vectors, learned)
 
-    def log_probabilities(self, states: Tensor, words: Tensor) -> Tensor:
-        """log p(word | preterminal) as ``[batch, n, T]``."""
+    def log_probabilities(self, states: Tensor, batch: Batch) -> Tensor:
+        return self.vectors(batch.words) @ states.mT - self._normaliser(states, batch)
+
+    def _normaliser(self, states: Tensor, batch: Batch) -> Tensor:
+        if batch.sample is not None and batch.sample_weights is not None:
+            return _log_normaliser(states, self.vectors(batch.sample), batch.sample_weights)
         table = self.frozen[: self.normalised]
         absent = torch.where(self.slots[: self.normalised] < 0, 0.0, -math.inf).to(table.dtype)
         normaliser = _log_normaliser(states, table, absent)
         if len(self.learned):
             no_bias = self.learned.new_zeros(len(self.learned))
             normaliser = normaliser.logaddexp(_log_normaliser(states, self.learned, no_bias))
-        return self.vectors(words) @ states.mT - normaliser
-
-
-Lexicon = LearnedLexicon | PretrainedLexicon
+        return normaliser

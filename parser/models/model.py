@@ -10,8 +10,9 @@ from corpora import InputError
 from parser.families import family_named
 from parser.models.batches import Batch
 from parser.models.distribution import Distribution
+from parser.models.grammar import SymbolLayer
 from parser.models.grounding import Grounding
-from parser.models.lexicon import LearnedLexicon, Lexicon, PretrainedLexicon
+from parser.models.lexicon import LearnedLexicon, Lexicon
 from parser.settings import Settings
 
 
@@ -28,19 +29,31 @@ class Model(nn.Module):
     """A family's base class: it adds its weights in ``__init__``, and defines ``forward``.
 
     ``settings`` are the resolved ones, ``words`` is the vocabulary's size or its frozen vectors,
-    and ``features`` the width of an image's features.
+    and ``features`` the width of an image's features or of a text encoder's states. In training,
+    each sentence comes with ``noise_size`` standard normal numbers.
     """
 
+    #: Whether it gives the words a probability. If not, it learns from teachers alone.
+    generative = True
     grounding: Grounding | None
 
-    def __init__(self, settings: Settings, words: int | PretrainedLexicon, features: int) -> None:
+    def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
         super().__init__()
-        self.settings, self.grounding = settings, None
+        self.settings, self.grounding, self.noise_size = settings, None, settings.latent_size
         self.lexicon = LearnedLexicon(words, settings) if isinstance(words, int) else words
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def initialise(self) -> None:
+        """Give every matrix Xavier's initial values."""
+        for name, parameter in self.named_parameters():
+            if parameter.ndim == 2 and parameter.numel() and not name.endswith("bias"):
+                nn.init.xavier_uniform_(parameter)
+        for module in self.modules():
+            if isinstance(module, SymbolLayer):
+                module.initialise_as_one()
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> Distribution:
         """The trees of a ``batch``, weighted by its span scores, with its words in ``lexicon``."""
@@ -51,9 +64,13 @@ class Model(nn.Module):
         raise InputError(f"The model {self.settings.model} has no rules to show.")
 
 
-def seeded_model(
-    settings: Settings, words: int | PretrainedLexicon, features: int, seed: int
-) -> Model:
+def symbol_names(settings: Settings) -> tuple[list[str], list[str]]:
+    """What trees and tables call the nonterminals and the preterminals."""
+    phrases = [f"NT-{index}" for index in range(settings.nonterminals)]
+    return phrases, [f"T-{index}" for index in range(settings.preterminals)]
+
+
+def seeded_model(settings: Settings, words: int | Lexicon, features: int, seed: int) -> Model:
     """A new model on the CPU, so that it starts the same on any device."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)

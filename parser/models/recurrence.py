@@ -26,7 +26,8 @@ class _Unroll(torch.autograd.Function):
         ):
             count = gate.shape[1]
             if previous:
-                gate += previous[0][:, :count] @ weight.mT
+                # For a few rows, this order is twice as fast as the transposed one.
+                gate += (weight @ previous[0][:, :count].mT).mT
             write, keep, show = gate[..., : 3 * size].sigmoid_().chunk(3, 2)
             torch.mul(write, gate[..., 3 * size :].tanh_(), out=cell)
             if previous:

@@ -1,12 +1,13 @@
-"""The loop over epochs: curriculum, model choice, stopping, and saving enough to go on."""
+"""The loop over epochs: model choice, stopping, and saving enough to go on."""
 
 import json
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +15,42 @@ from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
 from corpora.support.progress import progress
 from parser import checkpoint
-from parser.models.batches import group_by_length
+from parser.inference.parsing import Parser
+from parser.training.feeding import Feeder
 from parser.training.preparation import Prepared
-from parser.training.priors import fit_prior
 from parser.training.stepping import Stepper
-from parser.training.validation import validate
+from parser.training.validation import dev_loss, validate
 
 logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_SAVES = 60
+# A large model is saved less often, so that saving takes a hundredth of the time.
+_TRAINING_PER_SAVING = 100
+_MEASUREMENTS_AN_EPOCH = 5
+
+Monitor = Callable[[Parser], Mapping[str, float]]
+
+
+@dataclass
+class Training:
+    """What the starts of one training share. ``started`` moves so that the clock counts earlier
+    processes' time, and not the monitor's."""
+
+    prepared: Prepared
+    feeder: Feeder
+    started: float
+    interrupted: Callable[[], bool]
+    monitor: Monitor | None = None
+    monitor_every: int | None = None
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def out_of_time(self) -> bool:
+        minutes = self.prepared.manifest.settings.minutes
+        return minutes is not None and self.seconds >= 60 * minutes
 
 
 @dataclass
@@ -32,126 +60,148 @@ class Position:
     history: list[dict[str, float]] = field(default_factory=list)
     step: int = 0
     seconds: float = 0.0
+    monitored: list[dict[str, float]] = field(default_factory=list)
 
     @property
-    def best_epoch(self) -> int:
-        return int(min(self.history, key=lambda row: row["dev_perplexity"])["epoch"])
+    def best(self) -> dict[str, float]:
+        return min(self.history, key=dev_loss)
+
+    @property
+    def updates(self) -> int:
+        return int(sum(row["steps"] for row in self.history)) + self.step
 
 
 class Run:
-    """Every random choice is a function of the seed, the epoch and the step, so none is saved."""
+    """Training from one seed, in one folder."""
 
-    def __init__(self, prepared: Prepared, folder: Path, started: float) -> None:
-        self.prepared, self.folder = prepared, folder
-        self.settings, self.seed = prepared.manifest.settings, prepared.manifest.seed
-        self.lengths = prepared.train.lengths
-        self.prior = fit_prior(prepared.train, prepared.model.lexicon, self.settings)
-        self.stepper = Stepper(prepared.model)
-        self.position = Position()
+    def __init__(self, training: Training, folder: Path, seed: int) -> None:
+        self.training, self.folder, self.seed = training, folder, seed
+        manifest = training.prepared.manifest
+        self.settings, self.position = manifest.settings, Position()
+        self.stepper = Stepper(training.prepared.new_model(seed))
+        self.parser = Parser(manifest, self.stepper.averaged, None, training.prepared.train.encoder)
         if (folder / checkpoint.RESUME).exists():
             tensors, facts = checkpoint.read_tensors(folder / checkpoint.RESUME)
             self.stepper.restore(tensors)
             self.position = Position(**facts)
-            logger.info("Resuming epoch %d at step %d", self.epoch, self.position.step)
-        self.started = started - self.position.seconds
-        self.last_saved = time.monotonic()
+            training.started = min(training.started, time.monotonic() - self.position.seconds)
+        self.next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     @property
     def epoch(self) -> int:
         return len(self.position.history) + 1
 
-    def finish(self, interrupted: Callable[[], bool]) -> bool:
-        """Train to the end and return True, or save and return False when interrupted."""
-        while not (reason := self._reason_to_stop()):
-            self._train_epoch(interrupted)
-            if interrupted():
+    def train(self, epochs: int) -> str:
+        """Train until at most so many epochs are done, and say why it ended.
+
+        When interrupted, save and raise KeyboardInterrupt.
+        """
+        if self.position.updates and not self._reason_to_stop(epochs):
+            logger.info("Resuming epoch %d at step %d", self.epoch, self.position.step)
+        while not (reason := self._reason_to_stop(epochs)):
+            groups = self.training.feeder.groups(self.seed, self.epoch)
+            self._train_epoch(groups)
+            if self.training.interrupted():
                 self._save()
                 logger.warning("Interrupted and saved. Go on with the same command and --resume")
-                return False
-            self._end_epoch()
-        logger.info("%s; keeping epoch %d", reason, self.position.best_epoch)
-        return True
+                raise KeyboardInterrupt
+            self._end_epoch(len(groups))
+        return reason
 
-    def _out_of_time(self, seconds: float) -> bool:
-        return self.settings.minutes is not None and seconds >= 60 * self.settings.minutes
-
-    def _reason_to_stop(self) -> str | None:
+    def _reason_to_stop(self, epochs: int) -> str | None:
         history, patience = self.position.history, self.settings.patience
-        if len(history) >= self.settings.epochs:
+        if history and history[-1].get("partial"):
+            return f"The time ran out within epoch {len(history)}"
+        if len(history) >= epochs:
             return "Training is complete"
-        if history and self._out_of_time(history[-1]["seconds"]):
+        if history and not self.position.step and self.training.out_of_time:
             return "The time is up"
-        if history and patience and len(history) - self.position.best_epoch >= patience:
-            return "Dev perplexity has stopped improving"
+        if history and patience and len(history) - self.position.best["epoch"] >= patience:
+            return "The dev loss has stopped improving"
         return None
 
-    def _groups(self) -> list[list[int]]:
-        rng = np.random.default_rng([self.seed, self.epoch])
-        limit = max(self.settings.length_limit(self.epoch), min(self.lengths))
-        order = [i for i in rng.permutation(len(self.lengths)).tolist() if self.lengths[i] <= limit]
-        tokens, size = self.settings.batch_tokens, self.prepared.batch_size
-        groups = group_by_length(order, self.lengths, lambda n: tokens // n if tokens else size)
-        return [groups[index] for index in rng.permutation(len(groups))]
-
-    def _train_epoch(self, interrupted: Callable[[], bool]) -> None:
-        remaining = self._groups()[self.position.step :]
+    def _train_epoch(self, groups: list[list[int]]) -> None:
+        training, position = self.training, self.position
+        every = training.monitor_every or math.ceil(len(groups) / _MEASUREMENTS_AN_EPOCH)
+        remaining = groups[position.step :]
         title = f"Epoch {self.epoch} of {self.settings.epochs}"
         with progress(title, sum(map(len, remaining)), "sentences") as advance:
             for group in remaining:
-                rng = np.random.default_rng([self.seed, self.epoch, self.position.step + 1])
-                batch = self.prepared.train.batch(group, self.settings.latent_size, rng)
-                if self.prior:
-                    batch = batch._replace(span_scores=self.prior.scores(batch))
-                self.stepper(batch)
-                self.position.step += 1
+                if position.updates % every == 0:
+                    self._measure()
+                rng = np.random.default_rng([self.seed, self.epoch, position.step + 1])
+                done = (self.epoch - 1 + position.step / len(groups)) / self.settings.epochs
+                self.stepper(training.feeder.batch(group, rng, done), done)
+                position.step += 1
                 advance(len(group))
-                if interrupted() or self._out_of_time(time.monotonic() - self.started):
+                if training.interrupted() or training.out_of_time:
                     return
-                if time.monotonic() - self.last_saved > SECONDS_BETWEEN_SAVES:
+                if time.monotonic() > self.next_save:
                     self._check_finite()
                     self._save()
 
-    def _check_finite(self, perplexity: float = 1.0) -> None:
+    def _measure(self) -> None:
+        """Ask the monitor about the present weights, once. Nothing depends on its answer."""
+        rows, updates, began = self.position.monitored, self.position.updates, time.monotonic()
+        if self.training.monitor and not (rows and rows[-1]["updates"] == updates):
+            rows.append({"updates": updates, **self.training.monitor(self.parser)})
+            _write_rows(self.folder / checkpoint.MONITOR, rows)
+            self.training.started += time.monotonic() - began
+
+    def _check_finite(self, loss: float = 1.0) -> None:
         """Steps with a non-finite loss change no weight; a run that has mostly those is lost."""
-        if self.stepper.totals[2] > self.position.step / 2 or not math.isfinite(perplexity):
-            kept = f"Epoch {self.position.best_epoch} is" if self.position.history else "Nothing is"
+        position = self.position
+        if self.stepper.totals[2] > position.step / 2 or not math.isfinite(loss):
+            kept = f"Epoch {position.best['epoch']} is" if position.history else "Nothing is"
             raise InputError(
                 f"The loss is not finite in epoch {self.epoch}. {kept} kept in {self.folder}. "
                 "Lower learning_rate, and check the scale of the word vectors."
             )
 
-    def _end_epoch(self) -> None:
+    def _end_epoch(self, steps: int) -> None:
         self._check_finite()
-        metrics = validate(self.stepper.averaged, self.prepared.dev)
-        self._check_finite(metrics["dev_perplexity"])
-        epoch, means = self.epoch, self.stepper.take_means()
+        metrics = validate(self.stepper.averaged, self.training.prepared.dev)
+        self._check_finite(sum(metrics.values()))
+        self._measure()
+        epoch, position, means = self.epoch, self.position, self.stepper.take_means()
         if skipped := means["skipped_steps"]:
             logger.warning("Epoch %d skipped %d steps whose loss was not finite", epoch, skipped)
         row = {
             "epoch": epoch,
-            "seconds": round(time.monotonic() - self.started, 3),
-            "steps": self.position.step,
+            "seconds": round(self.training.seconds, 3),
+            "steps": position.step,
+            "partial": position.step < steps,
             **means,
             **metrics,
         }
-        history = [*self.position.history, row]
-        self.position = Position(history)
-        if self.position.best_epoch == epoch:
+        position.history.append(row)
+        position.step = 0
+        if position.best is row:
             weights = self.stepper.averaged.state_dict()
             checkpoint.write_tensors(self.folder / checkpoint.WEIGHTS, weights, {"epoch": epoch})
-        write_text(self.folder / checkpoint.METRICS, "".join(f"{json.dumps(r)}\n" for r in history))
+        _write_rows(self.folder / checkpoint.METRICS, position.history)
         self._save()
-        logger.info("Epoch %d: %s", epoch, _describe(row))
+        partial = f" (partial: {row['steps']:,} of {steps:,} steps)" if row["partial"] else ""
+        logger.info("Epoch %d%s: %s", epoch, partial, _describe(row))
 
     def _save(self) -> None:
-        self.position.seconds = time.monotonic() - self.started
+        began, self.position.seconds = time.monotonic(), self.training.seconds
         path = self.folder / checkpoint.RESUME
         checkpoint.write_tensors(path, self.stepper.state(), asdict(self.position))
-        self.last_saved = time.monotonic()
+        pause = _TRAINING_PER_SAVING * (time.monotonic() - began)
+        self.next_save = time.monotonic() + max(pause, SECONDS_BETWEEN_SAVES)
+
+
+def _write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    write_text(path, "".join(f"{json.dumps(row)}\n" for row in rows))
 
 
 def _describe(row: dict[str, float]) -> str:
-    text = "loss {train_loss:.2f}, dev perplexity {dev_perplexity:.2f}"
-    if "recall_at_10" in row:
-        text += ", image recall@10 {recall_at_10:.1f}% (chance {chance_at_10:.1f}%)"
-    return (text + ", {seconds:.0f} s in all").format_map(row)
+    parts = {
+        "train_loss": "loss {train_loss:.2f}",
+        "dev_perplexity": "dev perplexity {dev_perplexity:.2f}",
+        "dev_loss": "dev loss {dev_loss:.2f}",
+        "recall_at_10": "image recall@10 {recall_at_10:.1f}% (chance {chance_at_10:.1f}%)",
+        "seconds": "{seconds:.0f} s in all",
+    }
+    return ", ".join(text for key, text in parts.items() if key in row).format_map(row)

@@ -1,9 +1,9 @@
-"""The text that a model trains on: words and image ids, and never a tree or a tag."""
+"""Sentences as a model reads them, with whatever its objectives need beside the words."""
 
 import hashlib
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,145 +11,98 @@ import torch
 from torch import Tensor
 
 import corpora
-from corpora import Corpus, InputError, Language, Sentence, Vocabulary
+from corpora import Sentence, TextEncoder, TokenStates, Vocabulary
 from corpora.support.digests import digest
-from parser.models.batches import Batch, pad
-from parser.settings import MAX_WORDS, Settings
-
-logger = logging.getLogger(__name__)
-
-Source = str | Path | Corpus
-_MOST_HELD_OUT = 2_000
+from parser.models.batches import Batch, SpanScores, pad, span_table, with_states
+from parser.settings import Settings
+from parser.training.sharing import shared_spans
+from parser.training.text import Text
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Encoded sentences of at least two words, each with a row of ``features`` or −1."""
+    """Sentences of at least two words. ``images`` has each one's row of ``features``, or −1.
 
+    ``taught`` has the share of teachers for each span, and ``shared`` its score among the captions
+    of its image, where those are wanted.
+    """
+
+    sentences: list[Sentence]
     words: list[list[int]]
     images: Tensor
-    features: Tensor
+    features: Tensor | None = None
+    taught: list[SpanScores] | None = None
+    shared: list[SpanScores] | None = None
+    encoder: TextEncoder | None = None
 
     @property
     def lengths(self) -> list[int]:
         return [len(words) for words in self.words]
 
-    def batch(self, indices: Sequence[int], latent_size: int, rng: np.random.Generator) -> Batch:
+    @cached_property
+    def _states(self) -> list[TokenStates]:
+        return self.encoder.encode(self.sentences) if self.encoder else []
+
+    def batch(self, indices: Sequence[int], noise_size: int, rng: np.random.Generator) -> Batch:
         batch = pad([self.words[index] for index in indices])
-        if latent_size:
-            noise = rng.standard_normal((len(indices), latent_size), np.float32)
+        if noise_size:
+            noise = rng.standard_normal((len(indices), noise_size), np.float32)
             batch = batch._replace(noise=torch.from_numpy(noise))
         images = self.images[list(indices)]
-        if (images >= 0).any():
+        if self.features is not None and (images >= 0).any():
             batch = batch._replace(images=images, features=self.features[images.clamp(min=0)])
-        return batch
+        taught, shared = (
+            span_table([each[index] for index in indices], batch.words.shape[1]) if each else None
+            for each in (self.taught, self.shared)
+        )
+        batch = batch._replace(taught=taught, shared=shared)
+        return with_states(batch, [self._states[i] for i in indices]) if self.encoder else batch
 
-    def fingerprint(self) -> str:
+    def fingerprint(self, with_punctuation: bool) -> str:
+        """A digest of all that training reads. It must not change for a run of version 1."""
         content = hashlib.sha256(self.images.numpy().tobytes())
-        content.update(self.features.numpy().tobytes())
+        if self.features is not None:
+            content.update(self.features.numpy().tobytes())
+        if self.taught:
+            content.update(digest([sorted(each.items()) for each in self.taught]).encode())
+        if with_punctuation:
+            content.update(digest([(s.words, s.punctuation) for s in self.sentences]).encode())
         return digest(self.words, content.hexdigest())
 
 
-@dataclass(frozen=True)
-class Text:
-    """``everything`` is the whole training text, from which the vocabulary is counted.
-
-    ``captions`` has the sentences with images before any is left or held out, because an array of
-    features with no ids follows their order.
-    """
-
-    name: str
-    everything: list[Sentence]
-    train: list[Sentence]
-    dev: list[Sentence]
-    captions: Corpus
-    language: Language
-
-
-def gather_text(
-    corpus: Source, unpaired: Sequence[Source], dev: Source | None, settings: Settings
-) -> Text:
-    """Training and dev sentences of usable length; some are held out if there is no dev split."""
-    corpora.check_corpora([corpus, *unpaired, *([] if dev is None else [dev])])
-    main, *extras = (_loaded(source, "train") for source in (corpus, *unpaired))
-    for note in dict.fromkeys(note for each in (main, *extras) for note in each.notes):
-        logger.info("note: %s", note)
-    name = " + ".join(each.name for each in (main, *extras))
-    everything = _bare(main) + [replace(s, image=None) for each in extras for s in _bare(each)]
-    train = [each for each in everything if 2 <= len(each.words) <= settings.max_length]
-    if len(train) < len(everything):
-        logger.info(
-            "%s: leaving out %s of %s sentences, which have under 2 or over %d words",
-            *(name, f"{len(everything) - len(train):,}", f"{len(everything):,}"),
-            settings.max_length,
-        )
-    given = _loaded(dev, "dev") if dev is not None else _own_dev(corpus, main)
-    held = [each for each in _bare(given) if 2 <= len(each.words) <= MAX_WORDS]
-    if not held and dev is not None:
-        raise InputError(f"{dev} has no sentence of two words or more. Give another dev corpus.")
-    if not held:
-        train, held = _hold_out(train, settings.holdout)
-    if not train:
-        raise InputError(
-            f"{name} has too few sentences of 2 to {settings.max_length} words: training needs "
-            "one to learn from and one to validate on. Give more text, or raise max_length."
-        )
-    return Text(name, everything, train, held, _captions(main, given), main.language)
-
-
-def _captions(main: Corpus, dev: Corpus) -> Corpus:
-    sentences, images = [], []
-    for part in (main, dev):
-        sentences += [each for each in _bare(part) if each.image]
-        images += [*part.images, *(each.image for each in part if each.image)]
-    return Corpus(main.name, tuple(sentences), images=tuple(dict.fromkeys(images)))
-
-
-def _loaded(source: Source, split: str) -> Corpus:
-    return source if isinstance(source, Corpus) else corpora.load(source, default_split=split)
-
-
-def _bare(sentences: Corpus) -> list[Sentence]:
-    return [replace(each, tags=None, tree=None) for each in sentences]
-
-
-def _own_dev(source: Source, training: Corpus) -> Corpus:
-    split = None if isinstance(source, Corpus) else corpora.load_split(source, "dev")
-    return (split or Corpus("dev", ())).dev_for(training)
-
-
-def _hold_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
-    """The same sentences for every seed, and an image's captions all on one side."""
-    keys = [each.image or position for position, each in enumerate(sentences)]
-    groups = list(dict.fromkeys(keys))
-    share = min(share, _MOST_HELD_OUT / max(len(sentences), 1))
-    order = np.random.default_rng(0).permutation(len(groups))
-    chosen = {groups[index] for index in order[: max(1, int(share * len(groups)))]}
-    train = [each for each, key in zip(sentences, keys, strict=True) if key not in chosen]
-    held = [each for each, key in zip(sentences, keys, strict=True) if key in chosen]
-    logger.info("There is no dev split, so %s training sentences are held out", f"{len(held):,}")
-    return train, held
-
-
 def encode(
-    text: Text, vocabulary: Vocabulary, features: str | Path | None, shuffle_seed: int | None
+    text: Text,
+    vocabulary: Vocabulary,
+    settings: Settings,
+    features: str | Path | None = None,
+    *,
+    seed: int = 0,
+    taught: Mapping[Sentence, SpanScores] | None = None,
+    encoder: TextEncoder | None = None,
 ) -> tuple[Examples, Examples]:
-    """Training and dev examples. A ``shuffle_seed`` deals the training images out at random."""
-    table = {} if features is None else corpora.read_features(features, text.captions)
+    """Training and dev examples. They know their images only if the model is to use them."""
+    table = None if features is None else corpora.read_features(features, text.captions)
+    pictured = table is not None or settings.shared_spans > 0
 
     def examples(sentences: list[Sentence]) -> Examples:
-        images = dict.fromkeys(s.image for s in sentences if s.image and s.image in table)
-        row = {image: index for index, image in enumerate(images)}
-        rows = np.array([table[image] for image in images], np.float32)
+        words = [vocabulary.encode(each.words) for each in sentences]
+        names = dict.fromkeys(each.image for each in sentences if each.image and pictured)
+        row = {name: index for index, name in enumerate(names)}
+        true = np.array([row.get(each.image or "", -1) for each in sentences])
+        dealt = true.copy()
+        if settings.shuffle_images:
+            dealt[true >= 0] = np.random.default_rng(seed).permutation(true[true >= 0])
         return Examples(
-            [vocabulary.encode(each.words) for each in sentences],
-            torch.tensor([row.get(each.image or "", -1) for each in sentences]),
-            torch.from_numpy(rows),
+            sentences,
+            words,
+            # Retrieval is measured with the true images, and never chooses anything.
+            torch.from_numpy(true if sentences is text.dev else dealt),
+            torch.from_numpy(np.array([table[i] for i in names], np.float32)) if table else None,
+            [taught[s] for s in sentences] if taught and taught.keys() >= {*sentences} else None,
+            shared_spans(words, dealt.tolist(), settings.remainder_weight)
+            if settings.shared_spans
+            else None,
+            encoder,
         )
 
-    train = examples(text.train)
-    if shuffle_seed is not None:
-        paired = (train.images >= 0).nonzero()[:, 0]
-        order = np.random.default_rng(shuffle_seed).permutation(len(paired))
-        train.images[paired] = train.images[paired[order]]
-    return train, examples(text.dev)
+    return examples(text.train), examples(text.dev)

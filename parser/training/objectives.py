@@ -1,5 +1,6 @@
 """The terms of the training loss. Each is logged under its name."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from parser.models.dense import DenseDistribution
 from parser.models.distribution import Distribution
 from parser.models.grounding import Spans
 from parser.models.model import Model
+from parser.models.span import SpanDistribution
 from parser.settings import Settings
 
 
@@ -36,11 +38,34 @@ def _matching(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
     return model.grounding.loss(spans, batch.features, batch.images)
 
 
+def _sharing(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
+    """Minus the expected score of the spans that other captions of the image have too."""
+    return None if batch.shared is None else -(trees.span_marginals * batch.shared).sum((1, 2))
+
+
+def _teacher(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
+    """A grammar meets its teachers in the span scores instead, which weight its derivations."""
+    if batch.taught is None or not isinstance(trees, SpanDistribution):
+        return None
+    return trees.cross_entropy(batch.taught)
+
+
+def _language(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
+    return -trees.log_partition if model.generative else None
+
+
+def _divergence(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
+    cap = model.settings.kl_cap or math.inf
+    return None if trees.divergence is None else trees.divergence.clamp(max=cap)
+
+
 # Terms that need marginals come first, since the partition comes with those.
 OBJECTIVES = {
     "matching": Objective(_matching, lambda settings: settings.alpha),
-    "kl": Objective(lambda model, batch, trees: trees.divergence),
-    "language": Objective(lambda model, batch, trees: -trees.log_partition),
+    "sharing": Objective(_sharing, lambda settings: settings.shared_spans),
+    "teacher": Objective(_teacher),
+    "kl": Objective(_divergence),
+    "language": Objective(_language),
 }
 
 

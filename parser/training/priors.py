@@ -6,6 +6,7 @@ They come from the training text alone: from which words begin its sentences, an
 from dataclasses import dataclass
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
@@ -41,21 +42,23 @@ class Prior:
         end = self.boundary_weight * closes_before * (1.5 - closes_after)
         final = torch.arange(end.shape[1]) == batch.lengths[:, None]
         end = torch.where(final, end.clamp(min=self.right_bias), end)
-        return self.boundary_weight * start[:, :, None] + end[:, None, :]
+        start = self.boundary_weight * start
+        if self.right_bias < 0:
+            start[:, 0].clamp_(min=-self.right_bias)
+        return start[:, :, None] + end[:, None, :]
 
 
-def fit_prior(examples: Examples, lexicon: Lexicon, settings: Settings) -> Prior | None:
+def fit_prior(
+    examples: Examples, lexicon: Lexicon, counts: ArrayLike, settings: Settings
+) -> Prior | None:
+    """The prior that the settings ask for, given how often each word is used."""
     if not (settings.boundary_prior or settings.right_bias):
         return None
-    size = len(lexicon.frozen if isinstance(lexicon, PretrainedLexicon) else lexicon.output.weight)
-
-    def count(words: list[int]) -> Tensor:
-        return torch.tensor(words).bincount(minlength=size).double()
-
-    uses = count([word for words in examples.words for word in words])
+    uses = torch.tensor(counts).double()
     shares = []
     for position in (0, -1):
-        hits = count([words[position] for words in examples.words])
+        hits = torch.tensor([words[position] for words in examples.words])
+        hits = hits.bincount(minlength=len(uses)).double()
         if isinstance(lexicon, PretrainedLexicon):
             share = _regress(lexicon.frozen.cpu().double(), hits, uses)
         else:

@@ -1,39 +1,54 @@
 """Training into a folder: starting, resuming or adapting, and refusing to mix two runs."""
 
+import logging
+import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from corpora import Corpus
+from corpora.support.devices import fast_products
 from corpora.support.errors import InputError, located
 from corpora.support.locks import locked
 from parser import checkpoint
 from parser.devices import resolve_device
 from parser.inference.parsing import Parser, load
 from parser.settings import Settings
-from parser.training.epochs import Run
-from parser.training.examples import Source, gather_text
+from parser.training.epochs import Monitor, Run, Training
+from parser.training.feeding import Feeder
+from parser.training.inheriting import Inheritance
 from parser.training.interruption import deferred_signals
 from parser.training.preparation import check_parts, prepare
+from parser.training.restarts import STARTS, best_start
+from parser.training.teachers import Teacher, gather_lessons
+from parser.training.text import Source, gather_text
+
+logger = logging.getLogger(__name__)
 
 
 def train(
-    corpus: Source,
+    corpus: Source | Sequence[Any],
     out: str | Path,
     *,
     settings: Settings | None = None,
     vectors: str | Path | None = None,
     features: str | Path | None = None,
     unpaired: Sequence[Source] = (),
-    dev: Source | None = None,
+    dev: Source | Sequence[Any] | None = None,
     init: str | Path | None = None,
     seed: int = 0,
     device: str = "auto",
     resume: bool = False,
+    teachers: Sequence[Teacher] = (),
+    monitor: Monitor | None = None,
+    monitor_every: int | None = None,
 ) -> Parser:
-    """Train a grammar into the folder ``out``, and return its best epoch by dev perplexity.
+    """Train a parser into the folder ``out``, and return its best epoch by the dev loss.
 
     Args:
-        corpus: The text to learn from, by name or path, or loaded. It needs no trees.
+        corpus: The text to learn from, by name or path, loaded, or as a list of sentences or
+            trees. It needs no trees.
         out: The folder for the model.
         settings: As ``resolve_settings`` gives them; by default those of ``init``, or the paper's.
         vectors: A file of word vectors. They stay frozen, and make the model transferable.
@@ -44,39 +59,57 @@ def train(
         seed: Decides the first weights and the order of the batches.
         device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
         resume: Start, continue or just load the run in ``out``, whichever is due.
+        teachers: Whose spans to learn from. Each is a model or its folder, a file or list of trees
+            for the training text, or ``"gold"`` for the corpus's own trees.
+        monitor: Gets the parser as it is during training, and returns numbers for
+            ``monitor.jsonl``; ``analysis.monitor`` makes one. It changes nothing.
+        monitor_every: The updates between two such calls; by default a fifth of an epoch.
     """
     started, folder, place = time.monotonic(), Path(out), resolve_device(device)
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a number from 0 up.")
-    source = None if init is None else checkpoint.read_model(Path(init))
-    settings = settings or (source[0].settings if source else Settings())
-    check_parts(settings, vectors, features, source[0] if source else None)
-    _earlier_run(folder, resume)
-    extra = [unpaired] if isinstance(unpaired, str | Path) else unpaired
-    text = gather_text(corpus, extra, dev, settings)
-    prepared = prepare(text, settings, vectors, features, seed, source)
+    source = None if init is None else Inheritance(*checkpoint.read_model(checkpoint.locate(init)))
+    settings = settings or (source.manifest.settings if source else Settings())
+    check_parts(settings, vectors, features, teachers, source.manifest if source else None)
+    earlier = _earlier_run(folder, resume)
+    text = gather_text(corpus, several(unpaired), dev, settings)
+    with fast_products(settings.fast_products):
+        lessons = gather_lessons(several(teachers), text, dev=bool(settings.encoder), device=device)
+    inputs: dict[str, Any] = {"vectors": vectors, "features": features, "lessons": lessons}
+    prepared = prepare(
+        text, settings, seed=seed, source=source, earlier=earlier, device=place, **inputs
+    )
     manifest = prepared.manifest
     busy = f"{folder}: another process is training here. Wait for it, or give another --out."
     with locked(folder / ".lock", refusal=busy):
         if earlier := _earlier_run(folder, resume):
             _check_same_run(folder, earlier, manifest)
+            manifest.starts = earlier.starts
         if not (earlier and earlier.finished):
             checkpoint.write_manifest(folder, manifest)
-            prepared.model.to(place)
-            run = Run(prepared, folder, started)
-            with deferred_signals() as interrupted:
-                finished = run.finish(interrupted)
-            if not finished:  # the signal's own handler chose to let the program go on
-                raise KeyboardInterrupt
+            feeder = Feeder(prepared.train, prepared.new_model(seed), len(manifest.vocabulary))
+            with deferred_signals() as interrupted, fast_products(settings.fast_products):
+                training = Training(prepared, feeder, started, interrupted, monitor, monitor_every)
+                run = Run(training, folder, best_start(training, folder))
+                reason = run.train(settings.epochs)
+            logger.info("%s; keeping epoch %d", reason, run.position.best["epoch"])
             checkpoint.write_manifest(folder, manifest.model_copy(update={"finished": True}))
+        if settings.restarts > 1:
+            shutil.rmtree(folder / STARTS, ignore_errors=True)
         for leftover in (folder / checkpoint.RESUME, *folder.glob(".partial-*.safetensors")):
             leftover.unlink(missing_ok=True)
     return load(folder, device=device, vectors=manifest.vectors.path if manifest.vectors else None)
 
 
+def several(values: Any) -> Any:
+    """A list of inputs, for which one may stand."""
+    return [values] if isinstance(values, str | Path | Parser | Corpus) else values
+
+
 def _earlier_run(folder: Path, resume: bool) -> checkpoint.Manifest | None:
     """The run in a folder. One that failed before it saved anything does not count."""
-    saved = any((folder / name).exists() for name in (checkpoint.WEIGHTS, checkpoint.RESUME))
+    states = (checkpoint.WEIGHTS, checkpoint.RESUME, f"{STARTS}/*/{checkpoint.RESUME}")
+    saved = any(file for pattern in states for file in folder.glob(pattern))
     if (folder / checkpoint.MANIFEST).exists():
         manifest = checkpoint.read_manifest(folder)
         if not (saved or manifest.finished):
@@ -94,7 +127,7 @@ def _check_same_run(folder: Path, old: checkpoint.Manifest, new: checkpoint.Mani
     was, now = (each.settings.model_dump() | {"seed": each.seed} for each in (old, new))
     changes = [f"{key} was {was[key]!r}, not {now[key]!r}" for key in was if was[key] != now[key]]
     if old.data.fingerprint != new.data.fingerprint and not changes:
-        changes.append("its text or image features were different")
+        changes.append("its text or image features were different, or its teachers")
     if (old.vectors and old.vectors.digest) != (new.vectors and new.vectors.digest):
         changes.append("its word vectors were different")
     if old.adapted_from != new.adapted_from:

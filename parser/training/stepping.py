@@ -27,8 +27,12 @@ class Stepper:
         self.fused = device.type != "mps"
         self.optimiser = torch.optim.Adam(
             model.parameters(),
-            settings.learning_rate,
+            # A recorded graph can follow a schedule only if the rate is a tensor.
+            torch.tensor(settings.learning_rate, device=device)
+            if graphed
+            else settings.learning_rate,
             settings.betas,
+            weight_decay=settings.weight_decay,
             fused=self.fused,
             capturable=graphed,
         )
@@ -37,10 +41,16 @@ class Stepper:
         self.dropped = torch.zeros((), device=device)  # sentences, of the steps that were taken
         self.terms = {name: torch.zeros((), device=device) for name in OBJECTIVES}
         self.steps = torch.zeros((), device=device)
+        # A step touches few words, and a new gradient for them all costs a page fault a row.
+        tables = model.lexicon.parameters() if device.type == "cpu" else ()
+        self._kept_gradients = [(table, torch.zeros_like(table)) for table in tables]
         self._graphs: dict[Any, Any] | None = {} if graphed else None
         self._pool = torch.cuda.graph_pool_handle() if graphed else None
 
-    def __call__(self, batch: Batch) -> None:
+    def __call__(self, batch: Batch, done: float = 0.0) -> None:
+        """Take a step, at which this share of training is ``done``."""
+        (group,), rate = self.optimiser.param_groups, self.model.settings.learning_rate_at(done)
+        group["lr"] = group["lr"].fill_(rate) if torch.is_tensor(group["lr"]) else rate
         batch = batch.to(self.model.device)
         if self._graphs is None:
             self._step(batch)
@@ -51,6 +61,8 @@ class Stepper:
     def _step(self, batch: Batch) -> None:
         model, settings = self.model, self.model.settings
         self.optimiser.zero_grad()
+        for table, gradient in self._kept_gradients:
+            table.grad = gradient.zero_()
         terms = losses(model, batch)
         weighted = [OBJECTIVES[name].weight(settings) * term for name, term in terms.items()]
         by_sentence = torch.stack(weighted).sum(0)

@@ -1,6 +1,7 @@
 """What an epoch is judged by: dev perplexity and, for a grounded model, finding the image."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -9,29 +10,45 @@ from torch import Tensor
 from parser.models.batches import group_by_length, inference_capacity
 from parser.models.model import Model
 from parser.training.examples import Examples
-from parser.training.objectives import embedded_spans
+from parser.training.objectives import OBJECTIVES, embedded_spans
 
 
 @torch.no_grad()
 def validate(model: Model, dev: Examples) -> dict[str, float]:
-    """Perplexity over length + 1 tokens, with no prior; with a latent vector it is a bound."""
-    lengths, rng = dev.lengths, np.random.default_rng(0)
-    loss, captions, images = 0.0, [], []
+    """Perplexity over length + 1 tokens, with no prior; with a latent vector it is a bound.
+
+    Where that is not what training lowers, ``dev_loss`` is the loss of a sentence. It leaves out
+    the matching loss, which depends on the other sentences of the batch.
+    """
+    settings, lengths, rng = model.settings, dev.lengths, np.random.default_rng(0)
+    bound, rest, captions, images = 0.0, 0.0, [], []
     for group in group_by_length(range(len(lengths)), lengths, inference_capacity(model.device)):
-        batch = dev.batch(group, model.settings.latent_size, rng).to(model.device)
+        batch = dev.batch(group, settings.latent_size, rng).to(model.device)
         trees = model(batch, model.lexicon)
         spans = embedded_spans(model, batch, trees)
-        loss -= float(trees.lower_bound.sum())
+        for objective in (OBJECTIVES["sharing"], OBJECTIVES["teacher"]):
+            if (loss := objective.loss(model, batch, trees)) is not None:
+                rest += objective.weight(settings) * float(loss.sum())
+        bound += float(trees.lower_bound.sum()) if model.generative else 0
         if spans is not None and batch.images is not None:
             paired = batch.images >= 0
             captions.append((spans.vectors * spans.marginals[..., None]).sum(0)[paired])
             images.append(batch.images[paired])
-    per_token = loss / (sum(lengths) + len(lengths))
-    metrics = {"dev_perplexity": math.exp(per_token) if per_token < 700 else math.inf}
-    if captions and model.grounding is not None:
+    metrics = {}
+    if model.generative:
+        per_token = -bound / (sum(lengths) + len(lengths))
+        metrics["dev_perplexity"] = math.exp(per_token) if per_token < 700 else math.inf
+    if settings.shared_spans or not model.generative:
+        metrics["dev_loss"] = (rest - bound) / len(lengths)
+    if captions and model.grounding is not None and dev.features is not None:
         gallery = model.grounding.embed_images(dev.features.to(model.device))
         metrics |= retrieval(torch.cat(captions), gallery, torch.cat(images))
     return metrics
+
+
+def dev_loss(metrics: Mapping[str, float]) -> float:
+    """The one number by which epochs and restarts are chosen."""
+    return metrics["dev_loss" if "dev_loss" in metrics else "dev_perplexity"]
 
 
 def retrieval(captions: Tensor, gallery: Tensor, images: Tensor) -> dict[str, float]:

@@ -72,7 +72,7 @@ def _area(sentences: pd.Series | int, most: int) -> np.ndarray:
 
 
 def curve_chart(
-    frame: pd.DataFrame, measures: Mapping[str, str], styles: Mapping[str, Style]
+    frame: pd.DataFrame, measures: Mapping[str, str], styles: Mapping[str, Style], x: str = "epoch"
 ) -> Figure:
     """A row of panels for each corpus, a column for each measure, and a curve for each run."""
     corpora = frame.groupby("corpus", sort=False)
@@ -85,9 +85,10 @@ def curve_chart(
             if (logged := runs.dropna(subset=measure)).empty:
                 axes.set_visible(False)
                 continue
-            sns.lineplot(logged, x="epoch", y=measure, ax=axes, legend=False, mew=0, **look)
+            sns.lineplot(logged, x=x, y=measure, ax=axes, legend=False, mew=0, **look)
             axes.set(ylabel=label, title=wrap(corpus, 1.5))
-            axes.set_xlim(runs["epoch"].min() - 0.5, runs["epoch"].max() + 0.5)
+            margin = max(0.5, runs[x].max() / 40)
+            axes.set_xlim(runs[x].min() - margin, runs[x].max() + margin)
             for chance in logged["chance_at_10"].unique() if measure == "recall_at_10" else ():
                 legend["chance"] = axes.axhline(chance, color=INK, linestyle=":")
     finish(figure, grid[:, 0], len(grid) * _PANEL_HEIGHT, legend)

@@ -103,5 +103,6 @@ SECTIONS = {
     "Data and training": (
         Item("table-7-8", "Tables 7–8", "Corpus sizes", analysis_tables.corpus_sizes),
         Item("training", "", "Training curves", training_figures.curves),
+        Item("monitor", "", "F1 during training", training_figures.monitored),
     ),
 }

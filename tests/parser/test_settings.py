@@ -40,5 +40,5 @@ def test_bad_settings_are_explained(tmp_path, text, message):
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "parser.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
     assert [key for key in Settings.model_fields if f"`{key}`" not in page] == []

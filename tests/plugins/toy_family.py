@@ -37,5 +37,5 @@ class Toy(parser.Model):
 
     def forward(self, batch, lexicon):
         opens = nn.functional.pad(nn.functional.logsigmoid(self.opens(batch.words)), (0, 0, 0, 1))
-        terms = lexicon.log_probabilities(self.state, batch.words)
+        terms = lexicon.log_probabilities(self.state, batch)
         return Trees(terms, opens.expand(-1, -1, opens.shape[1]), batch.lengths)

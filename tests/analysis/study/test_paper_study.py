@@ -85,7 +85,11 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     small = PAPER.read_text(encoding="utf-8").replace(
         "seeds = [0, 1, 2, 3]", "seeds = 0\nshuffles = 5"
     )
-    small = small.replace('preset = "paper"', 'preset = "demo"\nsettings = { epochs = 1 }')
+    small = small.replace('preset = "paper"', 'preset = "demo"')
+    monitored = 'monitor = "coco:dev"\n[systems.settings]\nepochs = 1'
+    small = small.replace("[systems.settings]", monitored).replace(
+        "\nfocus", "\npaired_tests = true\nfocus"
+    )
     write(inputs / "small.toml", [small])
     result = run("study", inputs / "small.toml", "--out", out, "--workers", 1, "--device", "cpu")
     assert result.status == 0, result.err

@@ -11,6 +11,7 @@ import corpora
 import parser
 from corpora import Corpus, InputError, Phrase, Tree, Vocabulary
 from parser import checkpoint
+from parser.models.batches import pad
 from tests.parser.enumeration import bracketings
 
 STRATEGIES = ["direct", "random", "unknown", "standard"]
@@ -88,9 +89,9 @@ def test_strategies(trained, inputs, strategy, pretrained, learned, random, unkn
     assert coverage.unknown_type_rate == pytest.approx(100 * len(unknown.split()) / 8)
     assert coverage.unknown_token_rate == pytest.approx(100 * len(unknown.split()) / 13)
 
-    swap, own = model._lexicon_for({}, strategy, TARGET, 0), model._model.lexicon
+    swap, own = model._lexicon_for({}, strategy, TARGET, 0), model.module.lexicon
     every_word = torch.arange(len(swap.scored))
-    terms = swap.lexicon.log_probabilities(torch.randn(1, 6, 7), every_word[None])
+    terms = swap.lexicon.log_probabilities(torch.randn(1, 6, 7), pad([every_word]))
     torch.testing.assert_close(terms.exp().sum(1), torch.ones(1, 6))
     rows = dict(zip(swap.scored.words, swap.lexicon.vectors(every_word), strict=True))
     for word, vector in corpora.read_vectors(
@@ -158,7 +159,7 @@ def test_a_moved_or_changed_vector_file_is_noticed(trained, tmp_path):
         ("model.json", lambda data: b"[]", "damaged"),
         ("model.json", lambda data: data.replace(b'"seed"', b'"sead"'), "damaged at 'seed'"),
         ("model.json", lambda data: data.replace(b'nals": 4', b'nals": 5'), "do not fit"),
-        ("model.json", lambda data: data.replace(b'version": 1', b'version": 9'), "Upgrade"),
+        ("model.json", lambda data: data.replace(b'version": 2', b'version": 9'), "Upgrade"),
     ],
 )
 def test_a_damaged_checkpoint(trained, tmp_path, run, name, damage, message):
@@ -300,3 +301,13 @@ def test_training_refuses_up_front(tmp_path, run, options, message):
 def test_too_little_text(tmp_path, tiny):
     with pytest.raises(InputError, match="too few sentences"):
         parser.train(Corpus("one", tuple(corpora.sentences_from_lines(["a b"]))), tmp_path)
+
+
+def test_span_probabilities_hold_the_confidences_and_one_phrase_for_each_split(trained):
+    model, texts = trained(), ["A dog sees the cat run.", "dog", "", "the cat"]
+    tables = model.span_probabilities(texts)
+    assert [table.sum() for table in tables] == pytest.approx([5, 0, 0, 1], abs=1e-4)
+    (parse,) = model.score(texts[:1])
+    assert [tables[0][i, j] for _, i, j in parse.tree.phrases] == pytest.approx(
+        parse.confidences, abs=1e-5
+    )

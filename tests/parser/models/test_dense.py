@@ -19,7 +19,7 @@ from parser.training.stepping import Stepper
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 WORDS, FEATURES = 23, 9
-MODELS = ["n-pcfg", "c-pcfg", "vc-pcfg"]
+MODELS = ["n-pcfg", "c-pcfg", "vc-pcfg", "simple-pcfg"]
 
 
 def build(settings, transferable=False):
@@ -70,7 +70,7 @@ def test_pretrained_lexicon_equals_a_softmax_over_its_table(tiny):
     states, words = torch.randn(2, 6, 7, requires_grad=True), torch.tensor([[0, 3, 5], [10, 1, 1]])
     table = lexicon.frozen.index_put((torch.arange(0, WORDS, 5),), lexicon.learned)
     expected = (table @ states.mT).log_softmax(1)[torch.arange(2)[:, None], words]
-    found = lexicon.log_probabilities(states, words)
+    found = lexicon.log_probabilities(states, Batch(words, torch.tensor([3, 3])))
     assert_close(found, expected)
     inputs = [states, lexicon.learned]
     assert_close(*(torch.autograd.grad(x.square().sum(), inputs) for x in (found, expected)))
@@ -116,6 +116,41 @@ def test_which_pairs_are_negatives(tiny, images, own_are_negatives, expected):
     assert_close(grounding.loss(spans, features, torch.tensor(images)), torch.tensor(expected))
 
 
+def test_the_authors_budget_counts_the_same_places_in_every_sentence(tiny):
+    """Sentences of 6 and 3 words have 15 and 3 spans, so half their mean is the first 5 places."""
+    counts = []
+    for budget in ("sentence", "batch"):
+        model = build(tiny("vc-pcfg", span_budget=budget))
+        batch = batch_for(model.settings, (6, 3), (0, 1))
+        counts.append(
+            embedded_spans(model, batch, model(batch, model.lexicon)).counted.sum(0).tolist()
+        )
+    assert counts == [[8, 2], [5, 2]]
+
+
+def test_layer_norm_ignores_a_shift_of_the_features_and_the_cap_bounds_the_divergence(tiny):
+    plain, theirs = (
+        build(tiny("vc-pcfg", latent_size=5, **changes))
+        for changes in ({}, {"image_norm": "layer", "kl_cap": 1e-3})
+    )
+    batch = batch_for(plain.settings)
+    for model in (plain, theirs):
+        same = model.grounding.embed_images(batch.features + 2).allclose(
+            model.grounding.embed_images(batch.features), atol=1e-5
+        )
+        assert same == (model is theirs) == (losses(model, batch)["kl"].max() < 1.1e-3)
+
+
+def test_a_span_rank_is_a_factorised_projection(tiny):
+    low, full = (build(tiny("vc-pcfg", span_rank=rank)) for rank in (3, 0))
+    ours, weights = low.grounding.encoder, low.state_dict()
+    for name, part in ours.output.named_parameters():
+        widened = torch.einsum("jr,ar...->aj...", ours.widen.weight, part.unflatten(0, (-1, 3)))
+        weights[f"grounding.encoder.output.{name}"] = widened.flatten(0, 1)
+    full.load_state_dict(weights, strict=False)
+    assert_close(*(losses(model, batch_for(low.settings)) for model in (low, full)))
+
+
 def test_centred_costs_leave_nothing_to_gain_by_avoiding_a_width(tiny):
     """Spans of one width that are equally likely cost nothing in all, however badly they match."""
     generator = torch.Generator().manual_seed(0)
@@ -142,9 +177,11 @@ def stepper_for(request, device):
 
 
 def test_a_step_is_adam_on_the_clipped_gradient(tiny, stepper_for):
-    settings = tiny("c-pcfg", clip_norm=0.5, average_decay=0.9)
+    settings = tiny("c-pcfg", clip_norm=0.5, average_decay=0.9, weight_decay=0.1)
     stepper, model, batch = stepper_for(settings), build(settings), batch_for(settings)
-    adam = torch.optim.Adam(model.parameters(), settings.learning_rate, settings.betas)
+    adam = torch.optim.Adam(
+        model.parameters(), settings.learning_rate, settings.betas, weight_decay=0.1
+    )
     visited = []
     for _ in range(3):
         stepper(batch)

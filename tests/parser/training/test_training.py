@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,9 +19,13 @@ from corpora import Corpus, InputError, Sentence
 from parser import checkpoint
 from parser.models.batches import pad
 from parser.models.lexicon import LearnedLexicon
+from parser.models.model import seeded_model
 from parser.training import epochs
-from parser.training.examples import Examples, encode, gather_text
+from parser.training.examples import Examples, encode
+from parser.training.feeding import Feeder
 from parser.training.priors import fit_prior
+from parser.training.stepping import Stepper
+from parser.training.text import gather_text
 from parser.training.validation import retrieval
 
 KNOWN_GRAMMAR = {
@@ -68,9 +73,15 @@ def text():
 def test_learns_a_known_grammar_with_no_prior(tmp_path, tiny):
     (train, _), (dev, perplexity) = known_corpus(1000, 1), known_corpus(200, 2)
     sizes = {"nonterminals": 16, "preterminals": 16, "symbol_size": 32, "batch_size": 16}
-    schedule = {"epochs": 6, "learning_rate": 3e-3, "average_decay": 0.9}
+    # Some starts merge V with P, a local optimum whose perplexity is 9% higher. Restarts avoid it.
+    schedule = {
+        "epochs": 6,
+        "restarts": 4,
+        "restart_epochs": 4,
+        "learning_rate": 3e-3,
+        "average_decay": 0.9,
+    }
     settings = tiny(right_bias=0, boundary_prior=0, **sizes, **schedule)
-    # Some other seeds merge V with P, a local optimum whose perplexity is 9% higher.
     model = parser.train(train, tmp_path, settings=settings, dev=dev)
     assert 0.99 < min(row["dev_perplexity"] for row in metrics(tmp_path)) / perplexity < 1.03
     table = analysis.evaluate(dev, {"ours": model.parse(dev)}, baselines=["left", "right"])
@@ -117,9 +128,11 @@ def test_real_divergence_saves_nothing(tmp_path, tiny, text):
     assert parser.train(text, tmp_path, settings=tiny()).settings == tiny()
 
 
-def test_a_spent_time_budget_still_gives_a_model(tmp_path, tiny, text):
-    model = parser.train(text, tmp_path, settings=tiny(epochs=50, minutes=1e-9))
-    assert [row["steps"] for row in metrics(tmp_path)] == [1]
+def test_a_spent_time_budget_still_gives_a_model_and_says_so(tmp_path, tiny, text, caplog):
+    caplog.set_level("INFO")
+    model = parser.train(text, tmp_path, settings=tiny(epochs=50, minutes=1e-9, restarts=3))
+    assert "Epoch 1 (partial: 1 of 4 steps)" in caplog.text
+    assert [(row["steps"], row["partial"]) for row in metrics(tmp_path)] == [(1, True)]
     assert len(model.parse(["a dog sees the cat"])[0].phrases) == 4
 
 
@@ -149,7 +162,7 @@ def test_held_out_captions_share_no_image_with_training(tiny):
 def test_unpaired_text_has_no_images_but_joins_the_vocabulary(tiny, text):
     gathered = gather_text("sample/captions", [text], None, tiny())
     vocabulary = corpora.Vocabulary.from_sentences(gathered.everything)
-    train, dev = encode(gathered, vocabulary, "sample", None)
+    train, dev = encode(gathered, vocabulary, tiny(), "sample")
     assert (train.images < 0).sum() == len(text)
     assert (dev.images >= 0).all()
     assert "bites" in vocabulary.index
@@ -165,7 +178,7 @@ def test_an_array_with_no_ids_keeps_its_rows_when_captions_are_left_out(tmp_path
     dev = tmp_path / "dev.token" if with_dev else None
     text = gather_text(tmp_path / "train.token", [], dev, tiny(max_length=9, holdout=0.3))
     vocabulary = corpora.Vocabulary.from_sentences(text.everything)
-    for examples in encode(text, vocabulary, tmp_path / "rows.npy", None):
+    for examples in encode(text, vocabulary, tiny(), tmp_path / "rows.npy"):
         assert (examples.features[examples.images, 0] + 2).tolist() == examples.lengths
 
 
@@ -187,16 +200,22 @@ def test_retrieval_gives_no_credit_for_ties():
 
 def test_the_prior_prefers_opener_to_closer_and_has_a_switch_for_the_right_bias(tiny):
     sentence = [1, 2, 3, 1, 2]  # the dog sees the dog
-    examples = Examples([sentence] * 50, torch.full((50,), -1), torch.zeros(0))
+    examples = Examples([], [sentence] * 50, torch.full((50,), -1))
     lexicon, batch = LearnedLexicon(4, tiny()), pad([sentence])
-    plain, biased = (fit_prior(examples, lexicon, tiny(right_bias=b)).scores(batch) for b in (0, 5))
+    plain, biased = (
+        fit_prior(examples, lexicon, [0, 100, 100, 50], tiny(right_bias=b)).scores(batch)
+        for b in (0, 5)
+    )
     assert plain[0, 0, 2] > max(plain[0, 1, 3], plain[0, 2, 4], plain[0, 0, 3])
     assert plain[0, 0, 2].item() == pytest.approx(plain[0, 3, 5].item(), abs=0.2)
     assert (biased - plain)[0, 0].tolist() == pytest.approx([0, 0, 0, 0, 0, 2])
-    assert fit_prior(examples, lexicon, tiny(right_bias=0, boundary_prior=0)) is None
+    assert (
+        fit_prior(examples, lexicon, [0, 100, 100, 50], tiny(right_bias=0, boundary_prior=0))
+        is None
+    )
 
 
-@pytest.mark.parametrize("bias", [0, 8])
+@pytest.mark.parametrize("bias", [0, 8, -8])
 def test_the_prior_reaches_training(tmp_path, tiny, bias):
     """In random text a grammar has nothing to find, so its trees show what it was told."""
     rng = random.Random(0)
@@ -204,7 +223,8 @@ def test_the_prior_reaches_training(tmp_path, tiny, bias):
     settings = tiny(boundary_prior=0, right_bias=bias, batch_size=16)
     trees = parser.train(text, tmp_path, settings=settings).parse(text.sentences[:50])
     final = np.mean([phrase.end == 7 for tree in trees for phrase in tree.phrases])
-    assert (final > 0.95) == bool(bias)
+    initial = np.mean([phrase.start == 0 for tree in trees for phrase in tree.phrases])
+    assert (final > 0.95, initial > 0.95) == (bias > 0, bias < 0)
 
 
 def test_each_term_of_the_loss_is_logged(tmp_path, tiny):
@@ -239,6 +259,84 @@ def test_adapting_keeps_what_was_learned_and_fits_the_new_text(tmp_path, tiny, t
         parser.train(
             few, tmp_path / "x", settings=tiny("vc-pcfg", nonterminals=5), init=tmp_path / "source"
         )
+
+
+@pytest.mark.parametrize("name", ["vc-pcfg", "simple-pcfg"])
+def test_a_transferable_model_starts_where_one_with_learned_words_ended(tmp_path, tiny, name):
+    """With vectors that are wider than the vocabulary, the fit of the learned tables is exact."""
+    text = corpora.load("sample/captions:dev")
+    latent = {"latent_size": 3} if name == "vc-pcfg" else {}
+    given = {"dev": text, "features": "sample" if latent else None}
+    source = parser.train(
+        text, tmp_path / "learned", settings=tiny(name, epochs=8, **latent), **given
+    )
+    rows = np.eye(len(source.vocabulary), dtype=int) * 9
+    lines = [
+        f"{w} {' '.join(map(str, row))}\n"
+        for w, row in zip(source.vocabulary.words, rows, strict=True)
+    ]
+    (tmp_path / "vectors.txt").write_text("".join(lines))
+    given |= {
+        "settings": tiny(name, learning_rate=1e-12, **latent),
+        "vectors": tmp_path / "vectors.txt",
+    }
+    assert parser.train(text, tmp_path / "from", init=tmp_path / "learned", **given).transferable
+    parser.train(text, tmp_path / "new", **given)
+    old, inherited, new = (
+        min(row["dev_perplexity"] for row in metrics(tmp_path / n))
+        for n in ("learned", "from", "new")
+    )
+    assert inherited == pytest.approx(old, rel=0.02)
+    assert new > 2 * old
+
+
+def test_a_number_has_a_numbers_vector_except_in_a_model_of_version_1(tmp_path, tiny):
+    (tmp_path / "v.txt").write_text("N 1 0\nNs 1 1\nn 2 0\n10 0 3\n2 0 4\n1990s 0 5\ndogs 6 6\n")
+    text = Corpus("x", tuple(corpora.as_sentences(["7 dogs n", "3 dogs"])))
+    model = parser.train(text, tmp_path / "m", settings=tiny(), vectors=tmp_path / "v.txt")
+    assert model.module.lexicon.frozen[model.vocabulary.encode(["7", "n"])].tolist() == [
+        [0, 3],
+        [2, 0],
+    ]
+    assert model._look_up(["Ns"])["Ns"].tolist() == [0, 5]
+    card = json.loads((tmp_path / "m/model.json").read_text())
+    del card["vectors"]["numbers"]
+    (tmp_path / "m/model.json").write_text(json.dumps(card | {"format_version": 1}))
+    assert parser.load(tmp_path / "m")._look_up(["Ns"])["Ns"].tolist() == [1, 1]
+
+
+def test_random_batches_mix_lengths(tiny, text):
+    spreads = []
+    for mixed in (False, True):
+        settings, vocabulary = (
+            tiny(random_batches=mixed, batch_size=4),
+            corpora.Vocabulary.from_sentences(text),
+        )
+        train, _ = encode(gather_text(text, [], text, settings), vocabulary, settings)
+        groups = Feeder(
+            train, seeded_model(settings, len(vocabulary), 0, 0), len(vocabulary)
+        ).groups(0, 1)
+        assert sorted(index for group in groups for index in group) == [*range(len(text))]
+        spreads.append(np.mean([np.ptp([train.lengths[i] for i in group]) for group in groups]))
+    assert spreads[0] < 1 < 3 < spreads[1]
+
+
+def test_a_slow_save_is_repeated_seldom(tmp_path, tiny, text, monkeypatch):
+    """On this clock a step takes 10 s and a save 3 s, so saving each minute would take 5%."""
+    clock, saves, step = SimpleNamespace(now=0.0), [], Stepper.__call__
+
+    def timed(work, seconds):
+        def call(*arguments):
+            clock.now += seconds
+            return work(*arguments)
+
+        return call
+
+    monkeypatch.setattr(epochs, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Stepper, "__call__", timed(step, 10))
+    monkeypatch.setattr(Stepper, "state", timed(lambda _: saves.append(1) or {}, 3))
+    parser.train(text, tmp_path, settings=tiny(batch_size=1))
+    assert 0.005 < 3 * len(saves) / clock.now < 0.02
 
 
 def test_another_script(tmp_path, tiny):
@@ -285,13 +383,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell i
 number, when = int(sys.argv.pop()), int(sys.argv.pop())
 step = stepping.Stepper.__call__
 
-def step_then_signal(self, batch):
-    step(self, batch)
+def step_then_signal(self, *arguments):
+    step(self, *arguments)
     if self.steps == when:
         os.kill(os.getpid(), number)
 
 stepping.Stepper.__call__ = step_then_signal
-epochs.SECONDS_BETWEEN_SAVES = 0
+epochs.SECONDS_BETWEEN_SAVES = epochs._TRAINING_PER_SAVING = 0
 main()
 """
 

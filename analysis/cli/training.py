@@ -1,0 +1,136 @@
+"""The commands that make a model: train and adapt."""
+
+import logging
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import analysis
+import parser
+from analysis.cli.options import Device, Seed
+from corpora.support.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the model.")]
+Encoder = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The span parser's text encoder: a hub name or a folder."),
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any one setting. Repeatable.")
+]
+
+
+def train(
+    corpus: Annotated[str, Option(help="The text to learn from; it needs no trees.")],
+    out: Out,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="n-pcfg, c-pcfg (the default), vc-pcfg, simple-pcfg or span."),
+    ] = None,
+    preset: Annotated[
+        str | None,
+        Option(
+            help="paper (the default; days on a CPU), paper-fast, quick, grounded, guided or demo."
+        ),
+    ] = None,
+    vectors: Annotated[
+        str | None, Option(metavar="FILE", help="Frozen word vectors, for a transferable model.")
+    ] = None,
+    features: Annotated[str | None, Option(metavar="FILE", help="Image features.")] = None,
+    unpaired: Annotated[
+        list[str] | None, Option(metavar="CORPUS", help="More text, without images. Repeatable.")
+    ] = None,
+    dev: Annotated[
+        str | None, Option(metavar="CORPUS", help="Text to choose the epoch by.")
+    ] = None,
+    init: Annotated[Path | None, Option(metavar="DIR", help="A trained model to adapt.")] = None,
+    teacher: Annotated[
+        list[str] | None,
+        Option(metavar="X", help="A model, a file of trees for the text, or gold. Repeatable."),
+    ] = None,
+    encoder: Encoder = None,
+    monitor: Annotated[
+        str | None,
+        Option(metavar="CORPUS", help="Record F1 on it as training goes; it chooses nothing."),
+    ] = None,
+    monitor_every: Annotated[
+        int | None, Option(min=1, metavar="N", help="Updates between two such records.")
+    ] = None,
+    epochs: Annotated[int | None, Option(help="The most epochs to train.")] = None,
+    minutes: Annotated[float | None, Option(help="Stop training after this long.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
+    assignments: Assignments = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
+) -> None:
+    """Train a parser on text, and on images or other parsers' trees."""
+    from parser.checkpoint import locate, read_manifest
+
+    overrides = dict(map(_assignment, assignments or ()))
+    named = {"epochs": epochs, "minutes": minutes, "encoder": encoder}
+    overrides |= {key: value for key, value in named.items() if value is not None}
+    if monitor_every and not monitor:
+        raise InputError("--monitor-every needs a corpus to score. Add --monitor CORPUS.")
+    base = read_manifest(locate(init)).settings if init else None
+    settings = parser.resolve_settings(model, preset, config=config, overrides=overrides, base=base)
+    parser.train(
+        corpus,
+        out,
+        settings=settings,
+        vectors=vectors,
+        features=features,
+        unpaired=unpaired or (),
+        dev=dev,
+        init=init,
+        seed=seed,
+        device=device,
+        resume=resume,
+        teachers=teacher or (),
+        monitor=analysis.monitor(monitor) if monitor else None,
+        monitor_every=monitor_every,
+    )
+    logger.info("The model is in %s", out)
+
+
+def adapt(
+    model: Annotated[str, Option(metavar="DIR", help="A trained model, english or multilingual.")],
+    text: Annotated[
+        list[str], Option(metavar="CORPUS", help="The new text; it needs no trees. Repeatable.")
+    ],
+    out: Out,
+    encoder: Encoder = None,
+    vectors: Annotated[
+        str | None, Option(metavar="FILE", help="Word vectors, if not those of the model.")
+    ] = None,
+    assignments: Assignments = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+) -> None:
+    """Make a better parser for new text, with no trees. Run it again to continue."""
+    overrides = dict(map(_assignment, assignments or ()))
+    parser.adapt(
+        model,
+        text,
+        out,
+        encoder=encoder,
+        vectors=vectors,
+        overrides=overrides,
+        seed=seed,
+        device=device,
+    )
+    logger.info("The model is in %s", out)
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set {text} has no value. Write it as KEY=VALUE, such as alpha=0.1.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), value.strip()

@@ -1,0 +1,81 @@
+"""Starting from a trained model's weights."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from corpora import InputError
+from parser.checkpoint import Manifest
+from parser.models.lexicon import LearnedLexicon, PretrainedLexicon
+from parser.models.model import Model
+from parser.settings import Settings
+
+_SIZES = (
+    *("model", "nonterminals", "preterminals", "symbol_size", "latent_size", "word_size"),
+    *("encoder_size", "span_encoder_size", "joint_size", "span_rank", "image_norm"),
+    *("encoder", "encoder_layer", "boundary_size"),
+)
+_RIDGE = 1e-3
+
+
+class Inheritance(NamedTuple):
+    manifest: Manifest
+    model: Model
+
+
+def check_sizes(old: Settings, new: Settings) -> None:
+    """Refuse settings that the old weights do not fit."""
+    for key in _SIZES:
+        if (fixed := getattr(old, key)) != getattr(new, key):
+            raise InputError(
+                f"The model to adapt has {key} = {fixed!r}. Leave that setting as it is."
+            )
+
+
+@torch.no_grad()
+def inherit(model: Model, source: Model) -> None:
+    """Copy the weights. Only tables by word are longer, and their new rows start as their first.
+
+    That is the row of ``<unk>``, unless the vector file has one for it.
+    """
+    inherited = source.state_dict()
+    if isinstance(source.lexicon, LearnedLexicon) and isinstance(model.lexicon, PretrainedLexicon):
+        inherited = (
+            model.state_dict()
+            | inherited
+            | _refitted(model, model.lexicon, source.lexicon, inherited)
+        )
+    for name, tensor in model.state_dict().items():
+        old = inherited[name]
+        tensor[: len(old)] = old
+        if len(old) and name not in ("lexicon.frozen", "lexicon.slots"):
+            tensor[len(old) :] = old[0]
+
+
+def _refitted(
+    model: Model, frozen: PretrainedLexicon, learned: LearnedLexicon, weights: dict[str, Tensor]
+) -> dict[str, Tensor]:
+    """The layers that meet words, for when each learned table is replaced by its best linear fit
+    from the frozen vectors. Words count by Zipf's law, as a vocabulary is ordered by frequency."""
+    known = (frozen.slots[: len(learned.output.weight)] < 0).nonzero()[:, 0]
+    vectors, shares = frozen.frozen[known].double(), 1 / (known + 1.0)[:, None]
+    # A constant for all words changes no softmax, and is fitted apart.
+    vectors = torch.nn.functional.pad(vectors, (0, 1), value=1.0)
+    moments = (vectors * shares).T @ vectors
+    moments += _RIDGE * moments.diagonal().mean() * torch.eye(len(moments))
+
+    def fit(table: Tensor) -> Tensor:
+        return torch.linalg.solve(moments, (vectors * shares).T @ table[known].double()).float()
+
+    (output,) = {name for name in model.state_dict() if name.endswith("preterminals.3.weight")}
+    refitted = {
+        output: fit(learned.output.weight)[:-1],
+        output.replace("weight", "bias"): fit(learned.output.bias[:, None])[:-1, 0],
+    }
+    for reader, table in learned.inputs.items():
+        lstm = "encoder.lstm" if reader == "latent" else "grounding.encoder.lstm"
+        mapped = weights[f"{lstm}.input"] @ fit(table.get_parameter("weight")).T
+        refitted[f"{lstm}.input"] = mapped[..., :-1]
+        refitted[f"{lstm}.bias"] = weights[f"{lstm}.bias"] + mapped[..., -1]
+    return refitted

@@ -1,0 +1,118 @@
+"""The text that a model trains on and is judged by: words and image ids, with no tree or tag."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import corpora
+from corpora import Corpus, InputError, Language, Sentence
+from parser.settings import MAX_WORDS, Settings
+
+logger = logging.getLogger(__name__)
+
+Source = str | Path | Corpus
+_MOST_HELD_OUT = 2_000
+
+
+@dataclass(frozen=True)
+class Text:
+    """``everything`` is the whole training text, from which the vocabulary is counted.
+
+    ``captions`` has the sentences with images before any is left or held out, because an array of
+    features with no ids follows their order. ``parts`` are the corpora as they were loaded, the
+    dev text last; only the teacher ``gold`` looks at their trees.
+    """
+
+    name: str
+    everything: list[Sentence]
+    train: list[Sentence]
+    dev: list[Sentence]
+    captions: Corpus
+    language: Language
+    parts: tuple[Corpus, ...]
+
+
+def gather_text(corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Settings) -> Text:
+    """Training and dev sentences of usable length; some are held out if there is no dev split."""
+    corpus, dev = _named(corpus), _named(dev)
+    corpora.check_corpora([corpus, *unpaired, *([] if dev is None else [dev])])
+    main, *extras = (_loaded(source, "train") for source in (corpus, *unpaired))
+    for note in dict.fromkeys(note for each in (main, *extras) for note in each.notes):
+        logger.info("note: %s", note)
+    name = " + ".join(each.name for each in (main, *extras))
+    everything = _bare(main) + [replace(s, image=None) for each in extras for s in _bare(each)]
+    train = [each for each in everything if 2 <= len(each.words) <= settings.max_length]
+    if len(train) < len(everything):
+        logger.info(
+            "%s: leaving out %s of %s sentences, which have under 2 or over %d words",
+            *(name, f"{len(everything) - len(train):,}", f"{len(everything):,}"),
+            settings.max_length,
+        )
+    # Teachers may have trees for the training text alone, so the span parser holds some of it out.
+    named = main if settings.encoder else corpus
+    given = _own_dev(named, main) if dev is None else _loaded(dev, "dev")
+    held = [each for each in _bare(given) if 2 <= len(each.words) <= MAX_WORDS]
+    if not held and dev is not None:
+        raise InputError(f"{dev} has no sentence of two words or more. Give another dev corpus.")
+    if not held:
+        train, held = _hold_out(train, settings.holdout)
+    if not train:
+        raise InputError(
+            f"{name} has too few sentences of 2 to {settings.max_length} words: training needs "
+            "one to learn from and one to validate on. Give more text, or raise max_length."
+        )
+    return Text(
+        name, everything, train, held, _captions(main, given), main.language, (main, *extras, given)
+    )
+
+
+def bare_corpus(sources: Sequence[Source]) -> Corpus:
+    """The training text of several corpora as one, with words and punctuation alone."""
+    corpora.check_corpora(sources)
+    parts = [_loaded(source, "train") for source in sources]
+    sentences = tuple(replace(each, image=None) for part in parts for each in _bare(part))
+    return Corpus(" + ".join(part.name for part in parts), sentences, language=parts[0].language)
+
+
+def _captions(main: Corpus, dev: Corpus) -> Corpus:
+    sentences, images = [], []
+    for part in (main, dev):
+        sentences += [each for each in _bare(part) if each.image]
+        images += [*part.images, *(each.image for each in part if each.image)]
+    return Corpus(main.name, tuple(sentences), images=tuple(dict.fromkeys(images)))
+
+
+def _named(source: Any) -> Any:
+    """A notebook's list of trees or sentences as a corpus, and anything else as it is."""
+    return source if isinstance(source, str | PathLike | Corpus | None) else corpora.load(source)
+
+
+def _loaded(source: Source, split: str) -> Corpus:
+    return source if isinstance(source, Corpus) else corpora.load(source, default_split=split)
+
+
+def _bare(sentences: Corpus) -> list[Sentence]:
+    return [replace(each, tags=None, tree=None) for each in sentences]
+
+
+def _own_dev(source: Source, training: Corpus) -> Corpus:
+    split = None if isinstance(source, Corpus) else corpora.load_split(source, "dev")
+    return (split or Corpus("dev", ())).dev_for(training)
+
+
+def _hold_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
+    """The same sentences for every seed, and an image's captions all on one side."""
+    keys = [each.image or position for position, each in enumerate(sentences)]
+    groups = list(dict.fromkeys(keys))
+    share = min(share, _MOST_HELD_OUT / max(len(sentences), 1))
+    order = np.random.default_rng(0).permutation(len(groups))
+    chosen = {groups[index] for index in order[: max(1, int(share * len(groups)))]}
+    train = [each for each, key in zip(sentences, keys, strict=True) if key not in chosen]
+    held = [each for each, key in zip(sentences, keys, strict=True) if key in chosen]
+    logger.info("There is no dev split, so %s training sentences are held out", f"{len(held):,}")
+    return train, held

@@ -1,0 +1,80 @@
+"""The whole chain, on a tiny encoder."""
+
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+import corpora
+import parser
+from corpora import InputError
+from parser.training.adapting import STAGES
+from tests.analysis.trees import left_branching
+from tests.parser.training.test_training import SIGNALLED_RUN, weights
+
+TEXT = ["sample/email:all", "sample/news:all"]
+SMALL = {"nonterminals": 4, "preterminals": 6, "symbol_size": 16, "epochs": 2}
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory, tiny):
+    folder = tmp_path_factory.mktemp("start")
+    parser.train("sample/captions:dev", folder, settings=tiny(), vectors="sample")
+    return folder
+
+
+def every_stage(folder):
+    return [weights(each.parent) for each in sorted(folder.rglob("model.json"))]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_nonsense_trees_and_a_kill_change_no_weight(tmp_path, start, encoder, run):
+    command = ["adapt", "--model", start, "--encoder", encoder, "--device", "cpu"]
+    command += [word for each in TEXT for word in ("--text", each)]
+    command += [word for key, value in SMALL.items() for word in ("--set", f"{key}={value}")]
+    command += ["--out", tmp_path / "broken"]
+    in_a_span_stage = SIGNALLED_RUN.replace(
+        "if self.steps", "if self.model.settings.encoder and self.steps"
+    )
+    arguments = [*map(str, command), "5", str(int(signal.SIGKILL))]
+    child = subprocess.run([sys.executable, "-c", in_a_span_stage, *arguments], capture_output=True)
+    assert child.returncode == -signal.SIGKILL, child.stderr
+    log = run(*command).err
+    assert log.count("Stage ") == len(STAGES)
+    assert "taught by start: done earlier" in log
+    assert "Resuming epoch" in log
+
+    def nonsense(each):
+        return replace(each, tree=left_branching(each.words), tags=("ZZ",) * len(each.words))
+
+    texts = [replace(c, sentences=tuple(map(nonsense, c))) for c in map(corpora.load, TEXT)]
+    model = parser.adapt(
+        start, texts, tmp_path / "whole", encoder=encoder, overrides=SMALL, device="cpu"
+    )
+    assert len(every_stage(tmp_path / "whole")) == len(STAGES)
+    assert every_stage(tmp_path / "whole") == every_stage(tmp_path / "broken")
+    assert (model.settings.model, model.supervised) == ("span", False)
+
+    assert "differs in its seed" in run(*command, "--seed", 1).err
+    assert "differs in its text" in run(*command, "--text", "sample/fiction").err
+    parsed = run("parse", "--model", tmp_path / "broken", "--input", "sample/news")
+    assert parsed.out.splitlines() == [
+        *map(corpora.write_brackets, model.parse(corpora.load("sample/news")))
+    ]
+    assert "unknown" not in parsed.err
+
+
+def test_a_span_parser_hands_on_its_encoder_and_its_supervision(tmp_path, encoder, device):
+    recipe = {"encoder": encoder, "encoder_layer": 2, "epochs": 1}
+    settings = parser.resolve_settings("span", overrides=recipe)
+    parser.train(TEXT[0], tmp_path / "a", settings=settings, teachers="gold")
+    assert parser.adapt(
+        tmp_path / "a", TEXT[1], tmp_path / "b", overrides=SMALL, device=device
+    ).supervised
+    before, after = (json.loads((tmp_path / n / "model.json").read_text()) for n in "ab")
+    assert before["encoder"] == after["encoder"]
+    with pytest.raises(InputError, match="already holds a model"):
+        parser.adapt(tmp_path / "b", TEXT[1], tmp_path / "a")
