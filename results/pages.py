@@ -1,0 +1,55 @@
+"""Filling the marked places of a page."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from reports import render_table
+from results.studies import FOLDER, Study
+
+ROOT = FOLDER.parent
+PAGES = [
+    ROOT / "README.md",
+    *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("parser/bundled/*/*.md")]),
+]
+_PLACE = re.compile(r"(<!--= (.+?) -->).*?(<!--=-->)", re.DOTALL)
+
+
+def table(rows: Any, headings: Mapping[str, str] | None = None, **equal: object) -> pd.DataFrame:
+    """The rows that hold the ``equal`` values. ``headings`` chooses columns, and renames them."""
+    frame = pd.DataFrame(rows)
+    for column, value in equal.items():
+        frame = frame[frame[column].isin(value if isinstance(value, list) else [value])]
+    if headings is None:
+        return frame
+    names = {c + end: name + end for c, name in headings.items() for end in ("", "_sd")}
+    return frame[[each for each in names if each in frame or each in headings]].rename(
+        columns=names
+    )
+
+
+@cache
+def _names() -> dict[str, Any]:
+    files = {file.stem: json.loads(file.read_bytes()) for file in FOLDER.glob("*.json")}
+    studies = {file.parent.name: Study(file.parent) for file in FOLDER.glob("*/results.json")}
+    return files | studies | {"table": table}
+
+
+def filled(text: str) -> str:
+    """The page, with the present value in each place."""
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
+
+    def fill(place: re.Match[str]) -> str:
+        value = environment.compile_expression(place[2], undefined_to_none=False)(_names())
+        if isinstance(value, pd.DataFrame):
+            value = f"\n\n{render_table(value, 'markdown').strip()}\n\n"
+        elif isinstance(value, float):
+            value = f"{value:.1f}".replace("-", "−")
+        return f"{place[1]}{value}{place[3]}"
+
+    return _PLACE.sub(fill, text)

@@ -1,0 +1,81 @@
+"""A study's results as they are kept here, and the figures that the docs take from them."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+import analysis
+from reports.tables.views import select
+
+FOLDER = Path(__file__).parent
+# The other tables are large, or quote corpora that may not be passed on.
+_KEPT = {"systems", "targets", "scores", "runs", "overlap", "domains", "correlations", "compare"}
+_KEPT |= {"training", "monitor", "forecast", "published", "provenance"}
+PERM = "PERM of "
+
+
+def keep(name: str, source: Path) -> None:
+    """Store a study's scores, a row a line. ``analysis report`` can draw them."""
+    document = json.loads(
+        (source / "results.json").read_bytes(), parse_float=lambda text: float(f"{float(text):.6g}")
+    )
+    if document["about"]["failures"]:
+        raise SystemExit(f"Some jobs in {source} failed. Run the study again.")
+    for key, table in document["tables"].items():
+        table["data"] = table["data"] if key in _KEPT else []
+    (FOLDER / name).mkdir(exist_ok=True)
+    text = json.dumps(document, ensure_ascii=False, separators=(",", ":")).replace("],[", "],\n[")
+    (FOLDER / name / "results.json").write_text(text + "\n", encoding="utf-8")
+
+
+class Study:
+    """A system is named as in the study, or as ``PERM of`` it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.results = analysis.load_results(folder)
+
+    def rows(self, table: str, **equal: object) -> pd.DataFrame:
+        return select(self.results.tables[table], **equal)
+
+    def row(self, table: str, **equal: object) -> dict:
+        (only,) = self.rows(table, **equal).to_dict("records")
+        return only
+
+    def score(self, system: str, target: str) -> dict:
+        place = {"target": target, "genre": "all", "default": True, "perm": system.startswith(PERM)}
+        return self.row("scores", system=system.removeprefix(PERM), **place)
+
+    def f1(self, system: str, target: str) -> float:
+        return self.score(system, target)["sentence_f1"]
+
+    def scores(
+        self, systems: Sequence[str], targets: Sequence[str] = (), labels: str = ""
+    ) -> pd.DataFrame:
+        """S-F1 on each target, over seeds; ``labels`` adds their recall on the first."""
+        targets = targets or list(self.rows("targets")["target"].unique())
+        rows = []
+        for system in systems:
+            row = {"system": system}
+            for target in targets:
+                score = self.score(system, target)
+                row |= {target: score["sentence_f1"], f"{target}_sd": score["sentence_f1_sd"]}
+                row |= {label: score[label] for label in labels.split() if target == targets[0]}
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    def minutes(self, system: str) -> float:
+        """The mean time of its training jobs."""
+        jobs = self.rows("provenance", job=list(self.rows("training", system=system)["job"]))
+        return jobs["seconds"].mean() / 60
+
+    def last_epoch(self, system: str, column: str) -> float:
+        """The mean over seeds."""
+        return self.rows("training", system=system).groupby("seed")[column].last().mean()
+
+    def ahead(self, system: str, other: str) -> int:
+        """In how many of the correlated domains one system beats another."""
+        domains = self.rows("domains", correlated=True)
+        scores = domains.pivot_table("sentence_f1", "domain", "system")
+        return int((scores[system] > scores[other]).sum())
