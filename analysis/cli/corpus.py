@@ -118,16 +118,21 @@ def _print_stats(table: "DataFrame", format: Format) -> None:
 @app.command()
 def fetch(
     source: Annotated[
-        str, typer.Argument(metavar="SOURCE", help="coco, flickr, wsj-sample, brown or glove.")
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            help="coco, flickr, wsj-sample, brown, mctb, chinese, icelandic, indonesian, japanese; "
+            "or the vectors glove-100 or glove.",
+        ),
     ],
     name: Annotated[str | None, typer.Option(help="Register it under another name.")] = None,
     replace: Replace = False,
 ) -> None:
-    """Download and register a free corpus, or download GloVe. Prints where it is."""
+    """Download and register a free corpus, or download vectors. Prints where it is."""
     path = corpora.fetch(source, name=name, replace=replace)
     print(path, flush=True)
     if path.is_file():
-        logger.info("Give this file to --vectors.")
+        logger.info("Use it with --vectors %s.", source.lower())
     else:
         logger.info("Registered %s.", (name or source).lower())
 

@@ -19,7 +19,7 @@ from corpora.trees.recognition import recognise
 from corpora.trees.tree import Tree
 
 _CACHE_VERSION = 1
-_ANNOTATED = {*Notation, "spans", "tagged"}
+_ANNOTATED = {*Notation, "spans", "sinica", "tagged"}
 # A few trees tell Penn English. Any other treebank is read further, for its rarer tags.
 _FEW_TREES, _MANY_TREES, _FEW_FILES = 200, 20_000, 20
 

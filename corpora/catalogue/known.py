@@ -7,9 +7,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from corpora.support.errors import InputError
+from corpora.support.home import VECTORS
 
 KNOWN = tomllib.loads(Path(__file__).with_name("known.toml").read_text(encoding="utf-8"))
-HOW_TO_GET = {name: each["advice"] for name, each in KNOWN.items() if "advice" in each}
+HOW_TO_GET = {
+    name: each.get("advice", f"It is free:\n    analysis corpus fetch {name}")
+    for name, each in KNOWN.items()
+    if name not in VECTORS
+}
 
 
 class UnknownCorpusError(InputError):

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from corpora.formats.captions import TOKEN_LINE, read_caption_json, read_token_file
 from corpora.formats.entry import Entry
-from corpora.formats.sentences import read_plain, read_sample, read_tagged, read_tokens, read_trees
+from corpora.formats.sentences import (
+    read_plain,
+    read_sample,
+    read_sinica,
+    read_tagged,
+    read_tokens,
+    read_trees,
+)
 from corpora.formats.spans import read_spans
 from corpora.formats.structure import has_columns, most, other_brackets, structure_of
 from corpora.formats.tables import find_columns, read_table
@@ -19,6 +26,7 @@ from corpora.trees.notation import MARKUP, Notation, guess_notation, without_com
 READERS: dict[str, Callable[[Path], Iterator[Entry]]] = {
     **{each.value: partial(read_trees, notation=each) for each in Notation},
     "spans": read_spans,
+    "sinica": read_sinica,
     "tagged": read_tagged,
     "tagged-brown": read_tagged,
     "text": read_plain,
@@ -43,6 +51,7 @@ _JSON_ROW = re.compile(r'\s*\[\s*["\[{]')
 _SQUARE_TREE = re.compile(r"\s*\[[\s\[]*+[^\"{\s]")
 _TAGGED_TOKEN = re.compile(r"\S+/([^\s/\d]{1,20})")
 _TABLE_ROW = re.compile(r"\S+\.(?:jpe?g|png)\W+\w", re.IGNORECASE)
+_SINICA = re.compile(r"(?:#\S+\s+)?[^\s()]+\(\S*[Hh]ead:\S+")
 _PREAMBLE = re.compile(r"\A(?:\s*(?:#|//|```).*)+")
 
 
@@ -68,6 +77,9 @@ def detect_format(path: Path, head: str | None = None) -> str:
     if suffix in ("json", "jsonl") and head.strip():
         return "spans"
     lines = [stripped for line in without_comments(head).split("\n") if (stripped := line.strip())]
+    filled = [stripped for line in head.split("\n") if (stripped := line.strip())]
+    if most(filled, _SINICA.match):
+        return "sinica"
     if most(lines, TOKEN_LINE.fullmatch):
         return "flickr"
     if find_columns(head.split("\n")) or most(lines, _TABLE_ROW.match):
@@ -80,7 +92,7 @@ def detect_format(path: Path, head: str | None = None) -> str:
         if looks := other_brackets(head):
             raise _unreadable(path, looks)
         return guess_notation(head).value
-    lines = lines or [stripped for line in head.split("\n") if (stripped := line.strip())]
+    lines = lines or filled
     if looks := structure_of(lines) or ("a table" if suffix in ("csv", "tsv") and lines else None):
         raise _unreadable(path, looks)
     return "moses" if ".tok." in path.name else "text"

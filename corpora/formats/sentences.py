@@ -1,6 +1,7 @@
 """Readers for files of sentences: trees, tagged text, plain text and the bundled sample."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,21 @@ def read_trees(path: Path, notation: Notation) -> Iterator[Entry]:
     """Bracketed trees, however they are spread over lines."""
     for line, tree in parse_trees(read_blocks(path), path, notation):
         yield Entry(line, tree, parsed=True)
+
+
+def read_sinica(path: Path) -> Iterator[Entry]:
+    """The Sinica Treebank's lines, without their roles and the mark that follows each tree."""
+    from nltk.tree import sinica_parse
+
+    from corpora.trees.nltk_trees import from_nltk
+
+    for number, line in filled_lines(path):
+        try:
+            tree = sinica_parse(re.sub(r"^#\S+\s+|(?<=\))#.*", "", line))
+        except ValueError as error:
+            remedy = "Write a tree a line, as in NP(Head:Nab:word)"
+            raise located(path, number, "the brackets do not make one tree", remedy) from error
+        yield Entry(number, from_nltk(tree), parsed=True)
 
 
 def read_tagged(path: Path) -> Iterator[Entry]:

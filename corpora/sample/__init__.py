@@ -12,7 +12,8 @@ from corpora.sample.embeddings import image_features, word_vectors
 from corpora.sample.scenes import Scene, draw_scene
 from corpora.support.atomic import replacing, write_text
 from corpora.support.digests import file_digest
-from corpora.support.home import SAMPLE, cache_folder
+from corpora.support.errors import InputError
+from corpora.support.home import SAMPLE, VECTORS, cache_folder, download_folder
 from corpora.support.locks import locked
 
 NOTE = (
@@ -42,8 +43,16 @@ def folder() -> Path:
 
 
 def sample_or_path(path: str | Path, bundled: str) -> Path:
-    """The path itself, or one of the sample's files for the word ``sample``."""
-    return folder() / bundled if str(path) == SAMPLE else Path(path).expanduser()
+    """The path itself, a sample's file for the word ``sample``, or fetched vectors by name."""
+    if (name := str(path)) == SAMPLE:
+        return folder() / bundled
+    if name not in VECTORS or Path(name).exists():
+        return Path(path).expanduser()
+    if not (file := download_folder(name) / VECTORS[name]).exists():
+        raise InputError(
+            f"The vectors {name!r} are not here yet. Run: analysis corpus fetch {name}"
+        )
+    return file
 
 
 def _write(target: Path) -> None:

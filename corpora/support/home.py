@@ -7,6 +7,8 @@ import platformdirs
 
 #: The name of the bundled corpus, which also stands for its vectors and features.
 SAMPLE = "sample"
+#: The names of word vectors that can be fetched, each with its file among the downloads.
+VECTORS = {"glove": "glove.840B.300d.zip", "glove-100": "glove-wiki-gigaword-100.gz"}
 _APPLICATION = "pcfg-transfer"
 
 
@@ -14,6 +16,11 @@ def data_folder() -> Path:
     """The folder of the registry, stored trees and downloads. It may not exist yet."""
     home = os.environ.get("ANALYSIS_HOME")
     return Path(home).expanduser().absolute() if home else platformdirs.user_data_path(_APPLICATION)
+
+
+def download_folder(source: str) -> Path:
+    """Where ``fetch`` puts a source's files."""
+    return (data_folder() / "downloads" / source).resolve()
 
 
 def cache_folder() -> Path:

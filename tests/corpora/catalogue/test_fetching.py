@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import re
 import threading
 import zipfile
 from functools import partial
@@ -87,10 +88,70 @@ def test_glove_is_read_from_its_archive(publish, run):
     assert corpora.read_vectors(path, ["dog"]).rows["dog"].tolist() == [1, 2]
 
 
+def test_vectors_go_by_their_name_once_fetched(publish, run, monkeypatch):
+    with pytest.raises(corpora.InputError, match="analysis corpus fetch glove-100"):
+        corpora.read_vectors("glove-100", ["dog"])
+    packed = gzip.compress(b"1 2\ndog 1 2\n")
+    (publish.site / "glove-wiki-gigaword-100.gz").write_bytes(packed)
+    (download,) = KNOWN["glove-100"]["downloads"]
+    monkeypatch.setitem(download, "checksum", hashlib.sha256(packed).hexdigest())
+    path = run("corpus", "fetch", "glove-100").out.strip()
+    assert corpora.read_vectors("glove-100", ["dog"]).rows["dog"].tolist() == [1, 2]
+    assert corpora.file_fingerprint("glove-100") == corpora.file_fingerprint(path)
+
+
+def test_every_address_has_a_checksum_or_names_a_commit():
+    for known in KNOWN.values():
+        for each in known.get("downloads", ()):
+            assert "checksum" in each or re.search(r"/[0-9a-f]{40}[/.]", each["url"])
+
+
+def test_mctb_has_its_domains_as_genres(publish, run):
+    assert "analysis corpus fetch mctb" in run("corpus", "stats", "mctb").err
+    domains = ("dialogue", "forum", "law", "literature", "review")
+    for domain in domains:
+        (publish.site / f"{domain}.cleaned.txt").write_text("(TOP (S (NN a) (VB b)))\n")
+    corpora.fetch("mctb")
+    assert corpora.list_genres("mctb") == domains
+
+
+def test_greynirs_development_files_become_one_corpus(publish, texts):
+    for number in range(1, 501):
+        tree = f"( (META (ID-LOCAL x)) (S0 (no {number} (lemma a)) (so b (lemma b)) (grm .)))"
+        (publish.site / f"greynir_corpus_{number:05}.gld").write_text(tree)
+    corpora.fetch("icelandic")
+    found = texts("icelandic")
+    assert (len(found), found[:2], found[-1]) == (450, ["1 b", "3 b"], "500 b")
+    assert corpora.list_genres("icelandic") == ()
+
+
+def test_only_keyakis_open_texts_are_kept(publish, texts):
+    names = ["wikipedia_a", "aozora_b", "textbook_TANAKA", "textbook_other", "../closed/diet_c"]
+    tree = "( (IP-MAT (N {}) (PU 。)) (ID 1;JP))"
+    publish("japanese", {f"K-0750/treebank/{name}.psd": tree.format(name) for name in names})
+    corpora.fetch("japanese")
+    assert texts("japanese") == ["aozora_b", "textbook_TANAKA", "wikipedia_a"]
+
+
+def test_indonesian_and_chinese(publish, texts):
+    (publish.site / "Indonesian_Treebank.bracket").write_text(
+        "(S (NN (Kera)) (VB (makan)) (Z (.)))"
+    )
+    line = "#1:1.[0] S(agent:NP(property:Nab:小|Head:Nab:貓)|Head:VA4:走)#。(PERIODCATEGORY)\r\n"
+    publish("chinese", {"sinica_treebank/parsed": line, "sinica_treebank/raw": "小貓走"})
+    for name in ("indonesian", "chinese"):
+        corpora.fetch(name)
+    assert texts("indonesian") == ["Kera makan"]
+    (sentence,) = corpora.load("chinese")
+    assert corpora.write_brackets(sentence.tree) == "(S (NP (Nab 小) (Nab 貓)) (VA4 走))"
+
+
 def test_failures_register_nothing(publish, run, write):
     publish("brown", {"brown/cf01": "a/at"}, right_checksum=False)
     corpora.add_corpus("flickr", write("mine.txt", "a dog"))
+    (publish.site / Path(KNOWN["japanese"]["downloads"][0]["url"]).name).write_text("<html>")
     for source, message in [
+        ("japanese", "it is damaged"),
         ("brown", "expected checksum"),
         ("coco", "the download failed (404"),
         ("flickr", "--replace"),

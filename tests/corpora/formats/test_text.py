@@ -90,7 +90,7 @@ def test_other_languages(write):
         ("{S {NP a dog} runs}\n", "chunks"),
         ("The_DT dog_NN runs_VBZ ._.\n", "chunks"),
         ("The|DT|B-NP dog|NN|I-NP\n", "chunks"),
-        ("S(theme:NP(Head:Nhaa:我們)|Head:V_11:是)\n", "chunks"),
+        ("#1 S(NP(N:我們)|V:是)\n", "chunks"),
         ("(<T S 0 2> (<L NP N N dogs NP>) (<L S\\NP V V run S\\NP>) )\n", "CCG"),
         ("(w / want-01\n :ARG0 (b / boy))\n", "AMR"),
     ],
