@@ -3,6 +3,8 @@ DEVICE ?= cpu
 WHEELS ?= wheels
 # The Python of the machine that gpu-check will run on.
 GPU_PYTHON_VERSION ?= 3.12
+# The address of one of PyTorch's own indexes, for a CPU build or another CUDA.
+TORCH_INDEX ?=
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -10,9 +12,14 @@ INSTALLED := .venv/installed
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml requirements.lock
+$(INSTALLED): pyproject.toml requirements.lock requirements-torch.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.lock --constraint requirements.lock
+ifdef TORCH_INDEX
+	$(BIN)/pip install --no-deps --index-url $(TORCH_INDEX) --constraint requirements.lock torch
+else
+	@echo "On Linux, torch's default build brings about 3 GB of CUDA. For a CPU build, see docs/install.md."
+endif
+	$(BIN)/pip install --requirement requirements.lock --constraint requirements.lock --constraint requirements-torch.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
