@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from operator import itemgetter
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpora import Tree
+from corpora.support.columns import span_columns
 
 Integers = NDArray[np.int64]
 
@@ -32,16 +32,13 @@ class Brackets:
     def from_trees(cls, trees: Sequence[Tree], labels: Sequence[str] = ()) -> Self:
         """The phrases of trees, each tree's in closing order."""
         codes = {label: code for code, label in enumerate(labels)}
-        phrases = list(chain.from_iterable(tree.phrases for tree in trees))
-        names, starts, ends = (map(itemgetter(field), phrases) for field in range(3))
+        numbers, names, spans = span_columns(chain.from_iterable(tree.phrases for tree in trees))
         return cls(
             lengths=np.fromiter((len(tree.words) for tree in trees), np.int64),
             sentence=np.repeat(np.arange(len(trees)), [len(tree.phrases) for tree in trees]),
-            start=np.fromiter(starts, np.int64),
-            end=np.fromiter(ends, np.int64),
-            label=np.fromiter(map(codes.get, names, repeat(len(labels))), np.int64)
-            if labels
-            else np.zeros(len(phrases), np.int64),
+            start=spans[:, 0].take(numbers),
+            end=spans[:, 1].take(numbers),
+            label=np.fromiter(map(codes.get, names, repeat(len(labels))), np.int64).take(numbers),
             labels=labels,
         )
 

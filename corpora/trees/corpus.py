@@ -1,6 +1,5 @@
 """Cleaned sentences, and the corpus that holds them."""
 
-from array import array
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -69,13 +68,14 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """Twelve hexadecimal digits that stand for the words and phrases, whatever their files."""
+        from corpora.support.columns import span_columns
+
         text = "\n".join("\t".join(each.words) for each in self)
         found = sha256(text.encode(errors="replace"))
         phrases = chain.from_iterable(each.tree.phrases for each in self if each.tree)
-        fields: list[Any] = list(chain.from_iterable(phrases))
-        found.update(" ".join(fields[::3]).encode(errors="replace"))
-        del fields[::3]
-        found.update(array("i", fields))
+        numbers, labels, spans = span_columns(phrases)
+        found.update(" ".join(labels.take(numbers).tolist()).encode(errors="replace"))
+        found.update(spans.astype("<i4").take(numbers, axis=0).tobytes())
         return found.hexdigest()[:12]
 
     def of_genres(self, genres: Container[str | None]) -> "Corpus":
