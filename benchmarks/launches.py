@@ -5,6 +5,7 @@ a few operations launch two kernels, so the true number is a little higher; `mak
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
@@ -74,12 +75,12 @@ def count(model: str, backend: str, size: int = 4, n: int = 20) -> Counter[str]:
     return counting.launches
 
 
-def main() -> None:
-    print("| step, 4 × 20 | torch | Triton | ratio |\n|---|--:|--:|--:|")
+def measure() -> Iterator[dict[str, Any]]:
     for model in ("n-pcfg", "c-pcfg", "vc-pcfg"):
         plain, fused = (count(model, backend).total() for backend in ("torch", "triton"))
-        print(f"| {model.upper()} | {plain:,} | {fused:,} | {plain / fused:.1f}× |")
-
-
-if __name__ == "__main__":
-    main()
+        yield {
+            "step, 4 × 20": model.upper(),
+            "torch": plain,
+            "Triton": fused,
+            "ratio": plain / fused,
+        }

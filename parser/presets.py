@@ -11,14 +11,17 @@ from corpora.support.errors import InputError, located
 from corpora.support.toml_files import line_of, read_toml
 from parser.settings import Settings
 
-_QUICK: dict[str, Any] = {
-    "preterminals": 32,
+_SMALL_LATENT_SIZE = 8
+_NARROW: dict[str, Any] = {
     "symbol_size": 128,
-    "latent_size": 0,
     "word_size": 64,
     "encoder_size": 64,
     "span_encoder_size": 32,
     "joint_size": 32,
+}
+_QUICK = _NARROW | {
+    "preterminals": 32,
+    "latent_size": 0,
     "alpha": 1.0,
     "centre_costs": True,
     "right_bias": 3.5,
@@ -35,6 +38,7 @@ _NO_PRIORS = {"right_bias": 0.0, "boundary_prior": 0.0}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "paper-fast": {"sampled_words": 500, "span_rank": 32, "fast_products": True},
+    "paper-small": _NARROW | {"latent_size": _SMALL_LATENT_SIZE, "sampled_words": 500, "epochs": 1},
     "quick": _QUICK,
     "grounded": _QUICK
     | _NO_PRIORS
@@ -70,7 +74,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "punctuation_penalty": 0.0,
     },
 }
-_SMALL_LATENT_SIZE = 8
 # Under the preset paper, Simple PCFG has the recipe of its own paper.
 _SIMPLE: dict[str, dict[str, Any]] = {
     "paper": {

@@ -33,9 +33,7 @@ def train(
     ] = None,
     preset: Annotated[
         str | None,
-        Option(
-            help="paper (the default; days on a CPU), paper-fast, quick, grounded, guided or demo."
-        ),
+        Option(help="paper (the default; days on a CPU), quick, grounded, or another in the docs."),
     ] = None,
     vectors: Annotated[
         str | None, Option(metavar="FILE", help="Frozen word vectors, for a transferable model.")
