@@ -61,6 +61,7 @@ class Settings(BaseModel):
 
     teacher_weight: NonNegativeFloat = 2.0
     teacher_fade: Annotated[float, Field(ge=0, le=1)] = 0.5
+    teacher_lean: Annotated[float, Field(ge=-1, le=1)] = 0.0
     training_punctuation_penalty: NonNegativeFloat = 0.0
 
     encoder: str | None = None

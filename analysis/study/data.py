@@ -6,7 +6,7 @@ from pathlib import Path
 
 import corpora
 from corpora import Corpus, InputError, Vocabulary, file_fingerprint, registered_name
-from corpora.support.home import SAMPLE
+from corpora.support.home import SAMPLE, VECTORS
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,10 @@ class Locator:
         return found if found and not found.missing else None
 
     def file(self, name: str) -> Data:
-        """A file of vectors, features or predictions; the word ``sample`` means the sample's."""
-        wanted = Data(name if name == SAMPLE else str(self.base / Path(name).expanduser()))
+        """A file of vectors, features or predictions, or the sample's or fetched ones by name."""
+        path = self.base / Path(name).expanduser()
+        is_named = name == SAMPLE or (name in VECTORS and not path.exists())
+        wanted = Data(name if is_named else str(path))
         if wanted not in self._found:
             try:
                 self._found[wanted] = replace(wanted, digest=file_fingerprint(wanted.spec))

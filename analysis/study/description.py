@@ -76,7 +76,7 @@ class Target(_Table):
 _KEYS_WITH = {
     "predictions": (),
     "trained": ("targets", "decode"),
-    "adapt": ("targets", "corpus", "seeds", "settings"),
+    "adapt": ("targets", "corpus", "seeds", "settings", "stage"),
 }
 
 
@@ -91,6 +91,7 @@ class System(_Table):
     unpaired: Several[Name] = []
     trained: Several[Name] = []
     adapt: Name | None = None
+    stage: Literal["grammar", "span", "self-taught"] | None = None
     teachers: Several[Name] = []
     monitor: Name | None = None
     monitor_every: PositiveInt | None = None
@@ -117,6 +118,8 @@ class System(_Table):
                 raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
         if (self.model == "vc-pcfg") != bool(self.features):
             raise ValueError("the model vc-pcfg, and no other, takes 'features'")
+        if self.stage and not self.adapt:
+            raise ValueError("'stage' needs 'adapt'")
         if self.embeddings and not self.vectors:
             raise ValueError("'embeddings' needs 'vectors'")
         return self

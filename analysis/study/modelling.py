@@ -74,11 +74,12 @@ def adapt(
     return about_model(folder / MODEL)
 
 
-def take(folder: Path, device: str, *, model: Data) -> dict[str, Any]:
+def take(folder: Path, device: str, *, model: Job | Data, stage: str = "") -> dict[str, Any]:
     """Copy a trained model, so that the study's folder holds all that its results rest on."""
-    parser.load(model.spec, device="cpu")
+    origin = model.folder / MODEL / "stages" / stage if isinstance(model, Job) else Path(model.spec)
+    parser.load(origin, device="cpu")
     (folder / MODEL).mkdir(exist_ok=True)
-    for file in Path(model.spec).glob("model.*"):
+    for file in origin.glob("model.*"):
         shutil.copyfile(file, folder / MODEL / file.name)
     return about_model(folder / MODEL)
 

@@ -177,7 +177,13 @@ class Plan:
             "seed": seed,
         }
         label = f"adapt {system.adapt} to {text}, seed {seed}"
-        return self._job("train", label, modelling.adapt, arguments)
+        adapting = self._job("train", label, modelling.adapt, arguments)
+        if not system.stage:
+            return adapting
+        arguments = {"model": adapting, "stage": system.stage}
+        return self._job(
+            "train", f"take the stage {system.stage}, seed {seed}", modelling.take, arguments
+        )
 
     def _train(
         self, system: System, target: Target, texts: list[Data], label: str, seed: int

@@ -138,17 +138,21 @@ class Parser:
         request = self._request(decode, punctuation_penalty, seed, scored=True)
         return self._parses(sentences, embeddings, vocabulary, request)
 
-    def span_probabilities(self, sentences: Sentences) -> list[NDArray[np.float32]]:
+    def span_probabilities(
+        self, sentences: Sentences, *, punctuation_penalty: float = 0.0
+    ) -> list[NDArray[np.float32]]:
         """For each of ``sentences``, a table ``[start, end]`` of each span's chance to be a phrase.
 
-        A sentence of under 2 or over 300 words has only zeros.
+        A sentence of under 2 or over 300 words has only zeros. ``punctuation_penalty`` is as for
+        ``parse``, but off by default.
         """
         given = as_sentences(sentences, self.language)
         target = self._lexicon_for(count_words(given), None, None, 0)
         tables = [np.zeros((len(each.words) + 1,) * 2, np.float32) for each in given]
         for group, batch in self._batches(given, target):
+            guided = _penalised(batch, [given[i] for i in group], punctuation_penalty)
             with torch.no_grad():
-                marginals = self.module(batch, target.lexicon).span_marginals.clamp(max=1)
+                marginals = self.module(guided, target.lexicon).span_marginals.clamp(max=1)
             for table, found in zip(
                 (tables[i] for i in group), marginals.cpu().numpy(), strict=True
             ):
@@ -276,8 +280,7 @@ class Parser:
         noise = [seeded_noise(" ".join(words), request.seed, latent) for words in texts]
         sampled = own._replace(noise=torch.stack(noise).to(model.device))
         own = sampled if latent and self.settings.sample_latent else own
-        penalties = -float(request.punctuation_penalty) * straddling(sentences)
-        guided = own._replace(span_scores=penalties.to(model.device)) if penalties.any() else own
+        guided = _penalised(own, sentences, request.punctuation_penalty)
 
         posterior = model(guided, target.lexicon)
         labels = posterior.viterbi() if request.decode == "viterbi" else posterior.mbr()
@@ -294,6 +297,11 @@ class Parser:
         ):
             confidences = tuple(float(table[start, end]) for _, start, end in tree.phrases)
             yield Parse(tree, confidences, total, latent > 0, max(ids) < len(target.known))
+
+
+def _penalised(batch: Batch, sentences: list[Sentence], penalty: float) -> Batch:
+    scores = -float(penalty) * straddling(sentences)
+    return batch._replace(span_scores=scores.to(batch.words.device)) if scores.any() else batch
 
 
 def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None = None) -> Parser:

@@ -74,7 +74,13 @@ def train(
     earlier = _earlier_run(folder, resume)
     text = gather_text(corpus, several(unpaired), dev, settings)
     with fast_products(settings.fast_products):
-        lessons = gather_lessons(several(teachers), text, dev=bool(settings.encoder), device=device)
+        lessons = gather_lessons(
+            several(teachers),
+            text,
+            dev=bool(settings.encoder),
+            device=device,
+            lean=settings.teacher_lean,
+        )
     inputs: dict[str, Any] = {"vectors": vectors, "features": features, "lessons": lessons}
     prepared = prepare(
         text, settings, seed=seed, source=source, earlier=earlier, device=place, **inputs

@@ -32,6 +32,13 @@ corpus = "sample/email"
 settings = {{ encoder = "{encoder}", epochs = 1, nonterminals = 4, preterminals = 4 }}
 
 [[systems]]
+name = "its grammar"
+adapt = "captions"
+stage = "grammar"
+corpus = "sample/email"
+settings = {{ encoder = "{encoder}", epochs = 1, nonterminals = 4, preterminals = 4 }}
+
+[[systems]]
 name = "taught"
 model = "span"
 corpus = "sample/email"
@@ -53,6 +60,7 @@ def test_the_tables_say_what_each_system_had(tmp_path, encoder, run):
     tables, notes = results.tables, " ".join(results.about["notes"])
     scores = tables["scores"].query("not perm").set_index("system")
     assert "adapted: It uses a pretrained encoder and punctuation." in notes
+    assert "encoder" not in scores["note"]["its grammar"]
     assert "adapted on the text of sample/email" in scores["note"]["adapted"]
     assert [name for name, note in scores["note"].items() if "Supervised" in note] == ["taught"]
 

@@ -44,7 +44,7 @@ def test_nonsense_trees_and_a_kill_change_no_weight(tmp_path, start, encoder, ru
     assert child.returncode == -signal.SIGKILL, child.stderr
     log = run(*command).err
     assert log.count("Stage ") == len(STAGES)
-    assert "taught by start: done earlier" in log
+    assert "grammar: done earlier" in log
     assert "Resuming epoch" in log
 
     def nonsense(each):

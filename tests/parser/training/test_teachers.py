@@ -113,3 +113,12 @@ def test_what_cannot_teach_is_refused(tmp_path, tiny, span, text):
                 **{"corpus": text, "out": tmp_path / "x", "settings": span(), "resume": True}
                 | change
             )
+
+
+@pytest.mark.parametrize(("lean", "shape"), [(1, right_branching), (-1, left_branching)])
+def test_a_full_lean_turns_a_models_trees_into_branching_ones(tmp_path, tiny, text, lean, shape):
+    model = parser.train(text, tmp_path, settings=tiny())
+    gathered = gather_text(text, [], None, tiny())
+    lessons = gather_lessons([model], gathered, dev=False, device="cpu", lean=lean)
+    for sentence, spans in lessons.spans.items():
+        assert set(spans) == {phrase[1:] for phrase in shape(sentence.words).phrases}
