@@ -14,6 +14,7 @@ FACTORS = {
     "word": "words",
 }
 HEADINGS = {"corpus_f1": "C-F1", "sentence_f1": "S-F1", "published_sentence_f1": "Published S-F1"}
+HEADINGS["true_sentence_f1"] = "True S-F1"
 UNDEFINED = "n/a"
 PUBLISHED = "Published figures are quoted in the study file, and were not measured here."
 

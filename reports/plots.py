@@ -31,6 +31,14 @@ def plot_scores(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     return _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1")
 
 
+def plot_forecast(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+    """Each system's forecast with its interval, and its true score where that is known.
+
+    ``frame`` is the result of ``forecast``, and ``path`` a .pdf, .svg or .png file, if any.
+    """
+    return _plot(_forecast, frame, path, "system", "target", "genre", "sentence_f1", "low", "high")
+
+
 def plot_overlap(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     """Instance and type rates per target: the paper's Figure 3.
 
@@ -146,9 +154,7 @@ def _scores(frame: pd.DataFrame) -> Figure:
     frame = frame.assign(row=_domains(frame), series=names, runs=[s * (len(s) > 1) for s in seeds])
     palette = system_styles(parsers)
     if frame["row"].nunique() == 1:
-        # The names stand on the axis, so colour need only tell parsers from baselines.
-        palette = {name: Style("#b5b5b5" if name in BASELINES else "#4a97c9") for name in palette}
-        frame = frame.assign(row=names)
+        palette, frame = _named_on_the_axis(palette), frame.assign(row=names)
     looks = [
         palette[p].outlined() if is_perm else palette[p]
         for p, is_perm in zip(parsers, permuted, strict=True)
@@ -159,6 +165,27 @@ def _scores(frame: pd.DataFrame) -> Figure:
         frame, errors = frame.drop(columns="sentence_f1_sd", errors="ignore"), _BOOTSTRAP
     panel = Panel("S-F1", "sentence_f1", [SEEDS], weight=2.4)
     return bar_chart(frame, [panel], dict(zip(names, looks, strict=True)), errors=errors)
+
+
+def _forecast(frame: pd.DataFrame) -> Figure:
+    rows = frame.drop(columns="sentence_f1_sd", errors="ignore").assign(
+        row=_domains(frame),
+        series=frame["system"].map(system_name),
+        sentence_f1_low=frame["low"],
+        sentence_f1_high=frame["high"],
+    )
+    palette = system_styles(frame["system"])
+    if rows["row"].nunique() == 1:
+        palette, rows = _named_on_the_axis(palette), rows.assign(row=rows["series"])
+    marks = [Mark("true_sentence_f1", "D", "true S-F1")] * ("true_sentence_f1" in frame)
+    styles = {system_name(name): palette[name] for name in frame["system"].unique()}
+    panel = Panel("forecast S-F1", "sentence_f1", marks, weight=2.4)
+    return bar_chart(rows, [panel], styles, errors="90% interval")
+
+
+def _named_on_the_axis(palette: Mapping[str, Style]) -> dict[str, Style]:
+    """Where the names stand on the axis, colour need only tell parsers from baselines."""
+    return {name: Style("#b5b5b5" if name in BASELINES else "#4a97c9") for name in palette}
 
 
 def overlap_chart(frame: pd.DataFrame) -> Figure:

@@ -18,10 +18,12 @@ from corpora.support.garbage import paused_collector
 
 #: The arguments that are lists, each with the option that gives one of its members.
 _REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
-    f"{name}s": f"--{name}" for name in ("baseline", "source", "target", "factor", "sentence")
+    f"{name}s": f"--{name}"
+    for name in ("baseline", "model", "source", "target", "factor", "sentence")
 }
 _METAVARS = dict.fromkeys(["--gold", "--input", "--source", "--target", "--vocabulary"], "CORPUS")
-_METAVARS["--pred"] = "[NAME=]FILE"
+_METAVARS |= {"--pred": "[NAME=]FILE", "--model": "[NAME=]DIR", "--reference": "DIR"}
+_METAVARS["--calibrate"] = "CORPUS"
 #: Where a function takes more than a command line can give, the help is not its docstring's.
 _HELP = {
     "gold": f"The gold trees: {CORPUS}.",

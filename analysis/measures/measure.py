@@ -41,6 +41,7 @@ class Case:
     """What a study measures: a target, with a source, or with baselines or systems' runs.
 
     ``runs`` has each run's seed and job. ``vocabulary`` says which tokens were unknown to them.
+    ``reference`` is the parser that forecasts rest on.
     """
 
     target: Corpus
@@ -53,6 +54,7 @@ class Case:
     runs: Sequence[Mapping[str, Any]] = ()
     vocabulary: Vocabulary | None = None
     vocabulary_name: str = ""
+    reference: str = ""
 
     @cached_property
     def test_set(self) -> TestSet:
@@ -73,7 +75,7 @@ class Measure:
         command: Stands in for ``rows`` on the command line, to add options or further frames.
             With ``**options`` it takes those of ``rows`` too.
         per: A study runs the measure on each target: for each system, for the focus alone, for
-            each source, or once with all the systems.
+            each source, or once with all the systems; with None, only if a key asks for it.
         study: Stands in for ``rows`` in a study, to fill the tables that ``saved`` names.
         saved: The columns of those tables, which the report has items of its own for.
     """

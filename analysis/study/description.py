@@ -168,6 +168,7 @@ class Study(_Table):
     sources: Several[Name] = []
     focus: str | None = None
     paired_tests: bool = False
+    forecast: bool | list[str] = False
     baselines: Several[Literal["left", "right", "random", "oracle"]] = ["left", "right", "random"]
     convention: Literal["paper", "no-root", "with-root", "evalb"] = "paper"
     shuffles: int = Field(default=1000, ge=2)
@@ -190,6 +191,7 @@ class Study(_Table):
             _require_among([entry.system], [*self.baselines, *systems], "system")
             _require_among(list(entry.sentence_f1), targets, "target")
         _require_among([self.focus] if self.focus else [], systems, "system")
+        _require_among(self.forecast_targets, targets, "target")
         tested = Counter((s.name, t.name) for s in self.systems for t in self.targets_of(s))
         for system_name, target_name in (pair for pair, times in tested.items() if times > 1):
             raise ValueError(f"two systems called {system_name!r} are tested on {target_name!r}")
@@ -208,6 +210,13 @@ class Study(_Table):
         if named and (len(named) > 1 or named[0].predictions or named[0].adapt):
             raise ValueError(f"{system.adapt!r} cannot be adapted: it is not one trained parser")
         return named[0] if named else None
+
+    @property
+    def forecast_targets(self) -> list[str]:
+        """The names of the targets on which scores are forecast."""
+        if isinstance(self.forecast, list):
+            return self.forecast
+        return [target.name for target in self.targets if self.forecast]
 
     @property
     def main_system(self) -> str | None:

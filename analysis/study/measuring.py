@@ -54,12 +54,15 @@ def measure(
     runs: Mapping[int, Job | Data] | None = None,
     systems: Mapping[str, Mapping[int, Job | Data]] | None = None,
     vocabulary: Data | None = None,
+    reference: Data | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
     """The rows of some measures on a target, for a source, baselines, a system or all systems."""
     corpus = replace(load_corpus(target), name=name)
     if source:
         settings["source"] = source.spec if source.is_named_training_set else load_corpus(source)
+    if reference:
+        settings["reference"] = reference.spec
     if runs:
         systems = {system: runs}
         seeds = [{"seed": seed, "job": getattr(run, "id", "")} for seed, run in runs.items()]

@@ -14,6 +14,7 @@ from analysis.signature import VERSION
 from analysis.study import measuring, modelling
 from analysis.study.data import Data, Locator, load_corpus
 from analysis.study.description import EACH_TARGET, TEXT_OF, Study, System, Target
+from analysis.study.forecasting import bundled_reference
 from analysis.study.job import Job
 from corpora import InputError
 
@@ -76,6 +77,8 @@ class Plan:
                         systems[cell.system.name] = runs
             if systems:
                 yield self._compare(target, systems, _per("target")), {"target": target.name}
+            if target.name in self.study.forecast_targets:
+                yield self._forecast(target, systems), {"target": target.name}
             focus = self.study.main_system
             for other in systems if self.study.paired_tests and focus in systems else ():
                 if focus and other != focus:
@@ -262,6 +265,18 @@ class Plan:
         arguments |= {"target": self._test_set(target), "name": target.name, "by_genre": False}
         who = " with ".join(systems) if measures == ["compare"] else "the systems"
         return self._job("compare", f"compare {who} on {target.name}", measuring.measure, arguments)
+
+    def _forecast(self, target: Target, systems: Mapping[str, Mapping[int, Job | Data]]) -> Job:
+        arguments = {
+            "systems": systems,
+            "baselines": [each for each in self.study.baselines if each != "oracle"],
+            "measures": ["forecast"],
+            "reference": self.locator.file(str(bundled_reference())),
+            "target": self._test_set(target),
+            "name": target.name,
+            "by_genre": target.by_genre,
+        }
+        return self._job("compare", f"forecast on {target.name}", measuring.measure, arguments)
 
     def _job(
         self,

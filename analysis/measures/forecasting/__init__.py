@@ -1,0 +1,138 @@
+"""The S-F1 to expect on text with no gold trees, from a reference parser's span probabilities."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.measures.forecasting.calibration import CONVENTION, Calibration, shipped
+from analysis.measures.forecasting.correcting import FEWEST_TREES, corrected, trees_for
+from analysis.measures.forecasting.evidence import Chances
+from analysis.measures.measure import View
+from analysis.scoring.brackets import Brackets
+from analysis.scoring.conventions import CONVENTIONS
+from analysis.scoring.counts import count
+from analysis.scoring.inputs import WHOLE, TestSet
+from corpora import Corpus, Tree, Vocabulary
+
+logger = logging.getLogger(__name__)
+
+#: From so many points of headroom, a row says why its interval is lopsided.
+_NOTABLE_HEADROOM = 5
+_BOUNDS = {"low": "5%", "high": "95%"}
+VIEWS = [
+    View(
+        ["system", "genre", "forecast", *_BOUNDS.values(), "true_sentence_f1", "sentences"],
+        renamed={"sentence_f1": "forecast", "sentence_f1_sd": "forecast_sd", **_BOUNDS},
+        caption="Forecast S-F1, with a 90% interval for the score on these sentences.",
+    )
+]
+
+
+class Reference(NamedTuple):
+    """A parser's ``span_probabilities`` for the sentences, its vocabulary and its fingerprint."""
+
+    tables: Sequence[NDArray]
+    vocabulary: Vocabulary
+    fingerprint: str
+
+
+def forecast_rows(
+    test_set: TestSet,
+    systems: Mapping[str, Sequence[Brackets]],
+    reference: Reference,
+    *,
+    known: Corpus | None,
+    by_genre: bool,
+    seed: int | None,
+) -> pd.DataFrame:
+    """The rows of ``forecast``. ``known`` has the gold trees to calibrate on.
+
+    If the test set has gold trees, they give the true score and nothing else.
+    """
+    calibration, version = shipped()
+    chances = Chances(test_set.sentences, reference.tables)
+    strangeness = chances.strangeness(reference.vocabulary)
+    trees = trees_for(test_set.sentences, known) if known else [None] * len(test_set.sentences)
+    evidence = {name: [*map(chances.evidence, runs)] for name, runs in systems.items()}
+    given = {name: _known_f1(trees, runs) for name, runs in systems.items()}
+    true = {name: f1_of(test_set.gold, runs) for name, runs in systems.items() if test_set.gold}
+    frames, warnings = [], []
+    for genre, mask in test_set.genres(by_genre):
+        unlike = calibration.unlike(strangeness[mask])
+        if reference.fingerprint != calibration.reference:
+            unlike = "the reference is not the bundled one"
+        rows = pd.DataFrame(
+            {"system": name, "target": test_set.target, "genre": genre}
+            | _row(name, calibration, [run[mask] for run in runs], given[name][mask], not unlike)
+            | ({"true_sentence_f1": true[name][mask].mean()} if true else {})
+            for name, runs in evidence.items()
+        )
+        if unlike:
+            place = test_set.target if genre == WHOLE else f"{genre} in {test_set.target}"
+            result = (
+                "The forecast rests on the given gold trees."
+                if rows["gold_trees"].any()
+                else f"There is no forecast. Give gold trees for {FEWEST_TREES} or more of its "
+                "sentences with --calibrate."
+            )
+            warnings.append(f"The calibration does not hold for {place}: {unlike}. {result}")
+        rank = rows["sentence_f1"].rank(ascending=False, method="min").astype("Int64")
+        rows = rows.assign(rank=rank, reliable=not unlike)
+        frames.append(rows.sort_values("rank", kind="stable"))
+    frame = test_set.signed(
+        pd.concat(frames),
+        reference=reference.fingerprint,
+        calibration=version,
+        calibrate=known.fingerprint if known else None,
+        seed=seed,
+    )
+    for warning in warnings:
+        logger.warning("%s", warning)
+    frame.attrs["warnings"] = warnings
+    return frame
+
+
+def _row(
+    name: str, calibration: Calibration, runs: list[pd.DataFrame], known: NDArray, trusted: bool
+) -> dict[str, Any]:
+    evidence = pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
+    means, trees, note = evidence.mean(), int(np.isfinite(known).sum()), ""
+    deviation = pd.Series([calibration.forecast(run).mean() for run in runs]).std()
+    if trees >= min(FEWEST_TREES, len(known)):
+        bounds = corrected(calibration, evidence, known, trusted=trusted)
+    elif trusted:
+        trees, bounds = 0, calibration.interval(means, len(evidence))
+        if calibration.headroom(means) >= _NOTABLE_HEADROOM:
+            note = (
+                f"{name} may be better than the reference can tell, so its interval reaches far "
+                "up. A few gold trees, given with --calibrate, would show how far."
+            )
+    else:
+        trees, bounds = 0, (np.nan, 0.0, 100.0)
+        note = "A text outside the calibration has no forecast."
+    return dict(zip(("sentence_f1", "low", "high"), bounds, strict=True)) | {
+        "sentence_f1_sd": deviation if trusted else np.nan,
+        "uncalibrated": means["expected"],
+        "seeds": len(runs),
+        "sentences": len(evidence),
+        "gold_trees": trees,
+        "note": note,
+    }
+
+
+def f1_of(gold: Brackets, runs: Sequence[Brackets]) -> NDArray:
+    """Each sentence's F1 in percent, averaged over a system's seeds."""
+    return 100 * np.mean([count(gold, run, CONVENTIONS[CONVENTION])["f1"] for run in runs], axis=0)
+
+
+def _known_f1(trees: Sequence[Tree | None], runs: Sequence[Brackets]) -> NDArray:
+    """Each sentence's F1 against the tree that was given for it, and NaN where none was."""
+    found, has_tree = np.full(len(trees), np.nan), np.array([tree is not None for tree in trees])
+    if has_tree.any():
+        gold = Brackets.from_trees([tree for tree in trees if tree])
+        found[has_tree] = f1_of(gold, [run.of_sentences(has_tree) for run in runs])
+    return found

@@ -1,0 +1,149 @@
+"""The one measure that runs parsers: the reference, and the models that it forecasts.
+
+Its numbers come from ``analysis.measures.forecasting``, which sees only trees and probabilities.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import corpora
+import parser
+from analysis.frames import require_at_least
+from analysis.measures.evaluation import system_runs
+from analysis.measures.forecasting import VIEWS, Reference, forecast_rows
+from analysis.measures.forecasting.calibration import CONVENTION
+from analysis.measures.forecasting.correcting import read_known_trees
+from analysis.measures.measure import Measure
+from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
+from analysis.scoring.systems import Predictions, name_runs, split_name
+from corpora import InputError
+
+#: Folders, bundled parsers or ``NAME=FOLDER``; or for each name, one or several parsers or folders.
+Models = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Any]
+
+
+def forecast(
+    predictions: Predictions | None = None,
+    *,
+    input: CorpusLike | None = None,
+    models: Models = (),
+    baselines: str | Sequence[str] = (),
+    calibrate: CorpusLike | None = None,
+    reference: str | PathLike[str] | None = None,
+    by_genre: bool = False,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+) -> pd.DataFrame:
+    """The S-F1 to expect on text with no gold trees: a row per system, the best first.
+
+    ``low`` and ``high`` bound a 90% interval for the score on these sentences. If the text does
+    have trees, they change no forecast, and ``true_sentence_f1`` is the score against them.
+
+    Args:
+        predictions: As for ``evaluate``.
+        input: The text, best with its punctuation; by default the words of the first prediction.
+        models: A trained or bundled parser to run on the text. Those that share a NAME are seeds.
+        baselines: Trees that need no parser: left, right or random.
+        calibrate: Gold trees for some sentences of the text, chosen at random. They correct the
+            forecast and narrow its interval.
+        reference: The parser whose probabilities stand in for gold trees; by default the bundled
+            one. Any other needs gold trees to calibrate on.
+        by_genre: Add rows for each genre.
+        min_length: Leave out sentences with fewer words.
+        max_length: Leave out sentences with more words.
+        seed: Seeds the random baseline and the models.
+        device: Where to parse: auto, cpu, cuda, cuda:N or mps.
+    """
+    from parser.settings import MAX_WORDS
+
+    require_at_least(0, seed=seed)
+    runs, named = name_runs(predictions), _name_models(models)
+    if not (runs or named or baselines):
+        raise InputError("There is nothing to forecast. Give --pred, --model or --baseline.")
+    if input is None and not runs:
+        raise InputError("There is no text to forecast on. Give it with --input.")
+    for name in runs.keys() & named.keys():
+        raise InputError(f"{name!r} names both a model and predictions. Use --model NAME=DIR.")
+    if "oracle" in ([baselines] if isinstance(baselines, str) else baselines):
+        raise InputError("The oracle needs gold trees, which a forecast does not use.")
+    text = text_of(input, runs)
+    known = None if calibrate is None else read_known_trees(calibrate, text)
+    folder = Path(reference or bundled_reference())
+    judge, notes = parser.load(folder, device=device), []
+    for name, seeds in named.items():
+        runs[name] = []
+        for each in seeds:
+            model = parser.load(each, device=device) if isinstance(each, str | Path) else each
+            runs[name].append(model.parse(text, vocabulary=_vocabulary(input), seed=seed))
+            if model.supervised and model.settings.encoder == judge.settings.encoder:
+                notes.append(
+                    f"{name} is supervised and has the reference's encoder, which flatters it."
+                )
+
+    if any(len(each.words) > MAX_WORDS for each in text):
+        max_length = min(max_length or MAX_WORDS, MAX_WORDS)
+    scored = input is not None and all(each.tree for each in text)
+    test_set = read_test_set(text, runs, CONVENTION, min_length, max_length, scored=scored)
+    test_set = replace(test_set, notes=(*test_set.notes, *notes))
+    systems = system_runs(test_set, baselines, seed)
+    tables = judge.span_probabilities(test_set.sentences)
+    return forecast_rows(
+        test_set,
+        systems,
+        Reference(tables, judge.vocabulary, fingerprint(folder)),
+        known=known,
+        by_genre=by_genre,
+        seed=seed if named or "random" in baselines else None,
+    )
+
+
+def bundled_reference() -> Path:
+    """Its folder, since its name alone might mean a folder of the user's."""
+    from parser.checkpoint import BUNDLED
+
+    return BUNDLED / "reference"
+
+
+def fingerprint(reference: Path) -> str:
+    """What a calibration knows its reference by."""
+    from parser.checkpoint import WEIGHTS, locate
+
+    return corpora.file_fingerprint(locate(reference) / WEIGHTS)[:12]
+
+
+def _name_models(models: Models) -> dict[str, list[Any]]:
+    """Each system's seeds. A folder that is given no name keeps its own."""
+    if isinstance(models, Mapping):
+        return {n: [*m] if isinstance(m, list | tuple) else [m] for n, m in models.items()}
+    named: dict[str, list[Any]] = {}
+    unnamed: set[str] = set()
+    for value in [models] if isinstance(models, str | PathLike) else models:
+        given, folder = split_name(value) if isinstance(value, str) else (None, Path(value))
+        name = given or folder.resolve().name
+        if name in (unnamed if given else named):
+            raise InputError(
+                f"Two models would be called {name!r}. Use --model NAME=DIR: different names for "
+                "different systems, one name for the seeds of a system."
+            )
+        if folder.resolve() in [each.resolve() for each in named.get(name, ())]:
+            raise InputError(f"{folder} is given twice as a seed of {name!r}. Give it once.")
+        unnamed |= set() if given else {name}
+        named.setdefault(name, []).append(folder)
+    return named
+
+
+def _vocabulary(input: CorpusLike | None) -> corpora.Vocabulary | None:
+    """The target's, so that a model gives the trees that ``analysis parse`` would write."""
+    if isinstance(input, str) and corpora.registered_name(input):
+        return corpora.load_vocabulary(input)
+    return None
+
+
+MEASURE = Measure(forecast, VIEWS, plot="plot_forecast", per=None)
