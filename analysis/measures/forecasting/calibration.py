@@ -2,19 +2,19 @@
 
 from functools import cache
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from scipy import special
 
 from corpora import file_fingerprint
 
 CONVENTION = "paper"
 LEVEL = 0.9
 #: How many deviations an interval reaches to each side.
-REACH = float(special.ndtri((1 + LEVEL) / 2))
+REACH = NormalDist().inv_cdf((1 + LEVEL) / 2)
 FILE = Path(__file__).with_name("calibration.json")
 _STRANGE = {
     "unknown": "{:.0f}% of its sentences are mostly of words that the reference has not met "
