@@ -9,11 +9,12 @@ import pandas as pd
 from analysis.frames import require_at_least
 from analysis.measures.evaluation import system_runs
 from analysis.measures.measure import Case, Frames, Measure, View
+from analysis.measures.retokenising import over_text
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
 from analysis.scoring.counts import f1, is_matched, items
 from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
-from analysis.scoring.systems import Predictions
+from analysis.scoring.systems import Predictions, name_runs
 from corpora import InputError
 
 # The other conventions either are not symmetric or reward the root, which everyone has.
@@ -43,8 +44,8 @@ def agreement(
         seed: Seeds the random baseline.
     """
     require_at_least(0, seed=seed)
-    text = text_of(input, predictions)
-    test_set = read_test_set(text, predictions, _CONVENTION, min_length, max_length, scored=False)
+    text, runs = over_text(text_of(input, predictions), name_runs(predictions))
+    test_set = read_test_set(text, runs, _CONVENTION, min_length, max_length, scored=False)
     systems = system_runs(test_set, baselines, seed)
     if "oracle" in systems.keys() - test_set.runs.keys():
         raise InputError("The oracle needs gold trees, which agreement does not use.")

@@ -19,6 +19,7 @@ from analysis.measures.forecasting import VIEWS, Reference, forecast_rows
 from analysis.measures.forecasting.calibration import CONVENTION
 from analysis.measures.forecasting.correcting import read_known_trees
 from analysis.measures.measure import Measure
+from analysis.measures.retokenising import over_text
 from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
 from analysis.scoring.systems import Predictions, name_runs, split_name
 from corpora import InputError
@@ -73,7 +74,7 @@ def forecast(
         raise InputError(f"{name!r} names both a model and predictions. Use --model NAME=DIR.")
     if "oracle" in ([baselines] if isinstance(baselines, str) else baselines):
         raise InputError("The oracle needs gold trees, which a forecast does not use.")
-    text = text_of(input, runs)
+    text, runs = over_text(text_of(input, runs), runs)
     known = None if calibrate is None else read_known_trees(calibrate, text)
     folder = Path(reference or bundled_reference())
     judge, notes = parser.load(folder, device=device), []

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.measures.forecasting.calibration import LEVEL, Calibration
+from analysis.measures.retokenising import laid_over, letters
 from analysis.scoring.inputs import CorpusLike, as_corpus
 from corpora import Corpus, InputError, Sentence, Tree
 
@@ -50,34 +51,29 @@ def _student(deviations: NDArray, freedom: int) -> NDArray:
 
 def read_known_trees(calibrate: CorpusLike, text: Corpus) -> Corpus:
     """The gold trees to calibrate on, each of which must be of a sentence of the text."""
-    gold, wanted = as_corpus(calibrate), set(map(_key, text))
+    gold, wanted = as_corpus(calibrate), {letters(each.words) for each in text}
     for sentence in gold:
         if sentence.tree is None:
             raise InputError(
                 f"{gold.name}: sentence {sentence.id} has no tree. Calibrate on gold trees."
             )
-        if len(sentence.words) > 1 and _key(sentence) not in wanted:
+        if len(sentence.words) > 1 and letters(sentence.words) not in wanted:
             raise InputError(
                 f"{gold.name}: sentence {sentence.id} is not in {text.name}: "
-                f"{' '.join(sentence.words)!r}. Add it to the text, with the same tokens, and "
-                "parse it too. 'analysis corpus export --format text' shows the tokens of each."
+                f"{' '.join(sentence.words)!r}. Add it to the text, and parse it too."
             )
     return gold
 
 
 def trees_for(sentences: Sequence[Sentence], gold: Corpus) -> list[Tree | None]:
     """Each sentence's tree, if it was given. One tree serves one copy of a repeated sentence."""
-    unused: dict[tuple[str, ...], list[Tree | None]] = {}
+    unused: dict[str, list[Tree | None]] = {}
     for sentence in gold:
-        unused.setdefault(_key(sentence), []).append(sentence.tree)
-    trees = [(unused.get(_key(each)) or [None]).pop(0) for each in sentences]
+        unused.setdefault(letters(sentence.words), []).append(sentence.tree)
+    trees = [(unused.get(letters(each.words)) or [None]).pop(0) for each in sentences]
     if (usable := len(trees) - trees.count(None)) < FEWEST_TREES:
         raise InputError(
             f"{gold.name} has trees for {usable} of the sentences that are scored. "
             f"Calibrate on at least {FEWEST_TREES}."
         )
-    return trees
-
-
-def _key(sentence: Sentence) -> tuple[str, ...]:
-    return tuple(word.casefold() for word in sentence.words)
+    return [t and laid_over(t, each.words) for t, each in zip(trees, sentences, strict=True)]
