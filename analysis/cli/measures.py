@@ -23,7 +23,7 @@ _REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
 }
 _METAVARS = dict.fromkeys(["--gold", "--input", "--source", "--target", "--vocabulary"], "CORPUS")
 _METAVARS |= {"--pred": "[NAME=]FILE", "--model": "[NAME=]DIR", "--reference": "DIR"}
-_METAVARS["--calibrate"] = "CORPUS"
+_METAVARS |= {"--calibrate": "CORPUS", "--sentence": "ID", "--edges": "LIST"}
 #: Where a function takes more than a command line can give, the help is not its docstring's.
 _HELP = {
     "gold": f"The gold trees: {CORPUS}.",
@@ -83,7 +83,8 @@ def _options(function: Callable) -> dict[str, inspect.Parameter]:
             kind = list[str] | None if name in _REPEATED else str | None
         help = helps.get(name)
         flags = [flag, "--gold"] if name == "input" else [flag]
-        option = typer.Option(*flags, help=help, metavar=_METAVARS.get(flag))
+        metavar = _METAVARS.get(flag, "NAME" if kind in (list[str] | None, str | None) else None)
+        option = typer.Option(*flags, help=help, metavar=metavar)
         option = typer.Argument(help=help) if name == "table" else option
         default = None if each.default == () else each.default
         options[name] = _parameter(name, Annotated[kind, option], default)

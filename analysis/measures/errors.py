@@ -184,11 +184,18 @@ def _by_length(test_set: TestSet, runs: Sequence[Brackets]) -> pd.DataFrame:
 
 
 def _by_width(gold: pd.DataFrame, guessed: pd.DataFrame) -> pd.DataFrame:
-    both = pd.concat([gold.assign(gold=1), guessed.rename(columns={"count": "predicted"})])
+    both = pd.concat(
+        [
+            gold.assign(gold=1, gold_width=gold["width"]),
+            guessed.rename(columns={"count": "predicted"}),
+        ]
+    )
     ranges = np.searchsorted(_WIDTHS, both["width"])
     names = [str(b) if b - a == 1 else f"{a + 1}-{b}" for a, b in pairwise((0, *_WIDTHS))]
     groups = both.groupby(np.array([*names, f"{_WIDTHS[-1] + 1}+"])[ranges])
-    rows = groups[["gold", "predicted", "matched"]].sum().assign(mean_words=groups["width"].mean())
+    # The gold's widths, where it has any, so that every system has a range at the same place.
+    widths = groups["gold_width"].mean().fillna(groups["width"].mean())
+    rows = groups[["gold", "predicted", "matched"]].sum().assign(mean_words=widths)
     rows = rows.sort_values("mean_words").reset_index(names="item")
     return rows.assign(
         precision=ratio(100 * rows["matched"], rows["predicted"]),

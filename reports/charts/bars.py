@@ -186,7 +186,8 @@ def _scale(axes: Axes, cells: pd.DataFrame, panel: Panel, inches: float, values:
 
 def share_chart(frame: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     """For each ``panel`` and ``row``, the share of ``count`` that each ``series`` has."""
-    names = {row: wrap(row, _NAME_WIDTH) for row in frame["row"].unique()}
+    # All rows are as tall as the tallest name, so names get more width than beside bars.
+    names = {row: wrap(row, 2 * _NAME_WIDTH) for row in frame["row"].unique()}
     height = len(names) * (
         max(name.count("\n") + 1 for name in names.values()) * LINE_HEIGHT + 0.06
     )

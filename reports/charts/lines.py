@@ -59,6 +59,7 @@ def ratio_chart(panels: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
     legend: dict[str, Artist] = {
         "all sentences" if count == "all" else f"{count} unknown": Line2D([], [], color=colour)
         for count, colour in colours.items()
+        if count in set(everything.dropna(subset="ratio")["unknown"])
     }
     for size in sorted({1, max(most // 5, 1), most}):
         dot = Line2D([], [], marker="o", ms=_area(size, most) ** 0.5, ls="", color=INK, mew=0)

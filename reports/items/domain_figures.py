@@ -1,6 +1,7 @@
 """Figure 5 and its scatter plot: one system's S-F1 beside what may predict it."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -36,6 +37,7 @@ def side_by_side(results: Results) -> Iterator[Part]:
         Panel(f"S-F1 of {results.focus}", "sentence_f1", style=results.palette[results.focus])
     ]
     panels += [Panel(label, column) for column, label in measures.items()]
+    panels = [replace(each, weight=2) for each in panels]  # their labels need a page's width
     figure = bar_chart(rows.assign(row=rows["domain"], series=""), panels, {"": Style(NEUTRAL)})
     notes += vocabulary_note(rows)
     if rows["unknown_token_rate"].isna().any():

@@ -22,6 +22,7 @@ def findings(results: Results) -> dict[str, str]:
         "How does it compare with the other parsers?": _answer(results, _rivals),
         "Does it use the words?": _answer(results, _perm),
         "What predicts its score?": _answer(results, _predictors),
+        "What is forecast without gold trees?": _answer(results, _forecasts),
         "How much is chance?": _answer(results, _noise, _strategies),
     }
     return {question: answer for question, answer in answers.items() if answer}
@@ -68,8 +69,9 @@ def _margin(focus: str, rival: str, own: pd.DataFrame, other: pd.DataFrame) -> I
         yield f"{focus} is {abs(gaps.iloc[0]):.1f} S-F1 {side} {rival} on {gaps.index[0]}."
     elif len(gaps):
         wins = {0: "none", len(gaps): "all"}.get((gaps > 0).sum(), (gaps > 0).sum())
+        targets = "both" if (wins, len(gaps)) == ("all", 2) else f"{wins} of the {len(gaps)}"
         yield (
-            f"{focus} is above {rival} on {wins} of the {len(gaps)} targets "
+            f"{focus} is above {rival} on {targets} targets "
             f"({_gap(gaps.min())} to {_gap(gaps.max())} S-F1)."
         )
 
@@ -122,6 +124,22 @@ def _predictors(results: Results) -> Iterator[str]:
         for same in select(rights, factor=test["factor"], points=points).dropna(subset="rho").iloc:
             text += f"; for right-branching, which sees no words, {rho_text(same)}"
         yield f"{text}."
+
+
+def _forecasts(results: Results) -> Iterator[str]:
+    rows = select(results.table("forecast"), genre="all").dropna(subset="sentence_f1")
+    true = rows.reindex(columns=["true_sentence_f1"])["true_sentence_f1"]
+    for row in select(rows[true.isna()], system=results.focus).to_dict("records"):
+        yield (
+            f"On {row['target']}, the forecast for {results.focus} is {row['sentence_f1']:.1f} "
+            f"S-F1, with a 90% interval from {row['low']:.1f} to {row['high']:.1f}."
+        )
+    if len(errors := (rows["sentence_f1"] - true).abs().dropna()):
+        yield (
+            f"Where there are trees, the forecasts are {errors.mean():.1f} points off on average, "
+            f"and {true.between(rows['low'], rows['high']).sum()} of their {len(errors)} "
+            "intervals hold the true score."
+        )
 
 
 def _strategies(results: Results) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A table as plain text, CSV, Markdown or LaTeX."""
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -75,6 +76,8 @@ def to_latex(table: Table) -> str:
 
     def write(each: Cell, right: bool, room: int) -> str:
         text = latex_text(each.text.replace("-", "−") if right else each.text)
+        if right and (power := re.fullmatch(r"([\d.]+)e-0*(\d+)", each.text)):
+            text = rf"${power[1]}\times10^{{-{power[2]}}}$"
         text = rf"\textbf{{{text}}}" if each.bold else text
         text += r"\rlap{$^\dagger$}" if each.mark else ""
         if not each.deviation:

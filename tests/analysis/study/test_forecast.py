@@ -133,6 +133,8 @@ def test_a_study_sets_it_beside_the_true_score(files, tiny, run, monkeypatch):
     monkeypatch.setattr("reports.page.report.SECTIONS", {})
     assert run("report", "out").status == 0
     assert "True S-F1" in Path("out/report/tables/forecast.md").read_text()
+    forecast = rows["sentence_f1"]["raw", "mine"]
+    assert f"the forecast for mine is {forecast:.1f}" in Path("out/report/index.html").read_text()
 
     Path("study.toml").write_text('forecast = ["web"]\n' + STUDY)
     assert "there is no target 'web'" in run("study", "study.toml", "--out", "out").err

@@ -158,7 +158,7 @@ def test_the_summary_survives_any_table_being_empty(emptied):
 def test_a_study_without_results_lists_every_item_with_a_reason(tmp_path, tables):
     page = Page(write_report(tables, {}, tmp_path).read_text(encoding="utf-8"))
     listed = page.texts[len(page.texts) - page.texts[::-1].index("Not available") : -2]
-    assert len(listed) == 2 * 20
+    assert len(listed) == 2 * 21
     assert all(re.fullmatch("(The|No) .*[.]", reason) for reason in listed[1::2])
 
 

@@ -138,3 +138,8 @@ def test_a_papers_table(tmp_path):
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{latex}\end{{document}}"
     )
     assert "55.0†" in typeset(file)
+
+
+def test_a_small_p_value_is_a_power_of_ten_in_latex():
+    frame = pd.DataFrame({"system": ["5e-05"], "p_value": [0.00005]})
+    assert r"5e-05 & $5.0\times10^{-5}$" in render_table(frame, "latex")
