@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import corpora
+from analysis.cli.annotating import own_parser
 from analysis.cli.options import CORPUS, Device
 from analysis.cli.output import Format, FormatOption, print_frame
 from analysis.cli.reading import language_overrides, reads_files, with_options
@@ -170,14 +171,21 @@ def annotate(
     corpus: Annotated[
         str, typer.Argument(metavar="CORPUS", help="A registered NAME[/GENRE][:SPLIT].")
     ],
-    model: Annotated[str, typer.Option(help="A Benepar model's name or folder.")] = "benepar_en3",
+    model: Annotated[
+        str,
+        typer.Option(
+            help="A Benepar model's name or folder; or, for spans without labels, "
+            "reference or a trained model's folder."
+        ),
+    ] = "benepar_en3",
     device: Device = "auto",
     batch_size: BatchSize = 64,
     restart: Annotated[bool, typer.Option("--restart", help="Discard the stored trees.")] = False,
 ) -> None:
-    """Give raw captions trees with Benepar. Run it again to continue after an interruption."""
+    """Give raw text trees with a parser. Run it again to continue after an interruption."""
+    parse = own_parser(model, device)
     done = corpora.annotate(
-        corpus, model=model, device=device, batch_size=batch_size, restart=restart
+        corpus, model=model, device=device, batch_size=batch_size, restart=restart, parse=parse
     )
     counts = f"{done.parsed:,} parsed, {done.earlier:,} parsed earlier, {done.failed:,} failed"
     print(f"Distinct sentences: {counts}.")

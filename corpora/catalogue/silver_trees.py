@@ -13,6 +13,8 @@ from corpora.support.errors import check_version, located
 from corpora.support.home import data_folder
 
 FORMAT_VERSION = 1
+#: Ends the name of a model that is not Benepar's.
+UNLABELLED = " (spans only)"
 
 
 class SilverTrees(NamedTuple):
@@ -20,6 +22,14 @@ class SilverTrees(NamedTuple):
 
     model: str
     trees: dict[str, str | None]
+
+    @property
+    def note(self) -> str:
+        """Where the trees come from."""
+        name = Path(self.model.removesuffix(UNLABELLED)).name
+        if self.model.endswith(UNLABELLED):
+            return f"The trees are model-labelled, by the parser {name}, and have no labels."
+        return f"The trees are model-labelled, by Benepar ({name})."
 
 
 def store_path(name: str) -> Path:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
-from pathlib import Path
 
 from corpora.catalogue.documents import is_blank, read_document, with_tree
 from corpora.catalogue.random_splits import split_within
@@ -133,9 +132,7 @@ class SentenceStream:
                 f"{dropped}. To change that, see the options under Reading in --help."
             )
         if self._store and self.origins["stored"]:
-            notes.append(
-                f"The trees are model-labelled, by Benepar ({Path(self._store.model).name})."
-            )
+            notes.append(self._store.note)
         raw, total = self.origins["raw"], self.origins.total()
         if 0 < raw < total:
             name = self.selection.registered

@@ -2,12 +2,14 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from corpora.catalogue.selection import Selection, select
 from corpora.catalogue.silver_trees import (
+    UNLABELLED,
     SilverTrees,
     append_trees,
     read_store,
@@ -19,13 +21,20 @@ from corpora.pretrained.benepar_model import Parse, load_benepar
 from corpora.support.errors import InputError, excerpt
 from corpora.support.locks import locked
 from corpora.support.progress import progress
-from corpora.trees.brackets import write_brackets
+from corpora.trees.brackets import NO_TAG, write_brackets
+from corpora.trees.cleaning import restore_punctuation
+from corpora.trees.corpus import Sentence
+from corpora.trees.language import Language
+from corpora.trees.tokenising import as_sentences
+from corpora.trees.tree import Phrase, Tree
 
 logger = logging.getLogger(__name__)
 
 # Benepar's memory grows with the batch times the square of its longest sentence.
 _FULL_BATCH_LENGTH = 20
 _FAILURES_NAMED = 20
+
+Bracketer = Callable[[list[Sentence]], Sequence[Tree]]
 
 
 @dataclass(frozen=True)
@@ -44,12 +53,16 @@ def annotate(
     device: str = "auto",
     batch_size: int = 64,
     restart: bool = False,
+    parse: Bracketer | None = None,
 ) -> Annotated:
     """Parse the raw sentences of a registered ``corpus`` with Benepar, and store their trees.
 
     ``model`` is a name or a folder; it runs on ``device``, on ``batch_size`` sentences at a time.
     Every split is parsed unless the name picks one. Calling it again continues an interrupted run
     and retries failed sentences; ``restart`` discards the stored trees first.
+
+    ``parse``, such as a ``parser.Parser``'s method of that name, takes Benepar's place, and
+    ``model`` then only names it. Its spans are stored, with no labels or tags.
     """
     selection = select(corpus, "all")
     texts = _raw_texts(selection)
@@ -60,7 +73,30 @@ def annotate(
     with locked(path.with_suffix(".lock"), refusal=busy):
         folder = Path(model).expanduser()
         name = str(folder.resolve() if folder.exists() else model)
-        return _annotate(texts, path, name, device, batch_size, restart)
+        if parse:
+            load = partial(_spans_only, parse, selection.language)
+            return _annotate(texts, path, name + UNLABELLED, load, batch_size, restart)
+        return _annotate(
+            texts, path, name, partial(load_benepar, name, device), batch_size, restart
+        )
+
+
+def _spans_only(parse: Bracketer, language: Language) -> Parse:
+    """A function from texts to untagged trees over all their tokens.
+
+    ``NO_TAG`` is written out, since a lone flat tree of bare words could be read in two ways.
+    """
+
+    def bracket(texts: Sequence[str]) -> list[Tree]:
+        sentences = as_sentences(texts, language)
+        trees = map(restore_punctuation, parse(sentences), sentences)
+        return [
+            Tree(words, (NO_TAG,) * len(words), tuple(Phrase("", i, j) for _, i, j in phrases))
+            for words, phrases in ((tree.words, tree.phrases) for tree in trees)
+        ]
+
+    bracket(["A dog runs."])  # or a broken model would be reported as a failure of every sentence
+    return bracket
 
 
 def _name_of(selection: Selection) -> str:
@@ -89,7 +125,12 @@ def _raw_texts(selection: Selection) -> dict[str, str]:
 
 
 def _annotate(
-    texts: dict[str, str], path: Path, model: str, device: str, batch_size: int, restart: bool
+    texts: dict[str, str],
+    path: Path,
+    model: str,
+    load: Callable[[], Parse],
+    batch_size: int,
+    restart: bool,
 ) -> Annotated:
     store = read_store(path) if path.exists() and not restart else SilverTrees(model, {})
     if store.model != model:
@@ -100,7 +141,7 @@ def _annotate(
     todo = [text for text in texts if not store.trees.get(text)]
     failed = 0
     if todo:
-        parse = load_benepar(model, device)
+        parse = load()
         write_store(path, store)  # this also mends a last line that was cut short
         with progress("Parsing", len(todo), "sentences") as advance:
             for batch in batches(todo, batch_size):

@@ -3,7 +3,9 @@ import shutil
 
 import pytest
 
+import analysis
 import corpora
+import parser
 from corpora.catalogue.silver_trees import append_trees, store_path
 from corpora.pretrained.annotation import batches
 from corpora.pretrained.benepar_model import load_benepar
@@ -129,3 +131,25 @@ def test_long_sentences_go_in_small_batches():
     made = list(batches(short + long, 64))
     assert [len(batch) for batch in made] == [7] * 10 + [64, 6]
     assert [text for batch in made for text in batch] == long + short
+
+
+def test_one_of_our_parsers_gives_spans_without_labels(flickr, run, encoder, tmp_path):
+    settings = parser.resolve_settings("span", overrides={"encoder": encoder, "epochs": 1})
+    model = parser.train(
+        "sample/captions:dev", tmp_path / "m", settings=settings, teachers=["gold"]
+    )
+    raw = {each.image: each for each in corpora.load("flickr")}
+    result = run("annotate", "flickr", "--model", tmp_path / "m", "--device", "cpu")
+    assert "1.jpg#0" in result.err
+    assert "more than 300 words" in result.err
+    corpus = corpora.load("flickr")
+    assert [each.image for each in corpus] == ["0.jpg", "2.jpg", "3.jpg", "5.jpg"]
+    for each in corpus:
+        before = raw[each.image]
+        assert (each.words, each.punctuation) == (before.words, before.punctuation)
+        (parse,) = model.score([before])
+        chances = zip(parse.tree.phrases, parse.confidences, strict=True)
+        assert each.tree.phrases == tuple(("", i, j) for (_, i, j), p in chances if p > 0.5)
+    assert corpus.notes == ("The trees are model-labelled, by the parser m, and have no labels.",)
+    assert analysis.overlap("flickr", "sample/news")["factor"].tolist() == ["word"]
+    assert "0 parsed, 4 parsed earlier" in run("annotate", "flickr", "--model", tmp_path / "m").out
