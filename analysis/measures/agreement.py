@@ -44,7 +44,8 @@ def agreement(
         seed: Seeds the random baseline.
     """
     require_at_least(0, seed=seed)
-    text, runs = over_text(text_of(input, predictions), name_runs(predictions))
+    runs = name_runs(predictions)
+    text, runs = over_text(text_of(input, runs), runs)
     test_set = read_test_set(text, runs, _CONVENTION, min_length, max_length, scored=False)
     systems = system_runs(test_set, baselines, seed)
     if "oracle" in systems.keys() - test_set.runs.keys():

@@ -1,7 +1,7 @@
 """Naming predictions: which runs are the seeds of which system."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,7 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
     >>> name_runs(["ours=a.txt", "ours=b.txt", "runs/kim.txt"]).keys()
     dict_keys(['ours', 'kim'])
     """
-    if not predictions:
+    if not (predictions := _held(predictions)):
         return {}
     if isinstance(predictions, Mapping):
         return {name: _seeds(name, _listed(runs)) for name, runs in predictions.items()}
@@ -40,6 +40,11 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
                 unnamed.add(name)
             systems.setdefault(name, []).append(each)
     return {name: _seeds(name, runs) for name, runs in systems.items()}
+
+
+def _held(value: Any) -> Any:
+    """An iterator as a list, since looking into it would use it up; and a pandas column too."""
+    return list(value) if isinstance(value, Iterator) or hasattr(value, "iloc") else value
 
 
 def _seeds(name: str, runs: list[Run]) -> list[Run]:
@@ -83,5 +88,7 @@ def _listed(runs: Any) -> list[Run]:
         raise InputError(
             "The predictions are one tree. Give a list, with a tree for each sentence."
         )
+    runs = _held(runs)
+    runs = [*map(_held, runs)] if isinstance(runs, list | tuple) else runs
     is_one_run = isinstance(runs, str | PathLike) or not runs or any(map(is_tree, runs))
     return [runs] if is_one_run else list(runs)

@@ -2,6 +2,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from scipy import stats
@@ -172,3 +173,11 @@ def test_systems_are_tested_against_one_with_holms_correction():
     assert frame["p_holm"][2:].tolist() == pytest.approx([3 * 2 / 256, 1, 1])
     with pytest.raises(InputError, match="no system 'best'"):
         analysis.evaluate(gold, systems, against="best")
+
+
+@pytest.mark.parametrize("holder", [iter, pd.Series])
+def test_a_run_may_be_an_iterator_or_a_column(holder):
+    gold = ["(S (NP (D a) (N dog)) (VP (V runs) (R fast)))"] * 3
+    run = ["( ( a dog ) ( runs fast ) )"] * 2 + ["( a ( dog ( runs fast ) ) )"]
+    for runs in (holder(run), {"one": holder(run)}, {"two": [holder(run), holder(run)]}):
+        assert analysis.evaluate(gold, runs)["sentence_f1"][0] == pytest.approx(250 / 3)
