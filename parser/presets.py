@@ -38,7 +38,8 @@ _NO_PRIORS = {"right_bias": 0.0, "boundary_prior": 0.0}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "paper-fast": {"sampled_words": 500, "span_rank": 32, "fast_products": True},
-    "paper-small": _NARROW | {"latent_size": _SMALL_LATENT_SIZE, "sampled_words": 500, "epochs": 1},
+    "paper-small": _NARROW
+    | {"latent_size": _SMALL_LATENT_SIZE, "sampled_words": 300, "fast_products": True, "epochs": 1},
     "quick": _QUICK,
     "grounded": _QUICK
     | _NO_PRIORS

@@ -24,7 +24,7 @@ Length = Annotated[int, Field(ge=2, le=MAX_WORDS)]
 
 
 class Settings(BaseModel):
-    """A preset's resolved values; docs/parser.md explains each."""
+    """A preset's resolved values; docs/settings.md explains each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

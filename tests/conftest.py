@@ -3,10 +3,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import torch
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# Triton reads this once, when it is imported, which transformers may do for any test.
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 
 ROOT = Path(__file__).parent.parent
 
@@ -50,7 +55,6 @@ def run(capsys, monkeypatch):
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     """The folder of a BERT with random weights, pieces of one letter, and a window of 62."""
-    import torch
     from transformers import BertConfig, BertModel, BertTokenizerFast
 
     folder, letters = tmp_path_factory.mktemp("encoder"), "abcdefghijklmnopqrstuvwxyz"

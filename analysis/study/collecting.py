@@ -123,8 +123,8 @@ def _systems(plan: Plan) -> Iterator[Row]:
             about: Row = next((run.needs[0].record()["result"] for run in runs), {})
             yield row | {
                 "model": about.get("model", system.model),
-                "grounded": bool(system.features),
-                "transferable": bool(system.vectors),
+                "grounded": about.get("model", system.model) == "vc-pcfg",
+                "transferable": about.get("transferable", bool(system.vectors)),
                 "corpus": " + ".join(system.corpus) or about.get("corpus", ""),
                 "seeds": len(plan.seeds(system)),
                 "adapted_from": system.adapt,

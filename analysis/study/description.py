@@ -73,6 +73,7 @@ class Target(_Table):
     correlate: Literal["genres", "whole", "both", "none"] = "genres"
 
 
+_NEEDS = {"embeddings": "vectors", "stage": "adapt", "monitor_every": "monitor"}
 _KEYS_WITH = {
     "predictions": (),
     "trained": ("targets", "decode"),
@@ -110,7 +111,7 @@ class System(_Table):
             raise ValueError(f"the name {self.name!r} belongs to a baseline")
         if bool(self.corpus) + bool(self.predictions) + bool(self.trained) != 1:
             raise ValueError(
-                "a system has one of a 'corpus' to train on, 'predictions' and 'trained'"
+                "a system has either a 'corpus' to train on or 'predictions', or is 'trained'"
             )
         for kind, keys in _KEYS_WITH.items():
             idle = sorted(self.model_fields_set - {"name", "role", kind, *keys})
@@ -118,10 +119,11 @@ class System(_Table):
                 raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
         if (self.model == "vc-pcfg") != bool(self.features):
             raise ValueError("the model vc-pcfg, and no other, takes 'features'")
-        if self.stage and not self.adapt:
-            raise ValueError("'stage' needs 'adapt'")
-        if self.embeddings and not self.vectors:
-            raise ValueError("'embeddings' needs 'vectors'")
+        for key, needed in _NEEDS.items():
+            if getattr(self, key) and not getattr(self, needed):
+                raise ValueError(f"{key!r} needs {needed!r}")
+        if "gold" in self.teachers and self.kind == "transductive":
+            raise ValueError("the teacher gold would show a transductive system the test trees")
         return self
 
     @property

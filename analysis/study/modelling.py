@@ -35,6 +35,7 @@ def train(
     teachers: Sequence[Data | str] = (),
     monitor: Data | None = None,
     monitor_every: int | None = None,
+    convention: str = "paper",
 ) -> dict[str, Any]:
     """Train, or go on from the checkpoint."""
     training = _pooled(texts)
@@ -51,7 +52,7 @@ def train(
         device=device,
         resume=True,
         teachers=[each.spec if isinstance(each, Data) else each for each in teachers],
-        monitor=analysis.monitor(monitor.spec) if monitor else None,
+        monitor=analysis.monitor(monitor.spec, convention=convention) if monitor else None,
         monitor_every=monitor_every,
     )
     return about_model(folder / MODEL)
@@ -99,6 +100,7 @@ def about_model(folder: Path) -> dict[str, Any]:
         "corpus": card["data"]["corpus"],
         "model": card["settings"]["model"],
         "encoder": (card.get("encoder") or {}).get("name"),
+        "transferable": card["vectors"] is not None,
         "supervised": card.get("supervised", False),
     }
 

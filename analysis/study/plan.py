@@ -16,7 +16,7 @@ from analysis.study.data import Data, Locator, load_corpus
 from analysis.study.description import EACH_TARGET, TEXT_OF, Study, System, Target
 from analysis.study.forecasting import bundled_reference
 from analysis.study.job import Job
-from corpora import InputError
+from corpora import InputError, registered_name
 
 _PARSING_SETTINGS = ("decode", "punctuation_penalty")
 
@@ -134,16 +134,19 @@ class Plan:
         tests = self._test_set(target)
         if system.kind == "transductive" or tests.missing:
             return
-        for text in (*system.corpus, *system.unpaired):
-            is_unsplit = EACH_TARGET in text and {None, "train"} & {
-                s.split for s in load_corpus(tests)
-            }
-            if is_unsplit or self._text(text, target).identity == tests.identity:
+        for text in (
+            t
+            for each in (system, self.study.origin_of(system))
+            if each
+            for t in (*each.corpus, *each.unpaired)
+        ):
+            if _holds(self._text(text, target), tests, own=EACH_TARGET in text):
                 raise InputError(
                     f"The system {system.name!r} would train on the sentences that {target.name} "
                     f"is tested on, which are no held-out split. Give {target.corpus} splits "
                     "('analysis corpus add --random-splits'), leave it out of the system's "
-                    f"'targets', or ask for its test text with '{TEXT_OF}{target.name}'."
+                    f"'targets', or ask for its test text with '{TEXT_OF}{target.name}' or the "
+                    "role 'transductive'."
                 )
 
     def _strategies(self, system: System, target: Target) -> list[str | None]:
@@ -170,6 +173,7 @@ class Plan:
         if not system.adapt:
             return self._train(system, target, texts, f"train {system.name} on {text}", seed)
         origin = self.study.origin_of(system)
+        _settings(system.model_copy(update={"model": "span"}))  # refuses a wrong one now
         own = self.seeds(origin) if origin else []
         arguments = {
             "model": self._model(origin, target, seed if seed in own else own[0])
@@ -192,10 +196,11 @@ class Plan:
         self, system: System, target: Target, texts: list[Data], label: str, seed: int
     ) -> Job:
         settings = _settings(system)
+        has_dev = len(texts) == 1 and not settings.encoder
         arguments: dict[str, Any] = {
             "texts": texts,
             "unpaired": [self._text(text, target) for text in system.unpaired],
-            "dev": self.locator.split_of(texts[0], "dev") if len(texts) == 1 else None,
+            "dev": self.locator.split_of(texts[0], "dev") if has_dev else None,
             "settings": settings.model_dump(mode="json"),
             "vectors": self._file(system.vectors, target),
             "features": self._file(system.features, target),
@@ -208,8 +213,10 @@ class Plan:
             ]
             arguments["teachers"] = teachers
         if system.monitor:
-            arguments["monitor"] = self.locator.corpus(_filled(system.monitor, target), "test")
+            arguments["monitor"] = self.locator.corpus(system.monitor, "test")
             arguments["monitor_every"] = system.monitor_every
+            if self.study.convention != "paper":
+                arguments["convention"] = self.study.convention
         # Without the defaults in its id, a model outlives a release that adds a setting.
         changed = settings.model_dump(mode="json", exclude_defaults=True)
         return self._job(
@@ -217,11 +224,13 @@ class Plan:
         )
 
     def _parse(self, system: System, target: Target, strategy: str | None, seed: int) -> Job:
+        # Whether a model from elsewhere can swap its vocabulary is known only when it is loaded.
+        swaps = strategy not in (None, "direct") or system.trained or system.stage == "grammar"
         arguments = {
             "model": self._model(system, target, seed),
             "vectors": self._file(system.vectors, target),
             "target": self._test_set(target),
-            "vocabulary": self._vocabulary(target) if strategy not in (None, "direct") else None,
+            "vocabulary": self._vocabulary(target) if swaps else None,
             "embeddings": strategy,
             "decode": system.decode or system.settings.get("decode"),
             "punctuation_penalty": system.settings.get("punctuation_penalty"),
@@ -330,6 +339,22 @@ def _identity(value: Any, parts: list[Job | Data]) -> Any:
     if isinstance(value, Mapping):
         return {key: _identity(each, parts) for key, each in value.items()}
     return [_identity(each, parts) for each in value] if isinstance(value, list) else value
+
+
+def _holds(text: Data, tests: Data, own: bool) -> bool:
+    """Whether a training text has test sentences. ``own`` says that it was made from the target."""
+    name = registered_name(tests.spec)
+    if text.identity == tests.identity:
+        return True
+    if text.missing or not (own or (name and name == registered_name(text.spec))):
+        return False
+    tested = load_corpus(tests)
+    if {None, "train"} & {each.split for each in tested}:
+        if own:
+            return True
+    elif ":" not in text.spec:  # the training split, which may be too large to load for this
+        return False
+    return not {each.id for each in tested}.isdisjoint(each.id for each in load_corpus(text))
 
 
 def _settings(system: System) -> "parser.Settings":

@@ -72,7 +72,8 @@ class TextEncoder:
         self.revision: str = file_digest(folder) if folder.is_dir() else self._config._commit_hash
         if revision not in (None, self.revision):
             raise InputError(f"The encoder in {name} has changed. Restore it, or train again.")
-        layers = self._config.num_hidden_layers
+        if not (layers := getattr(self._config, "num_hidden_layers", 0)):
+            raise InputError(f"{name} is no text encoder. Choose one such as BERT or RoBERTa.")
         self.layer, self.width = (
             (layers + 1) // 2 if layer is None else layer,
             self._config.hidden_size,
@@ -98,11 +99,14 @@ class TextEncoder:
         except (OSError, ValueError, ImportError) as error:
             cause = str(error).strip().partition("\n")[0]
             revision = "".join(f" --revision {each}" for each in self._options.values())
-            raise InputError(
-                f"The text encoder {self.name} cannot be loaded: {cause}\nCheck its name or its "
-                f"folder. With no network, run 'hf download {self.name}{revision}' on a machine "
-                "that has one, and copy ~/.cache/huggingface from there."
-            ) from error
+            remedy = (
+                f"Check its name or its folder. With no network, run 'hf download {self.name}"
+                f"{revision}' on a machine that has one, and copy ~/.cache/huggingface from there."
+            )
+            if Path(self.name).is_absolute():
+                remedy = "Check the folder. If it has moved, change its name in model.json."
+            problem = f"The text encoder {self.name} cannot be loaded: {cause}"
+            raise InputError(f"{problem}\n{remedy}") from error
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -26,12 +26,12 @@ class WordVectors:
     rows: dict[str, Vector] = field(repr=False)
 
 
-def read_vectors(path: str | Path, words: Iterable[str], *, numbers: bool = True) -> WordVectors:
+def read_vectors(path: str | Path, words: Iterable[str], *, numbers: bool = False) -> WordVectors:
     """The vectors of normalised ``words``, from the file or spaCy pipeline at ``path``.
 
     The first of duplicate keys wins. A word with no key of its own takes the first key that
-    differs from it only in case. A word such as ``Ns`` takes the first key such as ``1990s``,
-    unless ``numbers`` is off, when N is the letter. Name one file of a zip archive as
+    differs from it only in case. With ``numbers``, a word such as ``Ns`` takes the first key
+    such as ``1990s``; without, N is the letter. Name one file of a zip archive as
     ``archive.zip/file.txt``.
     """
     source, wanted = sample_or_path(path, "vectors.txt"), set(words)

@@ -198,6 +198,7 @@ class Parser:
     ) -> TargetLexicon:
         if not isinstance(vocabulary, Vocabulary | None):
             raise InputError("Give the vocabulary as corpora.load_vocabulary(NAME) returns it.")
+        embeddings = None if self._encoder else embeddings  # an encoder knows every word
         strategy = choose_strategy(embeddings, self.transferable, vocabulary is not None)
         words = counts if vocabulary is None or strategy == "open" else vocabulary.words
         lexicon = self.module.lexicon

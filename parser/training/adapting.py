@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from corpora import Corpus
+from corpora import Corpus, InputError, TextEncoder, file_fingerprint
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_json
 from corpora.support.digests import digest
@@ -18,7 +18,8 @@ from parser.inference.parsing import Parser, load
 from parser.presets import resolve_settings
 from parser.settings import Settings
 from parser.training.runs import several, train
-from parser.training.text import Source, bare_corpus
+from parser.training.teachers import load_teacher
+from parser.training.text import Source, bare_corpus, in_language
 
 logger = logging.getLogger(__name__)
 
@@ -26,11 +27,12 @@ FORMAT_VERSION = 1
 FOLDER = "stages"
 
 
-#: Each stage's name and family. Each is taught by the one before it.
-STAGES = {"grammar": "n-pcfg", "span": "span", "self-taught": "span", "final": "span"}
+#: Each is taught by the one before it.
+STAGES = ("grammar", "span", "self-taught", "final")
 # A head that is trained briefly keeps what its teacher does regularly, and misses its errors.
 _BRIEFLY = {"learning_rate": 1e-3, "dropout": 0.5, "boundary_size": 48}
-# A stage repeats a short text to see so many sentences, and a head takes a sample of a long one.
+# Each stage sees about so many sentences, so a short text is repeated and a long one sampled. With
+# more, the grammar drifts further from its teacher, and a head learns more of the grammar's errors.
 _SENTENCES, _MOST_EPOCHS = 30_000, 20
 _LEAN = 0.4
 
@@ -49,7 +51,7 @@ def adapt(
     """Make a parser for new text from a trained one. Call it again to go on after a stop.
 
     Args:
-        model: The folder of the parser to start from, or ``english`` or ``multilingual``.
+        model: The folder of the parser to start from, or a bundled parser's name.
         text: One corpus or several, by name or path, or loaded. Trees and tags are not read.
         out: The folder for the new parser. The earlier stages' models are in its ``stages``.
         encoder: The text encoder's name on the hub, or its folder; by default that of ``model``,
@@ -63,35 +65,40 @@ def adapt(
     origin, weights = checkpoint.read_model(start)
     vectors = vectors or (origin.vectors.path if origin.vectors else None)
     changes = {**(overrides or {}), **({"encoder": encoder} if encoder else {})}
-    lean = changes.pop("teacher_lean", None)
-    corpus = bare_corpus(several(text))
+    corpus = bare_corpus([in_language(each, origin.language) for each in several(text)])
     epochs = min(max(round(_SENTENCES / (len(corpus) or 1)), 1), _MOST_EPOCHS)
-    recipes = _recipes(origin.settings, {"epochs": epochs, **changes})
+    recipes = stage_settings({"epochs": epochs, **changes}, origin.encoder)
+    # A wrong encoder is refused now, and not after the first stage.
+    TextEncoder(str(recipes["final"].encoder), recipes["final"].encoder_layer, device=device)
     inputs = {
         "model": checkpoint.checksum(weights.state_dict()),
         "text": digest([(each.words, each.punctuation) for each in corpus]),
-        "settings": digest(sorted(changes.items()), lean),
+        "vectors": vectors and file_fingerprint(vectors),
+        "settings": digest(sorted(changes.items())),
         "seed": seed,
     }
     _claim(folder, inputs)
 
-    places = [start, *(folder / FOLDER / name for name in list(STAGES)[:-1]), folder]
-    for number, (name, family) in enumerate(STAGES.items(), 1):
-        began, place, settings = time.monotonic(), places[number], recipes[family]
+    part = _sample(corpus, _SENTENCES)
+    if len(part) < len(corpus):
+        logger.info(
+            "Using %s of the %s sentences, evenly spaced", f"{len(part):,}", f"{len(corpus):,}"
+        )
+    places = [start, *(folder / FOLDER / name for name in STAGES[:-1]), folder]
+    for number, name in enumerate(STAGES, 1):
+        began, place, settings = time.monotonic(), places[number], recipes[name]
         title = f"Stage {number} of {len(STAGES)}, {name}"
         if (place / checkpoint.MANIFEST).exists() and checkpoint.read_manifest(place).finished:
             logger.info("%s: done earlier", title)
             continue
-        teacher = load(places[number - 1], device=device, vectors=vectors)
-        if name == "span":
-            leaning = {"teacher_lean": _lean_of(teacher, corpus) if lean is None else lean}
-            settings = resolve_settings(base=settings, overrides=leaning)
-        part, words = (_sample(corpus, _SENTENCES), None) if settings.encoder else (corpus, vectors)
+        teacher = load_teacher(places[number - 1], device, vectors)
+        if name == "span" and "teacher_lean" not in changes:
+            settings = settings.model_copy(update={"teacher_lean": _lean_of(teacher, corpus)})
         train(
             part,
             place,
             settings=settings,
-            vectors=words,
+            vectors=None if settings.encoder else vectors,
             teachers=[teacher],
             seed=seed,
             device=device,
@@ -101,14 +108,26 @@ def adapt(
     return load(folder, device=device)
 
 
-def _recipes(origin: Settings, changes: Mapping[str, Any]) -> dict[str, Settings]:
-    """The settings of each family's stages."""
-    kept = origin.model_dump(include={"encoder", "encoder_layer"}, exclude_none=True)
-    kept = {} if "encoder" in changes else kept
-    return {
-        "n-pcfg": resolve_settings("n-pcfg", "guided", overrides={**changes, "encoder": None}),
-        "span": resolve_settings("span", overrides={**_BRIEFLY, **kept, **changes}),
-    }
+def stage_settings(
+    changes: Mapping[str, Any], encoder: checkpoint.EncoderRecord | None = None
+) -> dict[str, Settings]:
+    """Each stage's settings. ``encoder`` is the first model's."""
+    for key in {"model", "preset"} & changes.keys():
+        raise InputError(f"Each stage of adapt has its own {key}. Leave that setting out.")
+    encoder = None if "encoder" in changes else encoder
+    kept = {"encoder": encoder.name, "encoder_layer": encoder.layer} if encoder else {}
+    leaning, upright = {**_BRIEFLY, **kept, **changes}, {"teacher_lean": 0}
+    grammar = resolve_settings(
+        "n-pcfg", "guided", overrides={**changes, **upright, "encoder": None}
+    )
+    later = resolve_settings("span", overrides=leaning | upright)
+    return dict(
+        zip(
+            STAGES,
+            (grammar, resolve_settings("span", overrides=leaning), later, later),
+            strict=True,
+        )
+    )
 
 
 def _sample(corpus: Corpus, size: int) -> Corpus:

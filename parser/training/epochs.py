@@ -103,7 +103,9 @@ class Run:
             self._train_epoch(groups)
             if self.training.interrupted():
                 self._save()
-                logger.warning("Interrupted and saved. Go on with the same command and --resume")
+                logger.warning(
+                    "Interrupted and saved. To go on, repeat the command; train needs --resume"
+                )
                 raise KeyboardInterrupt
             self._end_epoch(len(groups))
         return reason

@@ -93,16 +93,20 @@ def encode(
         if settings.shuffle_images:
             dealt[true >= 0] = np.random.default_rng(seed).permutation(true[true >= 0])
         return Examples(
-            sentences,
-            words,
+            sentences=sentences,
+            words=words,
             # Retrieval is measured with the true images, and never chooses anything.
-            torch.from_numpy(true if sentences is text.dev else dealt),
-            torch.from_numpy(np.array([table[i] for i in names], np.float32)) if table else None,
-            [taught[s] for s in sentences] if taught and taught.keys() >= {*sentences} else None,
-            shared_spans(words, dealt.tolist(), settings.remainder_weight)
+            images=torch.from_numpy(true if sentences is text.dev else dealt),
+            features=torch.from_numpy(np.array([table[i] for i in names], np.float32))
+            if table
+            else None,
+            taught=[taught[s] for s in sentences]
+            if taught and taught.keys() >= {*sentences}
+            else None,
+            shared=shared_spans(words, dealt.tolist(), settings.remainder_weight)
             if settings.shared_spans
             else None,
-            encoder,
+            encoder=encoder,
         )
 
     return examples(text.train), examples(text.dev)

@@ -78,8 +78,8 @@ def prepare(
     encoder = None
     if settings.encoder:
         known = before.encoder if before and before.settings.encoder == settings.encoder else None
-        revision = known.revision if known else None
-        encoder = TextEncoder(settings.encoder, settings.encoder_layer, revision, str(device))
+        name, revision = (known.name, known.revision) if known else (settings.encoder, None)
+        encoder = TextEncoder(name, settings.encoder_layer, revision, str(device))
     train, dev = encode(
         text, vocabulary, settings, features, seed=seed, taught=lessons.spans, encoder=encoder
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from corpora import Corpus
+from corpora import Corpus, Language
 from corpora.support.devices import fast_products
 from corpora.support.errors import InputError, located
 from corpora.support.locks import locked
@@ -22,7 +22,7 @@ from parser.training.interruption import deferred_signals
 from parser.training.preparation import check_parts, prepare
 from parser.training.restarts import STARTS, best_start
 from parser.training.teachers import Teacher, gather_lessons
-from parser.training.text import Source, gather_text
+from parser.training.text import Source, gather_text, in_language
 
 logger = logging.getLogger(__name__)
 
@@ -72,15 +72,13 @@ def train(
     settings = settings or (source.manifest.settings if source else Settings())
     check_parts(settings, vectors, features, teachers, source.manifest if source else None)
     earlier = _earlier_run(folder, resume)
-    text = gather_text(corpus, several(unpaired), dev, settings)
+    language = source.manifest.language if source else Language()
+    corpus, dev, *extras = (
+        in_language(each, language) for each in (corpus, dev, *several(unpaired))
+    )
+    text = gather_text(corpus, extras, dev, settings)
     with fast_products(settings.fast_products):
-        lessons = gather_lessons(
-            several(teachers),
-            text,
-            dev=bool(settings.encoder),
-            device=device,
-            lean=settings.teacher_lean,
-        )
+        lessons = gather_lessons(several(teachers), text, settings, device, vectors)
     inputs: dict[str, Any] = {"vectors": vectors, "features": features, "lessons": lessons}
     prepared = prepare(
         text, settings, seed=seed, source=source, earlier=earlier, device=place, **inputs

@@ -14,6 +14,7 @@ from parser import chart, checkpoint
 from parser.inference.decoding import to_tree
 from parser.inference.parsing import Parser, load
 from parser.models.batches import SpanScores
+from parser.settings import Settings
 from parser.training.text import Text
 
 GOLD = "gold"
@@ -39,11 +40,28 @@ class Lessons(NamedTuple):
 
 
 def gather_lessons(
-    teachers: Sequence[Teacher], text: Text, *, dev: bool, device: str, lean: float = 0.0
+    teachers: Sequence[Teacher],
+    text: Text,
+    settings: Settings,
+    device: str,
+    vectors: str | Path | None = None,
 ) -> Lessons:
-    """What the teachers say of the training sentences and, if asked, of the ``dev`` sentences."""
-    groups = [text.train, text.dev] if dev else [text.train]
-    labellings = [_labelling(teacher, text, groups, device, lean) for teacher in teachers]
+    """What the teachers say of the training sentences and, to a span parser, of the dev ones."""
+    groups, lean = (
+        [text.train, text.dev] if settings.encoder else [text.train],
+        settings.teacher_lean,
+    )
+    labellings = []
+    for each in teachers:
+        if isinstance(each, Parser):
+            labellings.append(_by_model(each.settings.model, each, groups, lean))
+        elif isinstance(each, str | Path) and each != GOLD and checkpoint.locate(each).is_dir():
+            model = load_teacher(each, device, vectors)
+            labellings.append(_by_model(Path(each).name, model, groups, lean))
+        elif lean:
+            raise InputError("teacher_lean needs probabilities, so each teacher must be a model.")
+        else:
+            labellings.append(_by_trees(each, text))
     spans: dict[Sentence, SpanScores] = {}
     for sentence in (each for group in groups for each in group if teachers):
         votes: Counter[tuple[int, int]] = Counter()
@@ -51,12 +69,19 @@ def gather_lessons(
             if sentence not in trees:
                 raise InputError(
                     f"The teacher {name} has no tree for the sentence {sentence.id}. Give only "
-                    "text that it covers, for --dev too, or give a model as the teacher."
+                    "text that it covers, and no --dev, or give a model as the teacher."
                 )
-            votes.update({(i, j) for _, i, j in trees[sentence].phrases if j - i > 1})
+            votes.update(_spans(trees[sentence]))
         spans[sentence] = {span: count / len(teachers) for span, count in votes.items()}
     names = tuple(each.name for each in labellings)
     return Lessons(spans, names, any(each.supervised for each in labellings))
+
+
+def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) -> Parser:
+    """A model. If the pupil's ``vectors`` equal its own, which may have moved, it takes those."""
+    own = checkpoint.read_manifest(checkpoint.locate(folder)).vectors
+    same = own and vectors and own.digest == corpora.file_fingerprint(vectors)
+    return load(folder, device=device, vectors=vectors if same else None)
 
 
 def _by_model(name: str, model: Parser, groups: Sequence[list[Sentence]], lean: float) -> Labelling:
@@ -83,24 +108,22 @@ def _leaning(model: Parser, sentences: list[Sentence], lean: float) -> Iterator[
         yield to_tree(sentence.words, torch.where(chosen, 0, -1).numpy())
 
 
-def _labelling(
-    teacher: Teacher, text: Text, groups: list[list[Sentence]], device: str, lean: float
-) -> Labelling:
-    if isinstance(teacher, Parser):
-        return _by_model(teacher.settings.model, teacher, groups, lean)
+def _by_trees(teacher: str | Path | Sequence[Tree], text: Text) -> Labelling:
+    """Given trees. They count as gold if all have the spans of the corpus's own."""
+    gold = {
+        replace(each, tags=None, tree=None, image=image): each.tree
+        for part in text.parts
+        for each in part
+        for image in {each.image, None}  # unpaired text has lost its images
+        if each.tree
+    }
     if teacher == GOLD:
-        gold = {
-            replace(each, tags=None, tree=None, image=image): each.tree
-            for part in text.parts
-            for each in part
-            for image in {each.image, None}  # unpaired text has lost its images
-            if each.tree
-        }
         return Labelling(GOLD, gold, supervised=True)
-    name = str(teacher) if isinstance(teacher, str | Path) else "trees"
-    if isinstance(teacher, str | Path) and checkpoint.locate(teacher).is_dir():
-        return _by_model(Path(name).name, load(teacher, device=device), groups, lean)
     corpus = Corpus(text.name, tuple(text.everything), language=text.language)
-    return Labelling(
-        name, dict(zip(corpus, corpora.read_predictions(teacher, corpus), strict=True))
-    )
+    trees = dict(zip(corpus, corpora.read_predictions(teacher, corpus), strict=True))
+    is_gold = all(s in gold and _spans(tree) == _spans(gold[s]) for s, tree in trees.items())
+    return Labelling(str(teacher) if isinstance(teacher, str | Path) else "trees", trees, is_gold)
+
+
+def _spans(tree: Tree) -> set[tuple[int, int]]:
+    return {(start, end) for _, start, end in tree.phrases if end - start > 1}

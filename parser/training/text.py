@@ -71,6 +71,14 @@ def gather_text(corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Set
     )
 
 
+def in_language(source: Any, language: Language) -> Any:
+    """A file of raw text, tokenised as an earlier model's was; anything else as it is."""
+    is_other = language.tokeniser != Language().tokeniser and isinstance(source, str | PathLike)
+    return (
+        corpora.read_text(source, language) if is_other and corpora.is_raw_text(source) else source
+    )
+
+
 def bare_corpus(sources: Sequence[Source]) -> Corpus:
     """The training text of several corpora as one, with words and punctuation alone."""
     corpora.check_corpora(sources)

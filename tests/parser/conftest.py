@@ -1,4 +1,3 @@
-import os
 from functools import cache
 from importlib import import_module
 
@@ -11,9 +10,6 @@ from parser.chart.backends import BACKENDS
 
 GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 ON_GPU = [pytest.mark.gpu, pytest.mark.skipif(GPU is None, reason="no GPU here")]
-# Triton reads this once, when it is imported.
-if GPU != "cuda":
-    os.environ["TRITON_INTERPRET"] = "1"
 TINY = {"nonterminals": 4, "preterminals": 6, "symbol_size": 16, "epochs": 1}
 
 

@@ -258,7 +258,12 @@ def test_the_demo_needs_nothing_but_the_sample(tmp_path):
 
 @pytest.mark.parametrize(
     ("target", "corpus"),
-    [("raw.txt", "{target}"), ("raw.txt", "raw.txt"), ("sample/news:all", "{target}-l10")],
+    [
+        ("raw.txt", "{target}"),
+        ("raw.txt", "raw.txt"),
+        ("sample/news:all", "{target}-l10"),
+        ("sample/news", "sample:all"),
+    ],
 )
 def test_training_on_the_test_sentences_must_be_asked_for(write, tmp_path, target, corpus):
     write("Dogs bark at the moon.\n", "raw.txt")

@@ -53,7 +53,7 @@ trained = "ready"
 
 def test_the_tables_say_what_each_system_had(tmp_path, encoder, run):
     settings = parser.resolve_settings("n-pcfg", "demo", overrides={"epochs": 1})
-    ready = parser.train("sample/email", tmp_path / "ready", settings=settings)
+    ready = parser.train("sample/email", tmp_path / "ready", settings=settings, vectors="sample")
     (tmp_path / "study.toml").write_text(STUDY.format(encoder=encoder))
     results = analysis.run_study(tmp_path / "study.toml", tmp_path / "out", workers=1)
     assert not results.about["failures"]
@@ -65,7 +65,9 @@ def test_the_tables_say_what_each_system_had(tmp_path, encoder, run):
     assert [name for name, note in scores["note"].items() if "Supervised" in note] == ["taught"]
 
     news = corpora.load("sample/news")
-    expected = analysis.evaluate(news, ready.parse(news))["sentence_f1"].item()
+    expected = analysis.evaluate(
+        news, ready.parse(news, vocabulary=corpora.load_vocabulary("sample"))
+    )["sentence_f1"].item()
     assert scores["sentence_f1"]["ready"] == expected
     curve = tables["monitor"]
     assert curve["updates"].tolist()[:3] == [0, 2, 4]
@@ -82,3 +84,18 @@ def test_the_report_of_a_model_draws_its_monitor(tmp_path, run):
     )
     assert run("report", tmp_path).status == 0
     assert [*tmp_path.glob("report/**/*monitor*.csv")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"sample/captions:dev"', '"@news"', "'adapted' would train on the sentences"),
+        ('"sample/email"\nteachers', '"@news"\nteachers', "the test trees"),
+        ("epochs = 1, nonterminals", "epoks = 1, nonterminals", "no setting 'epoks'"),
+        ('monitor = "sample/news"', "", "'monitor_every' needs 'monitor'"),
+    ],
+)
+def test_a_leak_or_a_mistake_is_refused_before_any_training(tmp_path, old, new, message):
+    (tmp_path / "study.toml").write_text(STUDY.replace(old, new).format(encoder="any"))
+    with pytest.raises(corpora.InputError, match=message):
+        analysis.list_jobs(tmp_path / "study.toml", tmp_path / "out")

@@ -78,3 +78,24 @@ def test_a_span_parser_hands_on_its_encoder_and_its_supervision(tmp_path, encode
     assert before["encoder"] == after["encoder"]
     with pytest.raises(InputError, match="already holds a model"):
         parser.adapt(tmp_path / "b", TEXT[1], tmp_path / "a")
+
+
+def test_raw_text_is_tokenised_as_the_first_models_was(tmp_path, tiny, encoder):
+    (text := tmp_path / "text.txt").write_text("狗在跑\n猫在睡觉\n我看见狗\n", encoding="utf-8")
+    language = replace(corpora.Language(), name="zh", tokeniser="characters")
+    parser.train(corpora.read_text(text, language), tmp_path / "a", settings=tiny())
+    further = parser.train(text, tmp_path / "b", init=tmp_path / "a")
+    adapted = parser.adapt(tmp_path / "a", text, tmp_path / "c", encoder=encoder, overrides=SMALL)
+    for model in (further, adapted):
+        assert model.parse(["狗在跑"])[0].words == ("狗", "在", "跑")
+
+
+def test_a_mistake_is_refused_before_any_stage(tmp_path, start, encoder):
+    for message, change in {
+        "cannot be loaded": {"encoder": str(tmp_path / "nothing")},
+        "its own model": {"overrides": {"model": "n-pcfg"}},
+        "cannot be 2": {"overrides": {"teacher_lean": 2}},
+    }.items():
+        with pytest.raises(InputError, match=message):
+            parser.adapt(start, TEXT, tmp_path / "out", **{"encoder": encoder} | change)
+    assert not (tmp_path / "out").exists()

@@ -32,14 +32,14 @@ def span(encoder):
     return settings
 
 
-def test_each_kind_of_teacher_has_one_vote(tmp_path, tiny, text):
+def test_each_kind_of_teacher_has_one_vote(tmp_path, tiny, span, text):
     model = parser.train(text, tmp_path / "model", settings=tiny())
     lines = [corpora.write_brackets(left_branching(each.words)) for each in text]
     (tmp_path / "left.txt").write_text("\n".join(lines))
     right = [right_branching(each.words) for each in text]
     gathered = gather_text(text, [], None, tiny())
     teachers = ["gold", tmp_path / "model", model, tmp_path / "left.txt", right]
-    lessons = gather_lessons(teachers, gathered, dev=True, device="cpu")
+    lessons = gather_lessons(teachers, gathered, span(), "cpu")
     assert len(lessons.spans) == len(text)
     first = text.sentences[0]
     trees = [first.tree, *model.parse([first] * 2), left_branching(first.words), right[0]]
@@ -104,7 +104,8 @@ def test_what_cannot_teach_is_refused(tmp_path, tiny, span, text):
     for message, change in {
         "Give --teacher": {},
         "gold has no tree for the sentence": {"corpus": bare, "teachers": "gold"},
-        "for --dev too": {"teachers": [right], "dev": "sample/news:all"},
+        "must be a model": {"teachers": [right], "settings": span(teacher_lean=0.5)},
+        "and no --dev": {"teachers": [right], "dev": "sample/news:all"},
         "Leave out --vectors": {"teachers": "gold", "vectors": "sample"},
         "or its teachers": {"out": tmp_path / "taught", "settings": tiny(), "teachers": "gold"},
     }.items():
@@ -119,6 +120,12 @@ def test_what_cannot_teach_is_refused(tmp_path, tiny, span, text):
 def test_a_full_lean_turns_a_models_trees_into_branching_ones(tmp_path, tiny, text, lean, shape):
     model = parser.train(text, tmp_path, settings=tiny())
     gathered = gather_text(text, [], None, tiny())
-    lessons = gather_lessons([model], gathered, dev=False, device="cpu", lean=lean)
+    lessons = gather_lessons([model], gathered, tiny(teacher_lean=lean), "cpu")
     for sentence, spans in lessons.spans.items():
         assert set(spans) == {phrase[1:] for phrase in shape(sentence.words).phrases}
+
+
+def test_gold_trees_are_supervision_under_any_name(tmp_path, tiny, text):
+    assert parser.train(
+        text, tmp_path, settings=tiny(), teachers=[[s.tree for s in text]]
+    ).supervised
