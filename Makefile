@@ -50,4 +50,4 @@ gpu-check:
 	$(PYTHON) -m benchmarks.gpu --device $(DEVICE) --wheels $(WHEELS)
 
 bench: install
-	$(BIN)/python -m benchmarks --device $(DEVICE)
+	$(BIN)/python -m benchmarks --device $(DEVICE) $(if $(filter cpu,$(DEVICE)),--out results/benchmarks.json)

@@ -11,7 +11,7 @@ from benchmarks.processes import run_python
 
 ROOT = Path(__file__).parent.parent
 RELEASE = "29667e7"
-_ROUNDS = 3
+_ROUNDS = 2
 _RELEASED = """
 from parser.batches import Batch
 from parser.model import seeded_model

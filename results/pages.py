@@ -10,6 +10,7 @@ import jinja2
 import pandas as pd
 
 from reports import render_table
+from results.signatures import signatures
 from results.studies import FOLDER, Study
 
 ROOT = FOLDER.parent
@@ -37,7 +38,7 @@ def table(rows: Any, headings: Mapping[str, str] | None = None, **equal: object)
 def _names() -> dict[str, Any]:
     files = {file.stem: json.loads(file.read_bytes()) for file in FOLDER.glob("*.json")}
     studies = {file.parent.name: Study(file.parent) for file in FOLDER.glob("*/results.json")}
-    return files | studies | {"table": table}
+    return files | studies | {"table": table, "signatures": signatures}
 
 
 def filled(text: str) -> str:

@@ -6,7 +6,12 @@ from reports.items.item import Results
 from results.studies import FOLDER, Study
 
 #: A picture's name, with its study and the stem of the report's item.
-PICTURES: dict[str, tuple[str, str]] = {}
+PICTURES = {
+    "grounded": ("grounded", "figure-1"),
+    "recipe": ("recipe", "monitor"),
+    "genres": ("open", "figure-5"),
+    "predictors": ("open", "predictors"),
+}
 
 
 def draw() -> None:

@@ -1,6 +1,7 @@
 """A study's results as they are kept here, and the figures that the docs take from them."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,14 +14,15 @@ FOLDER = Path(__file__).parent
 # The other tables are large, or quote corpora that may not be passed on.
 _KEPT = {"systems", "targets", "scores", "runs", "overlap", "domains", "correlations", "compare"}
 _KEPT |= {"training", "monitor", "forecast", "published", "provenance"}
+_FOLDERS = re.compile(r'(?<=[" ])/(?:[\w.-]+/)+')  # a file keeps only its own name
 PERM = "PERM of "
+OVERLAP = "lexical_rule_instance_rate"
 
 
 def keep(name: str, source: Path) -> None:
     """Store a study's scores, a row a line. ``analysis report`` can draw them."""
-    document = json.loads(
-        (source / "results.json").read_bytes(), parse_float=lambda text: float(f"{float(text):.6g}")
-    )
+    text = _FOLDERS.sub("", (source / "results.json").read_text(encoding="utf-8"))
+    document = json.loads(text, parse_float=lambda number: float(f"{float(number):.6g}"))
     if document["about"]["failures"]:
         raise SystemExit(f"Some jobs in {source} failed. Run the study again.")
     for key, table in document["tables"].items():
@@ -50,6 +52,9 @@ class Study:
     def f1(self, system: str, target: str) -> float:
         return self.score(system, target)["sentence_f1"]
 
+    def gain(self, system: str, other: str, target: str) -> float:
+        return self.f1(system, target) - self.f1(other, target)
+
     def scores(
         self, systems: Sequence[str], targets: Sequence[str] = (), labels: str = ""
     ) -> pd.DataFrame:
@@ -73,6 +78,37 @@ class Study:
     def last_epoch(self, system: str, column: str) -> float:
         """The mean over seeds."""
         return self.rows("training", system=system).groupby("seed")[column].last().mean()
+
+    def costs(self, systems: Sequence[str], target: str) -> pd.DataFrame:
+        """S-F1 beside the time and the dev perplexity of training."""
+        return self.scores(systems, [target]).assign(
+            minutes=list(map(self.minutes, systems)),
+            perplexity=[self.last_epoch(each, "dev_perplexity") for each in systems],
+        )
+
+    def rho(self, system: str, factor: str = OVERLAP, column: str = "rho") -> str:
+        return f"{self.row('correlations', system=system, factor=factor)[column]:.2f}".replace(
+            "-", "−"
+        )
+
+    def correlations(self, systems: Sequence[str]) -> pd.DataFrame:
+        """ρ with overlap, plain and partial, each with its interval and p; then two others."""
+
+        def in_full(system: str, kind: str) -> str:
+            rho, low, high = (self.rho(system, column=kind + c) for c in ("rho", "low", "high"))
+            p = self.row("correlations", system=system, factor=OVERLAP)[f"{kind}p_value"]
+            return f"{rho} ({low} to {high}), p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
+
+        return pd.DataFrame(
+            {
+                "system": system,
+                "overlap": in_full(system, ""),
+                "overlap, length partialled out": in_full(system, "partial_"),
+                "unknown tokens": self.rho(system, "unknown_token_rate"),
+                "mean length": self.rho(system, "mean_length"),
+            }
+            for system in systems
+        )
 
     def ahead(self, system: str, other: str) -> int:
         """In how many of the correlated domains one system beats another."""

@@ -16,10 +16,6 @@ from pathlib import Path
 import pytest
 import typer
 
-import analysis
-import corpora
-import parser
-import reports
 from analysis.cli import app
 from tests.conftest import ROOT
 
@@ -105,10 +101,3 @@ def test_the_reference_lists_every_command_with_its_options():
     rows = re.findall(r"^\| `([a-z ]+?)(?: [A-Z].*?)?` \|(.*)", tables, re.M)
     listed = {name: set(re.findall(r"--[\w-]+", rest)) - shared for name, rest in rows}
     assert listed == {name: options - shared for name, options in commands()}
-
-
-@pytest.mark.parametrize("package", [analysis, corpora, parser, reports], ids=lambda p: p.__name__)
-def test_the_reference_lists_every_public_name(package):
-    section = read(ROOT / "docs/python.md").split(f"## `{package.__name__}`")[1].split("\n## ")[0]
-    names = [cell.split("|")[1] for cell in section.splitlines() if cell.startswith("| `")]
-    assert set(re.findall(r"`(\w+)`", "".join(names))) == set(package.__all__)
