@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from corpora.support.devices import rounds_to_bfloat16
 from parser.chart.backends import usable
 
 
@@ -18,6 +19,9 @@ class _Unroll(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, rows: list[int]) -> Tensor:
         size = weight.shape[2]
+        # With a few rows, a step's time is that of reading the weights, which rounding halves.
+        rounded = weight.is_cpu and rounds_to_bfloat16(weight.device)
+        weight = weight.bfloat16() if rounded else weight
         gates = inputs.clone()  # [direction, Σ rows, (input, forget, output, candidate)]
         states, cells = inputs.new_empty(2, *inputs.shape[:2], size)
         previous = None
@@ -25,7 +29,9 @@ class _Unroll(torch.autograd.Function):
             *(x.split(rows, 1) for x in (gates, states, cells)), strict=True
         ):
             count = gate.shape[1]
-            if previous:
+            if previous and rounded:
+                gate += previous[0][:, :count].bfloat16() @ weight.mT
+            elif previous:
                 # For a few rows, this order is twice as fast as the transposed one.
                 gate += (weight @ previous[0][:, :count].mT).mT
             write, keep, show = gate[..., : 3 * size].sigmoid_().chunk(3, 2)
@@ -65,7 +71,7 @@ class _Unroll(torch.autograd.Function):
             [*zip(*(x.split(rows, 1) for x in parts), strict=True)]
         ):
             if later:
-                state[:, : later[0].shape[1]].add_(later[0] @ weight)
+                state[:, : later[0].shape[1]].add_(later[0].to(weight.dtype) @ weight)
             cell.mul_(state)
             if later:
                 cell[:, : later[0].shape[1]].addcmul_(later[1], later[2])

@@ -1,8 +1,10 @@
 """One update of the weights. On a CUDA device, nothing in it makes the host wait."""
 
 import copy
+import ctypes
 import logging
 import math
+import platform
 from typing import Any
 
 import torch
@@ -14,6 +16,15 @@ from parser.training.objectives import OBJECTIVES, losses
 
 logger = logging.getLogger(__name__)
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands a step's arrays back to the kernel, and faulting them in again slows the next."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in ((_TRIM_THRESHOLD, 512 << 20), (_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(option, size)
+
 
 class Stepper:
     """Adam with clipping, an optional running average of the weights, and optional CUDA graphs."""
@@ -21,6 +32,7 @@ class Stepper:
     def __init__(self, model: Model) -> None:
         settings, device = model.settings, model.device
         self.model = model
+        _keep_freed_memory()
         self.averaged = copy.deepcopy(model) if settings.average_decay else model
         graphed = settings.cuda_graphs and device.type == "cuda"
         # On MPS, fused Adam neither scales gradients nor skips a step.
