@@ -5,35 +5,38 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from corpora import Corpus, InputError, TextEncoder, file_fingerprint
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_json
+from corpora.support.devices import fast_products
 from corpora.support.digests import digest
 from corpora.support.errors import check_version, located
 from parser import checkpoint
 from parser.inference.parsing import Parser, load
 from parser.presets import resolve_settings
 from parser.settings import Settings
+from parser.training.branching import branches_right, is_head_final
 from parser.training.runs import several, train
-from parser.training.teachers import load_teacher
-from parser.training.text import Source, bare_corpus, in_language
+from parser.training.teachers import Teacher, label, load_teacher
+from parser.training.text import Source, bare_corpus, gather_text, in_language
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 FOLDER = "stages"
 
-
-#: Each is taught by the one before it.
-STAGES = ("grammar", "span", "self-taught", "final")
+# A grammar's errors depend on its seed, so several of them teach the first span parser.
+GRAMMARS = ("grammar", "grammar-2", "grammar-3")
+STAGES = (*GRAMMARS, "span", "self-taught", "self-taught-2", "self-taught-3", "final")
 # A head that is trained briefly keeps what its teacher does regularly, and misses its errors.
 _BRIEFLY = {"learning_rate": 1e-3, "dropout": 0.5, "boundary_size": 48}
 # Each stage sees about so many sentences, so a short text is repeated and a long one sampled. With
 # more, the grammar drifts further from its teacher, and a head learns more of the grammar's errors.
-_SENTENCES, _MOST_EPOCHS = 30_000, 20
+_SENTENCES, _MOST_EPOCHS = 30_000, 10
 _LEAN = 0.4
 
 
@@ -67,9 +70,9 @@ def adapt(
     changes = {**(overrides or {}), **({"encoder": encoder} if encoder else {})}
     corpus = bare_corpus([in_language(each, origin.language) for each in several(text)])
     epochs = min(max(round(_SENTENCES / (len(corpus) or 1)), 1), _MOST_EPOCHS)
-    recipes = stage_settings({"epochs": epochs, **changes}, origin.encoder)
+    grammar, head = stage_settings({"epochs": epochs, **changes}, origin.encoder)
     # A wrong encoder is refused now, and not after the first stage.
-    TextEncoder(str(recipes["final"].encoder), recipes["final"].encoder_layer, device=device)
+    TextEncoder(str(head.encoder), head.encoder_layer, device=device)
     inputs = {
         "model": checkpoint.checksum(weights.state_dict()),
         "text": digest([(each.words, each.punctuation) for each in corpus]),
@@ -84,23 +87,39 @@ def adapt(
         logger.info(
             "Using %s of the %s sentences, evenly spaced", f"{len(part):,}", f"{len(corpus):,}"
         )
-    places = [start, *(folder / FOLDER / name for name in STAGES[:-1]), folder]
-    for number, name in enumerate(STAGES, 1):
-        began, place, settings = time.monotonic(), places[number], recipes[name]
-        title = f"Stage {number} of {len(STAGES)}, {name}"
+    splits = gather_text(part, (), None, head)
+    first = load_teacher(start, device, vectors)
+    lean, teaches = _side(first, part, changes.get("teacher_lean"))
+
+    @cache
+    def first_trees() -> list[Teacher]:
+        with fast_products(head.fast_products):
+            return [label(start.name, first, [splits.train, splits.dev])] if teaches else []
+
+    places = {name: folder / FOLDER / name for name in STAGES} | {STAGES[-1]: folder}
+    for number, (name, place) in enumerate(places.items()):
+        began, title = time.monotonic(), f"Stage {number + 1} of {len(STAGES)}, {name}"
         if (place / checkpoint.MANIFEST).exists() and checkpoint.read_manifest(place).finished:
             logger.info("%s: done earlier", title)
             continue
-        teacher = load_teacher(places[number - 1], device, vectors)
-        if name == "span" and "teacher_lean" not in changes:
-            settings = settings.model_copy(update={"teacher_lean": _lean_of(teacher, corpus)})
+        if name in GRAMMARS:
+            settings, teachers = grammar, first_trees()
+        elif name == "span":
+            settings = head.model_copy(update={"teacher_lean": lean})
+            teachers = [places[each] for each in GRAMMARS]
+            # A first parser with an encoder is no worse than the grammars, so it has half the say.
+            teachers += len(GRAMMARS) * first_trees() if origin.encoder else []
+        else:
+            settings, teachers = head, [places[STAGES[number - 1]]]
         train(
             part,
             place,
             settings=settings,
             vectors=None if settings.encoder else vectors,
-            teachers=[teacher],
-            seed=seed,
+            teachers=[
+                load_teacher(t, device, vectors) if isinstance(t, Path) else t for t in teachers
+            ],
+            seed=seed + 1_000 * number,
             device=device,
             resume=True,
         )
@@ -110,38 +129,35 @@ def adapt(
 
 def stage_settings(
     changes: Mapping[str, Any], encoder: checkpoint.EncoderRecord | None = None
-) -> dict[str, Settings]:
-    """Each stage's settings. ``encoder`` is the first model's."""
+) -> tuple[Settings, Settings]:
+    """The settings of the grammars and of the span parsers. ``encoder`` is the first model's."""
     for key in {"model", "preset"} & changes.keys():
         raise InputError(f"Each stage of adapt has its own {key}. Leave that setting out.")
     encoder = None if "encoder" in changes else encoder
     kept = {"encoder": encoder.name, "encoder_layer": encoder.layer} if encoder else {}
-    leaning, upright = {**_BRIEFLY, **kept, **changes}, {"teacher_lean": 0}
-    grammar = resolve_settings(
-        "n-pcfg", "guided", overrides={**changes, **upright, "encoder": None}
-    )
-    later = resolve_settings("span", overrides=leaning | upright)
-    return dict(
-        zip(
-            STAGES,
-            (grammar, resolve_settings("span", overrides=leaning), later, later),
-            strict=True,
-        )
-    )
+    grammar = resolve_settings("n-pcfg", "guided", overrides={**changes, "encoder": None})
+    head = resolve_settings("span", overrides={**_BRIEFLY, **kept, **changes})
+    upright = {"teacher_lean": 0.0}
+    return grammar.model_copy(update=upright), head.model_copy(update=upright)
+
+
+def _side(first: Parser, corpus: Corpus, lean: float | None) -> tuple[float, bool]:
+    """How the grammars' trees are to lean, and whether the first parser branches that way."""
+    rightwards = branches_right(first, _sample(corpus, 500))
+    if lean is None:
+        lean = _LEAN if rightwards and not is_head_final(corpus) else -_LEAN
+    teaches = not lean or (lean > 0) == rightwards
+    if lean:
+        logger.info("The text is taken to branch to the %s", "right" if lean > 0 else "left")
+    if not teaches:
+        logger.info("The first parser branches the other way, so the grammars learn without it")
+    return float(lean), teaches
 
 
 def _sample(corpus: Corpus, size: int) -> Corpus:
     """Evenly spaced sentences, so that all stages and seeds share their encoder states."""
     size = min(size, len(corpus))
     return replace(corpus, sentences=tuple(corpus[k * len(corpus) // size] for k in range(size)))
-
-
-def _lean_of(grammar: Parser, corpus: Corpus) -> float:
-    """To the right if more of the grammar's phrases end their sentence than start it."""
-    tables = grammar.span_probabilities(_sample(corpus, 500))
-    rightwards = sum(table[:, -1].sum() - table[0].sum() for table in tables) >= 0
-    logger.info("The grammar branches to the %s", "right" if rightwards else "left")
-    return _LEAN if rightwards else -_LEAN
 
 
 def _claim(folder: Path, inputs: Mapping[str, Any]) -> None:

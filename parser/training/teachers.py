@@ -28,7 +28,7 @@ class Labelling(NamedTuple):
     supervised: bool = False
 
 
-Teacher = str | Path | Parser | Sequence[Tree]
+Teacher = str | Path | Parser | Sequence[Tree] | Labelling
 
 
 class Lessons(NamedTuple):
@@ -53,11 +53,13 @@ def gather_lessons(
     )
     labellings = []
     for each in teachers:
-        if isinstance(each, Parser):
-            labellings.append(_by_model(each.settings.model, each, groups, lean))
+        if isinstance(each, Labelling):
+            labellings.append(each)
+        elif isinstance(each, Parser):
+            labellings.append(label(each.settings.model, each, groups, lean))
         elif isinstance(each, str | Path) and each != GOLD and checkpoint.locate(each).is_dir():
             model = load_teacher(each, device, vectors)
-            labellings.append(_by_model(Path(each).name, model, groups, lean))
+            labellings.append(label(Path(each).name, model, groups, lean))
         elif lean:
             raise InputError("teacher_lean needs probabilities, so each teacher must be a model.")
         else:
@@ -84,7 +86,7 @@ def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) ->
     return load(folder, device=device, vectors=vectors if same else None)
 
 
-def _by_model(name: str, model: Parser, groups: Sequence[list[Sentence]], lean: float) -> Labelling:
+def label(name: str, model: Parser, groups: Sequence[list[Sentence]], lean: float = 0) -> Labelling:
     """A model's trees. Each group is parsed by itself, so that its encoder states are reused."""
     trees: dict[Sentence, Tree] = {}
     for group in groups:

@@ -11,12 +11,15 @@ import pytest
 import corpora
 import parser
 from corpora import InputError
+from parser.checkpoint import read_manifest
 from parser.training.adapting import STAGES
+from parser.training.branching import is_head_final
 from tests.analysis.trees import left_branching
 from tests.parser.training.test_training import SIGNALLED_RUN, weights
 
 TEXT = ["sample/email:all", "sample/news:all"]
 SMALL = {"nonterminals": 4, "preterminals": 6, "symbol_size": 16, "epochs": 2}
+ONCE = {"epochs": 1}
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +102,19 @@ def test_a_mistake_is_refused_before_any_stage(tmp_path, start, encoder):
         with pytest.raises(InputError, match=message):
             parser.adapt(start, TEXT, tmp_path / "out", **{"encoder": encoder} | change)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_parser_that_branches_the_wrong_way_teaches_no_grammar(tmp_path, encoder):
+    ahead = corpora.load("sample/captions:dev")
+    mirrored = corpora.load([each.words[::-1] for each in ahead])
+    assert [is_head_final(each) for each in (ahead, mirrored)] == [False, True]
+
+    parser.adapt("english", mirrored, tmp_path / "a", encoder=encoder, overrides=SMALL | ONCE)
+    parser.adapt("english", ahead[:40], tmp_path / "b", encoder=encoder, overrides=SMALL | ONCE)
+    left, right = (
+        [read_manifest(tmp_path / name / "stages" / stage) for stage in ("grammar", "span")]
+        for name in "ab"
+    )
+    assert [each.teachers for each in left] == [(), ("n-pcfg",) * 3]
+    assert [each.teachers for each in right] == [("english",), ("n-pcfg",) * 3 + ("english",) * 3]
+    assert (left[1].settings.teacher_lean, right[1].settings.teacher_lean) == (-0.4, 0.4)
