@@ -52,6 +52,10 @@ class Study:
     def f1(self, system: str, target: str) -> float:
         return self.score(system, target)["sentence_f1"]
 
+    def seed(self, system: str, target: str, seed: int) -> float:
+        place = {"target": target, "genre": "all", "default": True, "perm": False}
+        return self.row("runs", system=system, seed=seed, **place)["sentence_f1"]
+
     def gain(self, system: str, other: str, target: str) -> float:
         return self.f1(system, target) - self.f1(other, target)
 

@@ -31,7 +31,7 @@ Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open
 def parse(
     model: Annotated[
         list[Path] | None,
-        Option(metavar="DIR", help="A trained or bundled model. Several vote."),
+        Option(metavar="DIR", help="A trained model, english or multilingual. Several vote."),
     ] = None,
     input: Annotated[
         str, Option(metavar="CORPUS", help="A corpus, a text file, or - for standard input.")

@@ -96,7 +96,7 @@ def train(
 
 
 def adapt(
-    model: Annotated[str, Option(metavar="DIR", help="The trained model to start from.")],
+    model: Annotated[str, Option(metavar="DIR", help="A trained model, english or multilingual.")],
     text: Annotated[
         list[str], Option(metavar="CORPUS", help="The new text; it needs no trees. Repeatable.")
     ],

@@ -15,7 +15,12 @@ def to_tree(words: Sequence[str], labels: NDArray[np.int64]) -> Tree:
         f"T-{tag}" if tag >= 0 else NO_LABEL for tag in labels.diagonal(1)[: len(words)].tolist()
     )
     spans = np.argwhere(labels >= 0).tolist()
-    phrases = [Phrase(f"NT-{labels[i, j]}", i, j) for i, j in spans if j - i > 1]
+    has_symbols = NO_LABEL not in tags
+    phrases = [
+        Phrase(f"NT-{labels[i, j]}" if has_symbols else NO_LABEL, i, j)
+        for i, j in spans
+        if j - i > 1
+    ]
     return Tree(tuple(words), tags, in_closing_order(phrases))
 
 

@@ -306,7 +306,7 @@ def _penalised(batch: Batch, sentences: list[Sentence], penalty: float) -> Batch
 
 
 def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None = None) -> Parser:
-    """The model in ``folder``, or the bundled one of that name, on ``device``.
+    """The model in ``folder``, or the bundled ``english`` or ``multilingual``, on ``device``.
 
     ``vectors`` is its vector file, if that has moved.
     """

@@ -1,0 +1,50 @@
+"""Rebuild the bundled parsers ``english`` and ``multilingual``. Run it again to go on after a stop.
+
+``english`` is the first seed of english.toml, whose inputs this needs. Each seed of it teaches a
+seed of ``multilingual``. The first is bundled, and the others go to DATA, for languages.toml.
+"""
+
+import argparse
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import analysis
+import corpora
+import parser
+from analysis.logs import logging_to_stderr
+from parser.checkpoint import BUNDLED, WEIGHTS, read_manifest, write_manifest
+
+STUDY = Path(__file__).with_name("english.toml")
+ENCODER = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layer": 6}
+EVERY = 9  # a ninth of the text is about 8,000 sentences
+
+
+def publish(model: Path, folder: Path) -> None:
+    """Copy a model, with its text named by its corpora and not by their paths."""
+    folder.mkdir(parents=True, exist_ok=True)
+    manifest = read_manifest(model)
+    manifest.data.corpus = "GMB + MASC + COCO"
+    write_manifest(folder, manifest)
+    shutil.copyfile(model / WEIGHTS, folder / WEIGHTS)
+
+
+def rebuild(data: Path, out: Path) -> None:
+    training = analysis.run_study(STUDY, out, data=data).tables["training"]
+    jobs = training.query("system == 'english'").groupby("seed")["job"].first()
+    parts = [corpora.load(each) for each in (data / "gmb.txt", "masc:all", "coco:train")]
+    text = replace(parts[0], sentences=tuple(s for part in parts for s in part)[::EVERY])
+    settings = parser.resolve_settings("span", overrides=ENCODER)
+    for seed, job in jobs.items():
+        english, taught = out / "jobs" / job / "model", out / f"multilingual-{seed}"
+        parser.train(text, taught, settings=settings, teachers=[english], seed=seed, resume=True)
+        publish(taught, data / taught.name if seed else BUNDLED / "multilingual")
+    publish(out / "jobs" / jobs[0] / "model", BUNDLED / "english")
+
+
+if __name__ == "__main__":
+    reader = argparse.ArgumentParser("python -m studies.bundle", description=__doc__)
+    reader.add_argument("--data", type=Path, required=True)
+    reader.add_argument("--out", type=Path, required=True)
+    with logging_to_stderr():
+        rebuild(**vars(reader.parse_args()))

@@ -1,0 +1,40 @@
+"""The parsers in the package, with their real encoders from the hub."""
+
+import io
+from pathlib import Path
+
+import pytest
+
+import corpora
+import parser
+from parser.checkpoint import BUNDLED, read_manifest
+
+
+@pytest.mark.parametrize("name", ["english", "multilingual"])
+def test_each_is_small_unsupervised_and_names_no_path(name):
+    assert sum(file.stat().st_size for file in (BUNDLED / name).iterdir()) <= 3_000_000
+    manifest = read_manifest(BUNDLED / name)
+    assert (manifest.finished, manifest.supervised) == (True, False)
+    assert "/" not in manifest.data.corpus + "".join(manifest.teachers)
+    assert len(manifest.encoder.revision) == 40
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("english", "The old dog slept in the garden."),
+        ("multilingual", "Le vieux chien dort dans le jardin."),
+    ],
+)
+def test_each_finds_the_phrases_of_a_sentence(name, sentence, run, monkeypatch):
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(sentence.encode())))
+    )
+    tree = corpora.read_brackets(run("parse", "--model", name).out)
+    assert {(0, 3), (3, 7), (4, 7), (5, 7)} <= {phrase[1:] for phrase in tree.phrases}
+
+
+def test_a_local_folder_wins(tmp_path, monkeypatch, tiny):
+    monkeypatch.chdir(tmp_path)
+    parser.train("sample/news", Path("english"), settings=tiny())
+    assert parser.load("english").settings.encoder is None
