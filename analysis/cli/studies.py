@@ -9,14 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import analysis
+import corpora
 import reports
 from analysis.cli.options import Device
 from analysis.cli.output import Format, FormatOption, print_frame, print_frames
+from corpora.support.errors import InputError
+from corpora.support.extras import require_extra
 
 if TYPE_CHECKING:
     from analysis import StudyResults
 
 logger = logging.getLogger(__name__)
+
+_FREE = ("wsj-sample", "mctb", "indonesian", "flickr", "glove-100")
 
 
 def study(
@@ -72,14 +77,33 @@ def report(
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("demo"),
+    real: Annotated[
+        bool,
+        typer.Option("--real", help="Fetch free corpora, and try the bundled parsers on them."),
+    ] = False,
     device: Device = "cpu",
 ) -> None:
-    """The whole study on the bundled sample, ending in a report."""
-    with resources.as_file(resources.files("analysis.study") / "demo.toml") as file:
-        results = analysis.run_study(file, out, device=device)
+    """A whole study, ending in a report: on the bundled sample, or on real text."""
+    if real:
+        require_extra("encoders")
+        _fetch_what_is_free()
+    name = "real.toml" if real else "demo.toml"
+    with resources.as_file(resources.files("analysis.study") / name) as file:
+        results = analysis.run_study(file, out, device=device, skip_missing=real)
+    if results.tables["scores"].empty:
+        raise InputError("No treebank could be fetched. Try again, or leave out --real.")
     _print_summary(results, Format.table)
     _write_report(results, out / "report")
     _exit_if_failed(results)
+
+
+def _fetch_what_is_free() -> None:
+    for source in _FREE:
+        try:
+            if not corpora.registered_name(source):
+                corpora.fetch(source)
+        except InputError as error:
+            logger.warning("Going on without %s. %s", source, error)
 
 
 def _print_summary(results: "StudyResults", format: Format) -> None:

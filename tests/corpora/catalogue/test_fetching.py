@@ -162,3 +162,16 @@ def test_failures_register_nothing(publish, run, write):
         result = run("corpus", "fetch", source)
         assert (result.status, message in result.err) == (2, True), result.err
     assert corpora.list_corpora()["name"].tolist() == ["sample", "flickr"]
+
+
+def test_the_real_demo_runs_on_what_it_can_fetch(publish, run, tmp_path):
+    nothing = run("demo", "--real", "--out", tmp_path / "demo")
+    assert (nothing.status, "No treebank could be fetched" in nothing.err) == (2, True)
+
+    tree = "(S (NP (DT The) (JJ old) (NN dog)) (VP (VBD chased) (NP (DT a) (NN cat))) (. .))\n"
+    publish("wsj-sample", {"treebank/wsj_0001.mrg": tree})
+    some = run("demo", "--real", "--out", tmp_path / "demo")
+    assert some.status == 0, some.err
+    assert "Going on without mctb" in some.err
+    assert re.search(r"WSJ sample +english +100.00 +100.00", some.out)
+    assert (tmp_path / "demo" / "report" / "index.html").is_file()
