@@ -5,6 +5,8 @@ a download, a licence or a cluster, so only their options are checked. A ``text`
 the block before it prints: its lines must stand in that output, in order and with none between.
 Standard error counts as coming first.
 In it ``…`` stands for any text, and on a line of its own for any lines.
+``corpus fetch`` registers the copy in the real data instead. What follows it rests on a text
+encoder, whose last bits depend on the processor, so there a figure may be a little off.
 """
 
 import os
@@ -20,6 +22,8 @@ from analysis.cli import app
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COPIES = {"flickr": "flickr30k", "brown": "brown-tagged", "mctb": "mctb"}
+FIGURE = r"\d+\.\d+"
 
 
 def read(page):
@@ -43,33 +47,45 @@ def commands(group=None, prefix=""):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "bash", "python")], ids=Path.name.fget
 )
-def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
+def test_the_examples_run_and_print_what_the_page_shows(
+    page, tmp_path, monkeypatch, capsys, request
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    namespace, printed = {}, ""
+    namespace, printed, slack = {}, "", 0
     for language, code in blocks(page, "bash", "python", "text"):
         if language == "text":
-            assert shows(code, printed), f"The page shows\n{code}\nbut the output is\n{printed}"
+            assert shows(code, printed, slack), f"The page shows\n{code}\nbut it prints\n{printed}"
         elif language == "python":
             exec(code, namespace)
             printed = capsys.readouterr().out
         else:
+            for name in re.findall(r"corpus fetch (\w+)", code):
+                copy, slack = request.getfixturevalue("data") / COPIES[name], 0.5
+                code = code.replace(f"fetch {name}", f"add {name} '{copy}'")
             shell = ["bash", "-euo", "pipefail", "-c", code]
             done = subprocess.run(shell, capture_output=True, encoding="utf-8")
             assert done.returncode == 0, f"{code}\n{done.stderr}"
             printed = done.stderr + done.stdout
 
 
-def shows(block, printed):
+def shows(block, printed, slack=0):
+    figures = re.findall(FIGURE, block) if slack else []
     lines = (".*".join(map(re.escape, line.split("…"))) for line in block.splitlines())
     pattern = "".join(r"(?:.*\n)*?" if line == ".*" else rf"{line} *\n" for line in lines)
-    return bool(re.search(f"^{pattern}", printed, re.MULTILINE))
+    for figure in figures:
+        pattern = pattern.replace(re.escape(figure), f"({FIGURE})", 1)
+    match = re.search(f"^{pattern}", printed, re.MULTILINE)
+    found = zip(figures, match.groups(), strict=True) if match else ()
+    return bool(match) and all(abs(float(a) - float(b)) <= slack for a, b in found)
 
 
 def test_a_block_must_match_its_output():
     assert shows("b …\n…\ne\n", "a\nb 1.5\nc\nd\ne\nf\n")
     assert not shows("b 1.6\n", "b 1.5\n")
     assert not shows("b 1\n", "b 1.5\n")
+    assert shows("b 1.6 1.5\n", "b 1.5 1.6\n", slack=0.2)
+    assert not shows("b 1.6\n", "b 1.9\n", slack=0.2)
     assert not shows("a\nc\n", "a\nb\nc\n")
 
 
