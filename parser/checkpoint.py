@@ -65,13 +65,11 @@ class Manifest(BaseModel):
     language: Language = Language()
 
 
-def locate(model: str | Path) -> Path:
-    """A model's folder. A bundled parser's name means that parser, unless a folder here has it."""
+def locate(model: str | Path, base: Path = Path()) -> Path:
+    """A model's folder. A bundled parser's name means it, unless a model in ``base`` has that."""
     path = Path(model).expanduser()
-    bundled = BUNDLED / path.name
-    return (
-        bundled if path.parts == (path.name,) and bundled.is_dir() and not path.is_dir() else path
-    )
+    is_bundled = path.parts == (path.name,) and (BUNDLED / path / MANIFEST).is_file()
+    return BUNDLED / path if is_bundled and not (base / path / MANIFEST).exists() else path
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -20,11 +20,12 @@ ENCODER = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layer": 6}
 EVERY = 9  # a ninth of the text is about 8,000 sentences
 
 
-def publish(model: Path, folder: Path) -> None:
+def publish(model: Path, folder: Path, tokeniser: str) -> None:
     """Copy a model, with its text named by its corpora and not by their paths."""
     folder.mkdir(parents=True, exist_ok=True)
     manifest = read_manifest(model)
     manifest.data.corpus = "GMB + MASC + COCO"
+    manifest.language = replace(manifest.language, tokeniser=tokeniser)
     write_manifest(folder, manifest)
     shutil.copyfile(model / WEIGHTS, folder / WEIGHTS)
 
@@ -38,8 +39,8 @@ def rebuild(data: Path, out: Path) -> None:
     for seed, job in jobs.items():
         english, taught = out / "jobs" / job / "model", out / f"multilingual-{seed}"
         parser.train(text, taught, settings=settings, teachers=[english], seed=seed, resume=True)
-        publish(taught, data / taught.name if seed else BUNDLED / "multilingual")
-    publish(out / "jobs" / jobs[0] / "model", BUNDLED / "english")
+        publish(taught, data / taught.name if seed else BUNDLED / "multilingual", "general")
+    publish(out / "jobs" / jobs[0] / "model", BUNDLED / "english", corpora.Language().tokeniser)
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ class Locator:
         """A model's folder, or else the bundled parser or the file of trees of that name."""
         from parser.checkpoint import locate
 
-        return self.file(name if (self.base / name).is_dir() else str(locate(name)))
+        return self.file(str(locate(name, self.base)))
 
 
 def _check_genres(data: Data) -> None:

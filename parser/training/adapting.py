@@ -65,6 +65,8 @@ def adapt(
         device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
     """
     start, folder = checkpoint.locate(model), Path(out)
+    if Path(model).resolve() == folder.resolve():
+        raise located(folder, None, "the first model has this name", "Give another --out")
     origin, weights = checkpoint.read_model(start)
     vectors = vectors or (origin.vectors.path if origin.vectors else None)
     changes = {**(overrides or {}), **({"encoder": encoder} if encoder else {})}
@@ -80,16 +82,15 @@ def adapt(
         "settings": digest(sorted(changes.items())),
         "seed": seed,
     }
-    _claim(folder, inputs)
-
     part = _sample(corpus, _SENTENCES)
     if len(part) < len(corpus):
         logger.info(
             "Using %s of the %s sentences, evenly spaced", f"{len(part):,}", f"{len(corpus):,}"
         )
     splits = gather_text(part, (), None, head)
+    _claim(folder, inputs)
     first = load_teacher(start, device, vectors)
-    lean, teaches = _side(first, part, changes.get("teacher_lean"))
+    lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
 
     @cache
     def first_trees() -> list[Teacher]:
@@ -141,17 +142,23 @@ def stage_settings(
     return grammar.model_copy(update=upright), head.model_copy(update=upright)
 
 
-def _side(first: Parser, corpus: Corpus, lean: float | None) -> tuple[float, bool]:
+def _side(first: Parser, corpus: Corpus, head: Settings, given: Any) -> tuple[float, bool]:
     """How the grammars' trees are to lean, and whether the first parser branches that way."""
     rightwards = branches_right(first, _sample(corpus, 500))
-    if lean is None:
-        lean = _LEAN if rightwards and not is_head_final(corpus) else -_LEAN
+    lean = (_LEAN if rightwards else -_LEAN) if given is None else float(given)
+    # English recipes and logs can look head-final too, but the default encoder is for English.
+    is_english = head.encoder == resolve_settings("span").encoder
+    if given is None and rightwards and not is_english and is_head_final(corpus):
+        lean = -_LEAN
+        logger.warning(
+            "The text's sentences end in its commonest words, so it is taken as head-final. "
+            "If that is wrong, add --set teacher_lean=%s and give another --out.",
+            _LEAN,
+        )
     teaches = not lean or (lean > 0) == rightwards
-    if lean:
-        logger.info("The text is taken to branch to the %s", "right" if lean > 0 else "left")
     if not teaches:
         logger.info("The first parser branches the other way, so the grammars learn without it")
-    return float(lean), teaches
+    return lean, teaches
 
 
 def _sample(corpus: Corpus, size: int) -> Corpus:

@@ -7,6 +7,7 @@ import pytest
 
 import corpora
 import parser
+from analysis.study.data import Locator
 from parser.checkpoint import BUNDLED, read_manifest
 
 
@@ -34,7 +35,15 @@ def test_each_finds_the_phrases_of_a_sentence(name, sentence, run, monkeypatch):
     assert {(0, 3), (3, 7), (4, 7), (5, 7)} <= {phrase[1:] for phrase in tree.phrases}
 
 
-def test_a_local_folder_wins(tmp_path, monkeypatch, tiny):
+def test_a_local_model_wins(tmp_path, monkeypatch, tiny):
     monkeypatch.chdir(tmp_path)
-    parser.train("sample/news", Path("english"), settings=tiny())
+    Path("english").mkdir()
+    assert parser.load("english").settings.encoder
+    parser.train("sample/news", "english", settings=tiny())
     assert parser.load("english").settings.encoder is None
+    assert Locator(tmp_path / "elsewhere").model("english").spec == str(BUNDLED / "english")
+
+
+def test_multilingual_does_not_tokenise_as_english():
+    (tree,) = parser.load("multilingual").parse(["L'homme dort."])
+    assert tree.words == ("L'", "homme", "dort")

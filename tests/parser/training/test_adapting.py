@@ -12,7 +12,7 @@ import corpora
 import parser
 from corpora import InputError
 from parser.checkpoint import read_manifest
-from parser.training.adapting import STAGES
+from parser.training.adapting import STAGES, _side
 from parser.training.branching import is_head_final
 from tests.analysis.trees import left_branching
 from tests.parser.training.test_training import SIGNALLED_RUN, weights
@@ -101,7 +101,11 @@ def test_a_mistake_is_refused_before_any_stage(tmp_path, start, encoder):
     }.items():
         with pytest.raises(InputError, match=message):
             parser.adapt(start, TEXT, tmp_path / "out", **{"encoder": encoder} | change)
+    with pytest.raises(InputError, match="too few sentences"):
+        parser.adapt(start, corpora.load(["Dogs bark"]), tmp_path / "out", encoder=encoder)
     assert not (tmp_path / "out").exists()
+    with pytest.raises(InputError, match="first model has this name"):
+        parser.adapt("english", TEXT, "english")
 
 
 def test_a_parser_that_branches_the_wrong_way_teaches_no_grammar(tmp_path, encoder):
@@ -118,3 +122,12 @@ def test_a_parser_that_branches_the_wrong_way_teaches_no_grammar(tmp_path, encod
     assert [each.teachers for each in left] == [(), ("n-pcfg",) * 3]
     assert [each.teachers for each in right] == [("english",), ("n-pcfg",) * 3 + ("english",) * 3]
     assert (left[1].settings.teacher_lean, right[1].settings.teacher_lean) == (-0.4, 0.4)
+
+
+@pytest.mark.parametrize(("given", "side"), [(None, (0.4, True)), ("-.4", (-0.4, False))])
+def test_english_that_looks_head_final_leans_right_unless_told(given, side):
+    verbs = ["Boil", "Stir", "Bake", "Fry", "Roast", "Steam"]
+    recipes = corpora.load([f"{verb} the potatoes for five minutes" for verb in verbs])
+    assert is_head_final(recipes)
+    english = parser.load("english")
+    assert _side(english, recipes, english.settings, given) == side
