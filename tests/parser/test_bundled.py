@@ -31,7 +31,7 @@ def test_each_finds_the_phrases_of_a_sentence(name, sentence, run, monkeypatch):
     monkeypatch.setattr(
         "sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(sentence.encode())))
     )
-    tree = corpora.read_brackets(run("parse", "--model", name).out)
+    (tree,) = corpora.read_brackets(run("parse", "--model", name).out)
     assert {(0, 3), (3, 7), (4, 7), (5, 7)} <= {phrase[1:] for phrase in tree.phrases}
 
 

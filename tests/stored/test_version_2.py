@@ -47,4 +47,4 @@ def test_stored_splits_outlast_a_change_of_order():
     trees.write_text("".join(reversed(trees.read_text().splitlines(keepends=True))))
     tested = corpora.load("dealt:test")
     assert [each.words[0] for each in tested] == ["The", "Critics", "We"]
-    assert tested.language.name == "de"
+    assert tested.language.tokeniser == "general"

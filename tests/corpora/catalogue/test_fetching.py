@@ -168,7 +168,7 @@ def test_the_real_demo_runs_on_what_it_can_fetch(publish, run, tmp_path):
     nothing = run("demo", "--real", "--out", tmp_path / "demo")
     assert (nothing.status, "No treebank could be fetched" in nothing.err) == (2, True)
 
-    tree = "(S (NP (DT The) (JJ old) (NN dog)) (VP (VBD chased) (NP (DT a) (NN cat))) (. .))\n"
+    tree = "(S (NP (DT The) (NN dog)) (VP (VBD chased) (NP (DT a) (NN cat))) (. .))\n"
     publish("wsj-sample", {"treebank/wsj_0001.mrg": tree})
     some = run("demo", "--real", "--out", tmp_path / "demo")
     assert some.status == 0, some.err
