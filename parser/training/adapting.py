@@ -91,6 +91,11 @@ def adapt(
     _claim(folder, inputs)
     first = load_teacher(start, device, vectors)
     lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
+    if teaches and origin.encoder and epochs > 1:
+        logger.warning(
+            "On so little text, a span parser can come out worse than it was. "
+            "Compare the two on a few gold trees."
+        )
 
     @cache
     def first_trees() -> list[Teacher]:
