@@ -38,5 +38,5 @@ def peak_flops(device: torch.device) -> float:
     """The best rate of a large float32 matrix product, in operations a second."""
     size = 2048 if device.type == "cpu" else 8192
     left, right, out = torch.randn(3, size, size, device=device)
-    best = min(seconds_of(lambda: torch.mm(left, right, out=out), device) for _ in range(8))
+    best = min(seconds_of(lambda: torch.mm(left, right, out=out), device) for _ in range(24))
     return 2 * size**3 / best

@@ -83,6 +83,8 @@ def forecast(
         for each in seeds:
             model = parser.load(each, device=device) if isinstance(each, str | Path) else each
             runs[name].append(model.parse(text, vocabulary=_vocabulary(input), seed=seed))
+            if model.settings.encoder:
+                notes.append(f"{name} uses a pretrained encoder and punctuation.")
             if model.supervised and model.settings.encoder == judge.settings.encoder:
                 notes.append(
                     f"{name} is supervised and has the reference's encoder, which flatters it."
@@ -92,7 +94,7 @@ def forecast(
         max_length = min(max_length or MAX_WORDS, MAX_WORDS)
     scored = input is not None and all(each.tree for each in text)
     test_set = read_test_set(text, runs, CONVENTION, min_length, max_length, scored=scored)
-    test_set = replace(test_set, notes=(*test_set.notes, *notes))
+    test_set = replace(test_set, notes=(*test_set.notes, *dict.fromkeys(notes)))
     systems = system_runs(test_set, baselines, seed)
     tables = judge.span_probabilities(test_set.sentences)
     return forecast_rows(

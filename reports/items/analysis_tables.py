@@ -84,9 +84,10 @@ def domain_correlations(results: Results) -> Iterator[Part]:
         "not corrected for the number of tests."
     )
     table = Table(header, [False] + [True] * 7, blocks)
-    names = rows["system"].map(system_name) + ": " + rows["factor"].map(predictor_name)
+    measured = rows[rows["points"] > 0]  # the study's own notes say why a factor has no rates
+    names = measured["system"].map(system_name) + ": " + measured["factor"].map(predictor_name)
     domains = select(results.table("domains"), system=results.focus, correlated=True)
-    yield Part(table, rows, caption, reasons(rows, names) + vocabulary_note(domains))
+    yield Part(table, rows, caption, reasons(measured, names) + vocabulary_note(domains))
 
 
 def _correlation(test: dict) -> list[Cell]:

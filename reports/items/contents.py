@@ -56,7 +56,7 @@ def _parts(name: str, measure: dict, results: Results) -> Iterator[Part]:
         shown = {target: apply_view({"rows": rows}, **view) for target, rows in targets.items()}
         if frames := {target: frame for target, frame in shown.items() if len(frame)}:
             # Concatenated, so that a column which one target lacks is there for all.
-            whole = pd.concat(frames.values())
+            whole = pd.concat(frames.values()).fillna({"genre": "all"})
             table = from_frame(whole, in_words=True)
             lines = iter(table.blocks[0].rows)
             blocks = [

@@ -85,6 +85,7 @@ def _rivals(results: Results) -> Iterator[str]:
     """Only the strongest rival on each target; the tables have them all."""
     focus, scores = results.focus, results.scores(genre="all").dropna(subset="sentence_f1")
     others = scores[(scores["role"] != "baseline") & (scores["system"] != focus)]
+    others = others[others["target"].isin(_own(results, focus).index)]
     best = others.sort_values("sentence_f1").drop_duplicates("target", keep="last")
     names = " or ".join(best["system"].unique())
     rival = names if others["system"].nunique() == 1 else f"the best other parser, {names},"
