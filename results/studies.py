@@ -53,8 +53,7 @@ class Study:
         return self.score(system, target)["sentence_f1"]
 
     def seed(self, system: str, target: str, seed: int) -> float:
-        place = {"target": target, "genre": "all", "default": True, "perm": False}
-        return self.row("runs", system=system, seed=seed, **place)["sentence_f1"]
+        return self.row("runs", system=system, target=target, genre="all", seed=seed)["sentence_f1"]
 
     def gain(self, system: str, other: str, target: str) -> float:
         return self.f1(system, target) - self.f1(other, target)
