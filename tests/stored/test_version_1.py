@@ -3,21 +3,13 @@
 The trees are model-labelled, and the vectors and features are random numbers.
 """
 
-import shutil
-from pathlib import Path
-
 import pytest
 
 import analysis
 import corpora
 import parser
 
-
-@pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    folder = shutil.copytree(Path(__file__).parent / "version-1", tmp_path / "stored")
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("ANALYSIS_HOME", str(folder / "home"))
+STORED = "version-1"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ The trees are model-labelled.
 """
 
 import logging
-import shutil
 from pathlib import Path
 
 import pytest
@@ -13,12 +12,7 @@ import pytest
 import corpora
 import parser
 
-
-@pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    folder = shutil.copytree(Path(__file__).parent / "version-2", tmp_path / "stored")
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("ANALYSIS_HOME", str(folder / "home"))
+STORED = "version-2"
 
 
 @pytest.mark.parametrize(
