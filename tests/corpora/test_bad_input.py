@@ -27,7 +27,7 @@ GOOD = "(S (NN a) (VB b))\n"
         ("", ": it is empty"),
         ("\n ... \n", ": it is empty, or holds nothing but punctuation"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", ": this is binary data"),
-        (gzip.compress(GOOD.encode() * 50)[:-12], ": the compressed file is damaged"),
+        (gzip.compress(GOOD.encode() * 50, mtime=0)[:-12], ": the compressed file is damaged"),
         ('{"images": [],\n "annotations": [}', ", line 2: this is not valid JSON"),
         ('```json\n{"images": []}\n```', ", line 1: this is not valid JSON"),
         ('{"images": [{"id": 1}], "annotations": []}', ": images[0] has no valid 'file_name'"),

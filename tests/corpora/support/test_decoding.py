@@ -13,7 +13,7 @@ TEXT = "(S\n  (NNP José)\n  (VBZ naps))\n"
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
         *(TEXT.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "latin-1")),
-        gzip.compress(TEXT.encode("utf-16")),
+        gzip.compress(TEXT.encode("utf-16"), mtime=0),
         f"\x1b[32m{TEXT}\x1b[0m".encode(),
     ],
 )
