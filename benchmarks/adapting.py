@@ -2,8 +2,12 @@
 
 import argparse
 import json
+import os
 import tempfile
+from functools import partial
 from pathlib import Path
+from timeit import timeit
+from unittest.mock import patch
 
 from benchmarks.processes import ANALYSIS, run_python
 
@@ -33,7 +37,25 @@ def measure(text: Path) -> dict[str, dict[str, float]]:
     return figures
 
 
+def pipeline(text: Path) -> dict[str, float]:
+    """Sentences a second from spaCy's ``nlp.pipe`` and from ``parse``: the best of three turns."""
+    import spacy
+
+    import parser
+
+    lines = text.read_text(encoding="utf-8").splitlines()[-1000:]
+    model, nlp = parser.load("english", device="cpu"), spacy.blank("en")
+    nlp.add_pipe("pcfg_transfer", config={"device": "cpu"})
+    works = {"parse": model.parse, "spacy": lambda texts: list(nlp.pipe(texts))}
+    speeds = dict.fromkeys(works, 0.0)
+    for name, work in [*works.items()] * 3:
+        with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, ANALYSIS_HOME=home):
+            speeds[name] = max(speeds[name], len(lines) / timeit(partial(work, lines), number=1))
+    return speeds | {"percent": 100 * speeds["spacy"] / speeds["parse"]}
+
+
 if __name__ == "__main__":
     reader = argparse.ArgumentParser("python -m benchmarks.adapting", description=__doc__)
     reader.add_argument("text", type=Path, help="a file with a sentence on each line")
-    print(json.dumps(measure(reader.parse_args().text), indent=1))
+    file = reader.parse_args().text
+    print(json.dumps(measure(file) | {"pipeline": pipeline(file)}, indent=1))

@@ -41,7 +41,6 @@ from .trees.lists import is_tree as is_tree
 from .trees.nltk_trees import from_nltk as from_nltk
 from .trees.nltk_trees import to_nltk as to_nltk
 from .trees.tokenising import as_sentences as as_sentences
-from .trees.tokenising import sentences_from_lines as sentences_from_lines
 from .trees.tree import Phrase as Phrase
 from .trees.tree import Tree as Tree
 from .trees.vocabulary import Vocabulary as Vocabulary

@@ -1,8 +1,9 @@
 from . import chart as chart
 from .families import add_family as add_family
-from .inference.parsing import Parse as Parse
 from .inference.parsing import Parser as Parser
 from .inference.parsing import load as load
+from .inference.phrases import Parse as Parse
+from .inference.phrases import TextPhrase as TextPhrase
 from .inference.transfer import Coverage as Coverage
 from .inference.voting import vote as vote
 from .models.distribution import Distribution as Distribution

@@ -1,4 +1,8 @@
 import os
+import socketserver
+import subprocess
+import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,6 +38,30 @@ def data():
 
 
 @pytest.fixture
+def offline(tmp_path):
+    """Run Python with the hub at a local port that answers nothing; returns what it asked, too."""
+
+    class Refusing(socketserver.BaseRequestHandler):
+        def handle(self):
+            requests.append(self.request.recv(200))
+
+    def call(program, *arguments, **variables):
+        variables |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_address[1]}"}
+        command = [sys.executable, "-c", program, *map(str, arguments)]
+        environment = os.environ | variables | {"no_proxy": "127.0.0.1"}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        return SimpleNamespace(
+            status=done.returncode, out=done.stdout, err=done.stderr, requests=requests
+        )
+
+    requests = []
+    with socketserver.TCPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield call
+        server.shutdown()
+
+
+@pytest.fixture
 def run(capsys, monkeypatch):
     """Call the command line in this process; the result has ``status``, ``out`` and ``err``."""
     from analysis.cli import main
@@ -55,17 +83,19 @@ def run(capsys, monkeypatch):
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     """The folder of a BERT with random weights, pieces of one letter, and a window of 62."""
-    from transformers import BertConfig, BertModel, BertTokenizerFast
+    from transformers import BertConfig, BertModel, BertTokenizer
 
     folder, letters = tmp_path_factory.mktemp("encoder"), "abcdefghijklmnopqrstuvwxyz"
     common = ["the", "is", "in", "on", "of", "and"]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *",.", *letters, *common]
     pieces += [f"##{letter}" for letter in letters]
     (folder / "vocab.txt").write_text("\n".join(pieces))
-    BertTokenizerFast(str(folder / "vocab.txt")).save_pretrained(folder)
+    BertTokenizer.from_pretrained(folder).save_pretrained(folder)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 64}
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        config = BertConfig(len(pieces), num_hidden_layers=2, num_attention_heads=2, **sizes)
+        config = BertConfig(
+            vocab_size=len(pieces), num_hidden_layers=2, num_attention_heads=2, **sizes
+        )
         BertModel(config).save_pretrained(folder)
     return str(folder)

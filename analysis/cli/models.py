@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,11 +21,12 @@ from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
 
 if TYPE_CHECKING:
-    from corpora import Corpus, Sentence
+    from corpora import Corpus
 
 logger = logging.getLogger(__name__)
 
 Decoder = StrEnum("Decoder", ["viterbi", "mbr"])
+Output = StrEnum("Output", ["trees", "json"])
 Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open"])
 
 
@@ -43,6 +45,9 @@ def parse(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
     ] = None,
+    format: Annotated[
+        Output, Option(help="json has each phrase's text, character offsets and confidence.")
+    ] = Output.trees,
     decode: Annotated[
         Decoder | None, Option(help="By default, the model's preset decides.")
     ] = None,
@@ -65,7 +70,7 @@ def parse(
     ] = False,
     scores: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Write log probabilities and span confidences as JSON lines."),
+        Option(metavar="FILE", help="Write the lines of --format json there too."),
     ] = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -98,16 +103,19 @@ def parse(
     options["punctuation_penalty"] = punctuation_penalty
 
     others = [_read_votes(file, corpus) for file in files]
-    if scores:
+    if len(parsers) + len(others) == 1 and (scores or format is Output.json):
         parses = parsers[0].score(corpus, **options)
-        _write_scores(scores, corpus.sentences, parses)
-        systems = [[each.tree for each in parses]]
     else:
         systems = [each.parse(corpus, **options) for each in parsers] + others
-    trees = systems[0] if len(systems) == 1 else parser.vote(systems)
+        trees = systems[0] if len(systems) == 1 else parser.vote(systems)
+        parses = [parser.Parse(t, sentence=s) for t, s in zip(trees, corpus, strict=True)]
+    trees = [each.tree for each in parses]
     if punctuation:
         trees = list(map(corpora.restore_punctuation, trees, corpus))
-    text = "".join(f"{corpora.write_brackets(tree)}\n" for tree in trees)
+    rows = _json_lines(parses) if scores or format is Output.json else ""
+    if scores:
+        write_text(scores, rows)
+    text = rows if format is Output.json else "".join(f"{tree}\n" for tree in trees)
     if out is None:
         sys.stdout.write(text)
     else:
@@ -132,22 +140,7 @@ def _summary(coverage: "parser.Coverage") -> str:
     )
 
 
-def _write_scores(
-    path: Path, sentences: Sequence["Sentence"], parses: Sequence["parser.Parse"]
-) -> None:
-    lines = []
-    for sentence, each in zip(sentences, parses, strict=True):
-        spans = zip(each.tree.phrases, each.confidences or (), strict=False)
-        row = {
-            "id": sentence.id,
-            "words": sentence.words,
-            "log_probability": each.log_probability,
-            "bound": each.bound,
-            "normalised": each.normalised,
-            "spans": [phrase._asdict() | {"confidence": share} for phrase, share in spans],
-        }
-        lines.append(json.dumps(row, ensure_ascii=False) + "\n")
-    write_text(path, "".join(lines))
+def _json_lines(parses: Sequence["parser.Parse"]) -> str:
     if any(each.bound for each in parses):
         logger.info("note: the log probabilities are one-sample estimates of a lower bound")
     if loose := sum(not each.normalised for each in parses):
@@ -155,6 +148,9 @@ def _write_scores(
             "note: %d scores include words from outside the vocabulary, so are not normalised",
             loose,
         )
+    lines = "".join(json.dumps(each.to_json(), ensure_ascii=False) + "\n" for each in parses)
+    # Python's splitlines ends a line at these too, so they are written as escapes.
+    return re.sub("[\x85\u2028\u2029]", lambda end: json.dumps(end[0])[1:-1], lines)
 
 
 def grammar(

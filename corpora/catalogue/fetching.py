@@ -1,31 +1,28 @@
 """Downloading what is free, unpacking it and registering it."""
 
+import hashlib
 import logging
 import re
-import sys
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import pooch
-import requests
 
 from corpora.catalogue.known import HOW_TO_GET, KNOWN
 from corpora.catalogue.registering import add_corpus, check_free, check_name
 from corpora.catalogue.registry import read_registry
+from corpora.formats import detect_format
 from corpora.formats.captions import read_caption_json
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_lines
+from corpora.support.downloads import download
 from corpora.support.errors import InputError, located
 from corpora.support.home import VECTORS, cache_folder, download_folder
-from corpora.support.progress import progress
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 60
 _COCO_HELD_OUT_IMAGES = 1000
 _COCO_NOTE = "COCO's dev and test are the first 1,000 images of Karpathy's."
 
@@ -34,7 +31,7 @@ def fetch(source: str, *, name: str | None = None, replace: bool = False) -> Pat
     """Download the free corpus ``source``, and register it as ``name``, by default its own.
 
     ``replace`` takes over a registered name. Returns the folder, or for ``glove`` and ``glove-100``
-    the file of vectors. A finished download is not repeated.
+    the file of vectors. A finished download is not repeated, and a broken one is resumed.
     """
     source = source.lower()
     free = [each for each, known in KNOWN.items() if "downloads" in known]
@@ -50,46 +47,59 @@ def fetch(source: str, *, name: str | None = None, replace: bool = False) -> Pat
     logger.info("%s\nTerms: %s.\nDownloading %s.", known["title"], known["terms"], size)
     place = cache_folder() / "parts" / source if "joined" in known else folder
     wanted = [(each, value) for each in known["downloads"] for value in _values(each)]
-    files = []
-    several = len(wanted) > 1  # a single download has a bar of its own
-    with progress("Downloading", len(wanted), "files") if several else nullcontext() as advance:
-        for download, value in wanted:
-            files += _download(download, value, place, alone=not several)
-            if advance:
-                advance(1)
+    saved = [_saved(each, value, place) for each, value in wanted]
     if source in VECTORS:
-        return files[0]
-    if "joined" in known:
-        write_text(folder / known["joined"], "".join(_lines_of(sorted(files, key=str))))
-    lists, note = (_write_coco_lists(folder), _COCO_NOTE) if source == "coco" else (None, None)
-    add_corpus(str(name), folder, splits=lists, note=note, replace=replace)
+        return saved[0]
+    files: list[Path] = []
+    try:
+        for (each, _), path in zip(wanted, saved, strict=True):
+            files += _unpack(path, each["members"], place) if "members" in each else [path]
+        if "joined" in known:
+            write_text(folder / known["joined"], "".join(_lines_of(sorted(files, key=str))))
+        lists, note = (_write_coco_lists(folder), _COCO_NOTE) if source == "coco" else (None, None)
+        add_corpus(str(name), folder, splits=lists, note=note, replace=replace)
+    except InputError as error:
+        unchecked = [] if all("checksum" in each for each, _ in wanted) else saved
+        for path in unchecked:
+            path.unlink()
+        raise InputError(f"{error} The download was deleted." if unchecked else error) from None
     return folder
 
 
-def _values(download: dict[str, Any]) -> Sequence[object]:
-    if "up_to" in download:
-        return [n for n in range(1, download["up_to"] + 1) if n not in download["without"]]
-    return download.get("each", [""])
+def _values(listed: dict[str, Any]) -> Sequence[object]:
+    if "up_to" in listed:
+        return [n for n in range(1, listed["up_to"] + 1) if n not in listed["without"]]
+    return listed.get("each", [""])
 
 
-def _download(download: dict[str, Any], value: object, folder: Path, alone: bool) -> list[Path]:
-    """The file at one address, or the wanted members of that archive, in ``folder``."""
-    url, members = download["url"].format(value), download.get("members")
-    place = cache_folder() / "archives" if members else folder
-    path = place / download.get("name", Path(url).name).format(value)
-    pooch.get_logger().setLevel(logging.WARNING)
-    bar = alone and sys.stderr.isatty()
-    downloader = pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT_SECONDS)
-    try:
-        pooch.retrieve(url, download.get("checksum"), path.name, place, downloader=downloader)
-    except requests.RequestException as error:
-        remedy = f"Try again, or download it yourself and save it as {path}"
-        raise located(url, None, f"the download failed ({error})", remedy) from error
-    except ValueError as error:
-        cause = "the download does not have the expected checksum, so it was deleted"
-        remedy = "Try again; if its publisher changed it, download it and use analysis corpus add"
-        raise located(url, None, cause, remedy) from error
-    return _unpack(path, members, folder) if members else [path]
+def _saved(listed: dict[str, Any], value: object, folder: Path) -> Path:
+    """The file at one address, which is downloaded unless a good copy is here."""
+    url = listed["url"].format(value)
+    place = cache_folder() / "archives" if "members" in listed else folder
+    path = place / listed.get("name", Path(url).name).format(value)
+    if not path.exists() or _fault(path, listed):
+        arrived = download(url, path)
+        if fault := _fault(arrived, listed):
+            arrived.unlink()
+            remedy = "Try again; if it has changed, download it and use analysis corpus add"
+            raise located(url, None, f"the download {fault}, so it was deleted", remedy)
+        arrived.replace(path)
+    return path
+
+
+def _fault(path: Path, listed: dict[str, Any]) -> str | None:
+    """Why a file is not the listed one. A proxy may answer any address with a page of its own."""
+    if "checksum" in listed:
+        algorithm, _, expected = listed["checksum"].partition(":")
+        with path.open("rb") as file:
+            found = hashlib.file_digest(file, algorithm).hexdigest()
+        return None if found == expected else "does not have the expected checksum"
+    if "members" in listed:
+        return None if zipfile.is_zipfile(path) else "is no zip archive"
+    with suppress(InputError):
+        if path.stat().st_size and detect_format(path) == listed["format"]:
+            return None
+    return f"does not read as {listed['format']}"
 
 
 def _unpack(path: Path, members: str, folder: Path) -> list[Path]:
@@ -101,7 +111,7 @@ def _unpack(path: Path, members: str, folder: Path) -> list[Path]:
         files = [Path(archive.extract(member, folder)) for member in wanted]
     if not files:
         cause = "it is damaged, or lacks the expected files"
-        raise located(path, None, cause, "Delete it and try again")
+        raise located(path, None, cause, "Try again")
     return files
 
 

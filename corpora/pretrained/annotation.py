@@ -25,7 +25,7 @@ from corpora.trees.brackets import NO_TAG, write_brackets
 from corpora.trees.cleaning import restore_punctuation
 from corpora.trees.corpus import Sentence
 from corpora.trees.language import Language
-from corpora.trees.tokenising import as_sentences
+from corpora.trees.tokenising import from_text
 from corpora.trees.tree import Phrase, Tree
 
 logger = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def _spans_only(parse: Bracketer, language: Language) -> Parse:
     """
 
     def bracket(texts: Sequence[str]) -> list[Tree]:
-        sentences = as_sentences(texts, language)
+        sentences = [from_text(str(number), text, language) for number, text in enumerate(texts)]
         trees = map(restore_punctuation, parse(sentences), sentences)
         return [
             Tree(words, (NO_TAG,) * len(words), tuple(Phrase("", i, j) for _, i, j in phrases))

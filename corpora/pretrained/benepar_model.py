@@ -6,9 +6,10 @@ from importlib.metadata import version
 from typing import Any
 from unittest.mock import patch
 
+from corpora.pretrained.hub import quiet_transformers
 from corpora.support.devices import choose_device
 from corpora.support.errors import InputError
-from corpora.support.extras import install_command, quiet_transformers, require_extra
+from corpora.support.extras import install_command, require_extra
 from corpora.trees.nltk_trees import from_nltk
 from corpora.trees.tree import Tree
 
@@ -25,15 +26,17 @@ def load_benepar(model: str, device: str) -> Parse:
         )
     import benepar
     import spacy
+    from benepar.integrations.spacy_plugin import SentenceWrapper
 
     tokenizer = spacy.blank("en").tokenizer
     parser = _load(model, choose_device(device))
 
     def prepare(text: str) -> Any:
         tokens = [token for token in tokenizer(text) if not token.is_space]
-        words = [token.text for token in tokens]
+        # The model reads plain quotes and dashes, as from Benepar's own spaCy component.
+        read, written = SentenceWrapper(tokens).words, [token.text for token in tokens]
         spaces = [bool(token.whitespace_) for token in tokens[:-1]]
-        return benepar.InputSentence(words, [*spaces, False], escaped_words=words)
+        return benepar.InputSentence(read, [*spaces, False], escaped_words=written)
 
     def parse(texts: Sequence[str]) -> list[Tree]:
         parser.batch_size = len(texts)

@@ -11,11 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from corpora.pretrained.hub import (
+    TOKENIZER,
+    load_weights,
+    model_folder,
+    quiet_transformers,
+    refusing,
+)
 from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device, rounds_to_bfloat16
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
-from corpora.support.extras import quiet_transformers, require_extra
+from corpora.support.extras import require_extra
 from corpora.support.home import cache_folder
 from corpora.support.progress import progress
 from corpora.trees.cleaning import with_punctuation
@@ -62,16 +69,19 @@ class TextEncoder:
         require_extra("encoders")
         from transformers import AutoConfig
 
-        folder = Path(name).expanduser()
-        self.name, self._device = (
-            str(folder.resolve()) if folder.is_dir() else name,
-            choose_device(device),
-        )
-        self._options = {"revision": revision} if revision and not folder.is_dir() else {}
-        self._config = self._load(AutoConfig)
-        self.revision: str = file_digest(folder) if folder.is_dir() else self._config._commit_hash
-        if revision not in (None, self.revision):
+        self._device, self._folder = choose_device(device), model_folder(name, revision, TOKENIZER)
+        is_local = Path(name).expanduser().is_dir()
+        self.name = str(self._folder) if is_local else name
+        self.revision: str = file_digest(self._folder) if is_local else self._folder.name
+        if is_local and revision not in (None, self.revision):
             raise InputError(f"The encoder in {name} has changed. Restore it, or train again.")
+        with refusing(name, "cannot be loaded"):
+            self._config = AutoConfig.from_pretrained(self._folder)
+        if self._config.is_encoder_decoder:
+            raise InputError(
+                f"{name} is an encoder with a decoder, as T5 is, and gives no states for a text "
+                "alone. Choose an encoder such as BERT or RoBERTa."
+            )
         if not (layers := getattr(self._config, "num_hidden_layers", 0)):
             raise InputError(f"{name} is no text encoder. Choose one such as BERT or RoBERTa.")
         self.layer, self.width = (
@@ -84,7 +94,8 @@ class TextEncoder:
 
     def encode(self, sentences: Sequence[Sentence]) -> list[TokenStates]:
         """The states of ``sentences``. Many go to the cache, and are read from it as needed."""
-        tokens, places = zip(*map(with_punctuation, sentences), strict=True)
+        marked = [with_punctuation(each) for each in sentences]
+        tokens, places = tuple(each[0] for each in marked), [each[1] for each in marked]
         states: list[NDArray[np.float16]] = []
         with progress("Encoding", len(tokens), "sentences") as advance:
             for start in range(0, len(tokens), _SENTENCES_A_FILE):
@@ -92,36 +103,23 @@ class TextEncoder:
                 states += np.split(self._table(some, advance), [*accumulate(map(len, some))][:-1])
         return list(map(TokenStates, states, places))
 
-    def _load(self, kind: Any, **options: Any) -> Any:
-        try:
-            with quiet_transformers():
-                return kind.from_pretrained(self.name, **self._options, **options)
-        except (OSError, ValueError, ImportError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            revision = "".join(f" --revision {each}" for each in self._options.values())
-            remedy = (
-                f"Check its name or its folder. With no network, run 'hf download {self.name}"
-                f"{revision}' on a machine that has one, and copy ~/.cache/huggingface from there."
-            )
-            if Path(self.name).is_absolute():
-                remedy = "Check the folder. If it has moved, change its name in model.json."
-            problem = f"The text encoder {self.name} cannot be loaded: {cause}"
-            raise InputError(f"{problem}\n{remedy}") from error
-
     @cached_property
     def _tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        return self._load(AutoTokenizer)
+        with refusing(self.name, "has no tokenizer that can be loaded"):
+            return AutoTokenizer.from_pretrained(self._folder)
 
     @cached_property
     def _model(self) -> Any:
-        from transformers import AutoModel
+        import torch
 
-        model, loading = self._load(AutoModel, config=self._config, output_loading_info=True)
-        if any("pooler" not in key for key in loading["missing_keys"]):
-            raise InputError(f"The model {self.name} lacks some of its weights. Choose another.")
-        return model.float().to(self._device).eval()
+        model = load_weights(self._folder, self.name, config=self._config)[0]
+        ids = torch.tensor([self._tokenizer("a text").input_ids])
+        with refusing(self.name, "gives no state for each piece of a text"), torch.no_grad():
+            states = model(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
+            states.view(1, ids.shape[1], self.width)
+        return model.to(self._device)
 
     def _table(
         self, sentences: Sequence[list[str]], advance: Callable[[int], None]
@@ -151,8 +149,10 @@ class TextEncoder:
 
         tokenizer, model = self._tokenizer, self._model
         opening, closing = _special_pieces(tokenizer)
-        limit = getattr(self._config, "max_position_embeddings", _LONGEST_WINDOW) - 2
-        room = min(tokenizer.model_max_length, limit, _LONGEST_WINDOW) - len(opening + closing)
+        # RoBERTa keeps two positions for padding. XLNet has no limit, and gives it as -1.
+        limits = [getattr(self._config, "max_position_embeddings", 0) - 2, _LONGEST_WINDOW]
+        room = min(each for each in (*limits, tokenizer.model_max_length) if each > 0)
+        room -= len(opening + closing)
         pieces = self._pieces({token for tokens in sentences for token in tokens}, room // 4)
         windows: list[_Window] = []
         row = 0

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from corpora.formats.image_ids import is_image_name
 from corpora.pretrained.feature_files import FORMAT_VERSION
+from corpora.pretrained.hub import IMAGE_PROCESSOR, load_weights, model_folder, refusing
 from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device
 from corpora.support.errors import InputError, located
-from corpora.support.extras import quiet_transformers, require_extra
+from corpora.support.extras import require_extra
 from corpora.support.progress import progress
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
+    from PIL.Image import Image as Picture
 
 logger = logging.getLogger(__name__)
 
@@ -81,57 +82,63 @@ def _image_names(folder: Path) -> list[str]:
     return sorted(names)
 
 
-def _open(path: Path) -> "Image | None":
-    """An image upright and in RGB."""
+def _open(path: Path) -> "Picture | None":
+    """An image upright, on white and in RGB."""
     from PIL import Image, ImageOps
 
     try:
         with Image.open(path) as stored:
             picture = ImageOps.exif_transpose(stored)
-            if picture.mode.startswith("I"):
+            if picture.mode in ("I", "F"):
+                raise ValueError(
+                    "its pixels are 32-bit numbers, which have no fixed white. "
+                    "Save it with 8 or 16 bits"
+                )
+            if picture.mode.startswith("I;16"):
                 # Converting 16-bit grey directly would clip it to white.
                 picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+            if picture.has_transparency_data:  # what is transparent is often stored as black
+                paper = Image.new("RGBA", picture.size, "white")
+                picture = Image.alpha_composite(paper, picture.convert("RGBA"))
             return picture.convert("RGB")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         logger.warning("Skipped %s: %s", path, error)
         return None
 
 
-def _load_encoder(name: str, device: str) -> Callable[[Sequence["Image"]], NDArray[np.float32]]:
+def _load_encoder(name: str, device: str) -> Callable[[Sequence["Picture"]], NDArray[np.float32]]:
     import torch
-    from transformers import AutoImageProcessor, AutoModel
+    from PIL import Image
+    from transformers import AutoImageProcessor
 
-    place = choose_device(device)
-    try:
-        with quiet_transformers():
-            processor = AutoImageProcessor.from_pretrained(name, use_fast=False)
-            model, loading = AutoModel.from_pretrained(name, output_loading_info=True)
-    except (OSError, ValueError, ImportError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"The vision model {name!r} cannot be loaded: {cause}\nGive --model a folder, or a "
-            f"model's name on the Hugging Face Hub. To download it ahead: hf download {name}"
-        ) from error
-    # A classifier's checkpoint may lack the pooling layer, which would then be random.
-    untrained_pooler = any("pooler" in key for key in loading["missing_keys"])
-    if any("pooler" not in key for key in loading["missing_keys"]):
-        raise InputError(f"The model {name!r} lacks some of its weights. Choose another --model.")
-    model = model.to(place).eval()
+    place, folder = choose_device(device), model_folder(name, None, IMAGE_PROCESSOR)
+    with refusing(name, "cannot be loaded"):
+        processor = AutoImageProcessor.from_pretrained(folder, use_fast=False)
+    model, has_pooler = load_weights(folder, name)
+    model.to(place)
 
     def pooled(pixels: Any) -> Any:
         if hasattr(model, "get_image_features"):
             output = model.get_image_features(pixel_values=pixels)
             return getattr(output, "pooler_output", output)
         output = model(pixel_values=pixels)
-        if not untrained_pooler and getattr(output, "pooler_output", None) is not None:
+        if has_pooler and getattr(output, "pooler_output", None) is not None:
             return output.pooler_output
         states = output.last_hidden_state
         return states[:, 0] if states.ndim == 3 else states.mean((2, 3))
 
-    def encode(pictures: Sequence["Image"]) -> NDArray[np.float32]:
+    def encode(pictures: Sequence["Picture"]) -> NDArray[np.float32]:
         batch = processor(pictures, return_tensors="pt", input_data_format="channels_last")
         with torch.inference_mode():
-            features = pooled(batch["pixel_values"].to(place, model.dtype))
-        return features.flatten(1).float().cpu().numpy()
+            features = pooled(batch["pixel_values"].to(place))
+        return features.flatten(1).cpu().numpy()
 
+    probe = [Image.radial_gradient("L").convert("RGB")]
+    with refusing(name, "gives no features for a picture alone"):
+        first, second = encode(probe), encode(probe)
+    if not np.allclose(first, second, rtol=1e-3, atol=1e-4):
+        raise InputError(
+            f"The model {name} gives different features each time for one picture, as ViT-MAE does "
+            "by hiding random patches. Choose another --model."
+        )
     return encode

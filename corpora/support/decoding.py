@@ -26,7 +26,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 #: The encoding of files that are not Unicode, if the user has named it.
 ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # A corpus is read in part for its conventions before it is read through.
 _warn_once = lru_cache(maxsize=64)(logger.warning)
 
@@ -106,7 +106,7 @@ def _from_legacy(block: str, path: str | Path, line: int) -> str:
 
 def without_colours(text: str) -> str:
     """Text without the colour codes that output saved from a terminal holds."""
-    return _COLOUR.sub("", text) if "\x1b" in text else text
+    return COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def read_blocks(path: str | Path) -> Iterator[str]:

@@ -1,7 +1,5 @@
-"""The optional dependencies: installing each set of them, and keeping them quiet."""
+"""The optional dependencies: which modules each extra brings, and how to install it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 
 from corpora.support.errors import InputError
@@ -25,16 +23,3 @@ def require_extra(extra: str) -> None:
             f"This needs the extra pcfg-transfer[{extra}], but {', '.join(missing)} cannot be "
             f"found. To install it, {install_command(extra)}"
         )
-
-
-@contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Hide the advice that transformers has for programmers, which a user cannot act on."""
-    from transformers.utils import logging
-
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)

@@ -6,17 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import BarColumn, Progress, TaskProgressColumn
-
 logger = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 15
 
 
 @contextmanager
 def progress(description: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances the display by so many units, with speed and time left."""
+    """Yield a function that advances the display by so many units, with speed and time left.
+
+    Work that takes under a second shows nothing.
+    """
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
+
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[pace]}")
     hidden = not console.is_terminal
@@ -33,9 +36,13 @@ def progress(description: str, total: int, unit: str) -> Iterator[Callable[[int]
         left = timedelta(seconds=round(max(total - done, 0) / speed))
         pace = f"{speed:,.0f} {unit}/s, {left} left"
         bar.update(task, completed=done, pace=pace)
+        if now - started >= 1:
+            bar.start()
         if bar.disable and now - last_line >= _SECONDS_BETWEEN_LINES:
             logger.info("%s: %d of %d, %s", description, done, total, pace)
             last_line = now
 
-    with bar:
+    try:
         yield advance
+    finally:
+        bar.stop()

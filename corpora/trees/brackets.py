@@ -16,7 +16,8 @@ from corpora.trees.tree import Phrase, Tree, phrase
 MAX_DEPTH = 10_000
 NO_TAG = "_"
 
-_SPACES = re.compile(r"[ \t\n\r\f\v]+")
+# Every kind of space and of line separator, but those that forbid a break.
+_SPACES = re.compile(r"[^\S\xa0\u2007\u202f]+")
 _ORDINARY_PIECE = re.compile(r"([^\s)]*+)(?: ++([^\s)]++) *+(\)[ )]*+))?(\s*+)")
 _WORD_OR_CLOSING = re.compile(r"(\)|[^\s)]++)(\s*+)")
 _BRACKET_NAME = re.compile(r"[-*]?\b([LR][RSC]B)\b[-*]?", re.IGNORECASE)
@@ -44,9 +45,14 @@ def spell_brackets(word: str) -> str:
     return without_entities(word) if ";" in word else word
 
 
+def split_at_spaces(text: str) -> list[str]:
+    """The tokens between spaces; a no-break space inside a token belongs to it."""
+    return [token for each in _SPACES.split(text) if (token := each.strip())]
+
+
 def split_words(text: str) -> tuple[str, ...]:
-    """Split at ordinary spaces; a no-break space inside a token belongs to it."""
-    return tuple(unescape(word) for each in _SPACES.split(text) if (word := each.strip()))
+    """The words between spaces, with their brackets unescaped."""
+    return tuple(map(unescape, split_at_spaces(text)))
 
 
 def read_piece(notation: Notation, text: str) -> tuple[Step, ...]:

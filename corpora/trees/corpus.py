@@ -16,7 +16,8 @@ class Sentence:
     """One cleaned sentence, in its original spelling.
 
     ``punctuation`` holds the visible tokens that cleaning dropped, each with the number of words
-    that stand before it. ``image`` is the id of the image that a caption describes.
+    that stand before it. ``image`` is the id of the image that a caption describes. A sentence that
+    is to be parsed keeps its ``text``, and the ``offsets`` of each word's start and end in that.
     """
 
     id: str
@@ -27,6 +28,8 @@ class Sentence:
     split: str | None = None
     image: str | None = None
     punctuation: tuple[tuple[int, str], ...] = ()
+    text: str | None = field(default=None, compare=False, repr=False)
+    offsets: tuple[tuple[int, int], ...] = field(default=(), compare=False, repr=False)
 
     def _repr_svg_(self) -> str | None:
         return self.tree._repr_svg_() if self.tree else None

@@ -3,20 +3,23 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import regex
 
-from corpora.support.decoding import without_colours
+from corpora.support.decoding import COLOUR, without_colours
 from corpora.support.errors import InputError, located
-from corpora.trees.brackets import split_words, unescape
-from corpora.trees.cleaning import clean
+from corpora.trees.brackets import split_at_spaces, unescape
+from corpora.trees.cleaning import clean, with_punctuation
 from corpora.trees.corpus import Sentence
 from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Tree
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNSEEN = re.compile(f"{COLOUR.pattern}|{_INVISIBLE.pattern}|{_CONTROL.pattern}")
 _INNER_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)|(?<!\S)’(?=(?:s|m|d|re|ve|ll)\b)")
 # Unlike in re, \w here takes in combining marks and joiners, which many scripts need in a word.
 _TOKEN = regex.compile(
@@ -41,9 +44,9 @@ _SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _UNSPACED = regex.compile(rf"{_SCRIPTS}\p{{M}}*")
 _UNSPACED_RUN = regex.compile(rf"{_SCRIPTS}{{5}}")
 _STOPS = frozenset(",.?!，。？！、")
-_FINAL = regex.compile(r"\p{Sentence_Terminal}")
-_CLOSING = regex.compile(r"[\p{Pe}\p{Pf}']+")
-_ABBREVIATION = regex.compile(r"(?:\p{Lu}\p{L}{1,3}|pp?) \.")
+_BLANK_LINE = re.compile(r"\n\s*\n|\u2029")
+# Greek's question mark is mostly typed as a semicolon.
+_GREEK_QUESTION = regex.compile(r"\u037e|(?<=\p{Greek}{2});")
 
 
 def tidy(text: str) -> str:
@@ -89,29 +92,49 @@ TOKENISERS = {"english": _english, "general": _general, "characters": _character
 def tokenise(text: str, language: Language = PENN) -> Sequence[str]:
     """The tokens of raw text, punctuation among them."""
     split = TOKENISERS[language.tokeniser]
-    return split(tidy(text)) if split else split_words(text)
+    return split(tidy(text)) if split else split_at_spaces(text)
 
 
-def split_sentences(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
-    """The sentences in a paragraph's tokens. Closing quotes stay with their sentence.
+def sentence_ranges(text: str, language: Language = PENN) -> Iterator[tuple[int, int]]:
+    """Where each sentence of running text starts and ends. A blank line always ends one.
 
-    >>> [*map(" ".join, split_sentences(tokenise('Dr. Li left on Nov. 5. "Why?" he asked.')))]
-    ['Dr. Li left on Nov . 5 .', '" Why ? " he asked .']
+    >>> text = 'Dr. Li left on Nov. 5. "Why?" he\\nasked.'
+    >>> [text[start:end] for start, end in sentence_ranges(text)]
+    ['Dr. Li left on Nov. 5.', '"Why?" he\\nasked.']
     """
-    start, quoted, ended = 0, False, False
-    for at, token in enumerate(tokens):
-        closes = _CLOSING.fullmatch(token) or (token == '"' and quoted)
-        if ended and not closes and not _FINAL.fullmatch(token):
-            before = " ".join(tokens[max(at - 2, 0) : at])
-            abbreviated = token[0].isdigit() and _ABBREVIATION.fullmatch(before)
-            if not (token[0].islower() or token in ",;:" or abbreviated):
-                yield tokens[start:at]
-                start = at
-            ended = False
-        quoted ^= token == '"'
-        ended = ended or bool(_FINAL.fullmatch(token))
-    if tokens:
-        yield tokens[start:]
+    import sentencex
+
+    # sentencex knows abbreviations by language code, and takes English ones for any other name.
+    code = language.name.partition("+")[0]
+    plain = _GREEK_QUESTION.sub("?", re.sub(r"\s", " ", _CONTROL.sub(" ", text)))
+    for first, last in pairwise([0, *(gap.end() for gap in _BLANK_LINE.finditer(text)), len(text)]):
+        found = sentencex.get_sentence_boundaries(code, plain[first:last])
+        cuts = [first + each["start_index"] for each in found[1:]]
+        for start, end in pairwise([first, *cuts, last]):
+            if inside := plain[start:end].strip():
+                start = plain.index(inside, start)
+                yield start, start + len(inside)
+
+
+def token_ranges(text: str, tokens: Sequence[str]) -> list[tuple[int, int]]:
+    """Where each of a text's tokens starts and ends in it.
+
+    Tokens are composed, and lack spaces and invisible characters. So both sides are counted in
+    the decomposed characters that remain.
+
+    >>> token_ranges("Cafe\\u0301  it’s", ["Café", "it", "'s"])
+    [(0, 5), (7, 9), (9, 11)]
+    """
+    places = _visible_places(text)
+    ends = list(accumulate((len(_visible_places(token)) for token in tokens), initial=0))
+    after = [0, *(place + 1 for place in places)]
+    return [(places[i] if i < j else after[j], after[j]) for i, j in pairwise(ends)]
+
+
+def _visible_places(text: str) -> list[int]:
+    shown = _UNSEEN.sub(lambda unseen: " " * len(unseen[0]), text)
+    parts = enumerate(unicodedata.normalize("NFD", char) for char in shown)
+    return [place for place, chars in parts for char in chars if not char.isspace()]
 
 
 def check_spaces(lines: Sequence[str], language: Language, path: str | Path) -> None:
@@ -137,10 +160,32 @@ def is_punctuated(tokens: Iterable[str]) -> bool:
     return not _STOPS.isdisjoint(tokens)
 
 
-def punctuated(id: str, tokens: Iterable[str]) -> Sentence:
-    """A sentence from tokens, with its punctuation set aside."""
-    tree, punctuation = clean(untagged(tokens))
-    return Sentence(id, tree.words, punctuation=punctuation)
+def sentence_of(id: str, text: str, tokens: Sequence[str], *, raw: bool = True) -> Sentence:
+    """A sentence that knows its place in the ``text`` of its tokens.
+
+    Its punctuation is set aside, unless the tokens are not ``raw`` and seem to be cleaned already.
+    """
+    tokens = [token for token in tokens if token.strip()]
+    tree = untagged(tokens)
+    tree, punctuation = clean(tree) if raw or is_punctuated(tree.words) else (tree, ())
+    sentence, ranges = Sentence(id, tree.words, punctuation=punctuation), token_ranges(text, tokens)
+    offsets = tuple(ranges[place] for place in with_punctuation(sentence)[1])
+    return replace(sentence, text=text, offsets=offsets)
+
+
+def from_text(id: str, text: str, language: Language = PENN) -> Sentence:
+    """The sentence in raw text."""
+    return sentence_of(id, text, tokenise(text, language))
+
+
+def with_text(sentence: Sentence) -> Sentence:
+    """A sentence as it is or, if it came from tokens, with those between spaces as its text."""
+    if sentence.text is not None:
+        return sentence
+    tokens, places = with_punctuation(sentence)
+    starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
+    offsets = tuple((starts[place], starts[place + 1] - 1) for place in places)
+    return replace(sentence, text=" ".join(tokens), offsets=offsets)
 
 
 def as_sentences(
@@ -150,25 +195,23 @@ def as_sentences(
 
     Raw text is split by the tokeniser of ``language``, and its punctuation is set aside. Tokens are
     never split, and each is a word; only a list with a comma, a full stop, ``?`` or ``!`` has its
-    punctuation set aside.
+    punctuation set aside. Several strings of one token each are refused, since they are more likely
+    to be one sentence.
     """
     if isinstance(items, str):
         raise InputError("Give a list of sentences, not one string.")
-    sentences = []
-    for number, item in enumerate(items, 1):
+    given, sentences = list(items), []
+    for number, item in enumerate(given, 1):
         if isinstance(item, str):
-            item = punctuated(str(number), tokenise(item, language))
+            item = from_text(str(number), item, language)
         elif not isinstance(item, Sentence):
-            words = untagged(item).words
-            item = (
-                punctuated(str(number), words)
-                if is_punctuated(words)
-                else Sentence(str(number), words)
-            )
+            item = sentence_of(str(number), " ".join(item), item, raw=False)
         sentences.append(item)
+    bare = all(isinstance(each, str) and each.split() == [each] for each in given)
+    if bare and len(given) > 1 and language.tokeniser != "characters":
+        tokens = repr(given[:3])[:-1] + (", ...]" if len(given) > 3 else "]")
+        raise InputError(
+            f"{tokens} would be {len(given):,} sentences of one token. For the tokens of one "
+            f"sentence, write [{tokens}]; for such sentences, put each in a list of its own."
+        )
     return sentences
-
-
-def sentences_from_lines(lines: Iterable[str], language: Language = PENN) -> list[Sentence]:
-    """A sentence for each of ``lines``, tokenised as in ``language``; it may have no words."""
-    return as_sentences(iter(lines), language)

@@ -33,6 +33,14 @@ class Tree:
         """Whether a phrase covers every word. A lone word may stand under its tag alone."""
         return bool(self.phrases) and self.phrases[-1][1:] == (0, len(self.words))
 
+    def __str__(self) -> str:
+        from corpora.trees.brackets import write_brackets
+
+        return write_brackets(self)
+
+    def __repr__(self) -> str:
+        return f"<Tree {self}>"
+
     def _repr_svg_(self) -> str | None:
         """The picture that a notebook shows."""
         from nltk.tree import TreePrettyPrinter

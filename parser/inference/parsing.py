@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -24,9 +24,11 @@ from corpora import (
     count_words,
 )
 from corpora.support.progress import progress
+from corpora.trees.tokenising import from_text, sentence_ranges
 from parser import checkpoint
 from parser.devices import resolve_device
 from parser.inference import decoding
+from parser.inference.phrases import Parse, TextPhrase
 from parser.inference.punctuation import straddling
 from parser.inference.transfer import (
     Coverage,
@@ -46,22 +48,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 Sentences = Iterable[str | Sequence[str] | Sentence]
-
-
-@dataclass(frozen=True)
-class Parse:
-    """A tree, with the posterior probability of each of its phrases.
-
-    ``log_probability`` is None for a sentence that cannot be parsed, and from the span parser. If
-    ``bound``, it is a one-sample estimate of the variational lower bound. It is ``normalised``
-    unless a word from outside the vocabulary was scored by its vector.
-    """
-
-    tree: Tree
-    confidences: tuple[float, ...] | None = None
-    log_probability: float | None = None
-    bound: bool = False
-    normalised: bool = True
 
 
 @dataclass(frozen=True)
@@ -130,13 +116,26 @@ class Parser:
         vocabulary: Vocabulary | None = None,
         seed: int = 0,
     ) -> list[Parse]:
-        """The trees of ``parse``, with log probabilities and span confidences.
+        """The trees of ``parse``, each with its phrases' offsets and confidences.
 
         ``sentences``, ``decode``, ``punctuation_penalty``, ``embeddings``, ``vocabulary`` and
         ``seed`` are as there.
         """
         request = self._request(decode, punctuation_penalty, seed, scored=True)
         return self._parses(sentences, embeddings, vocabulary, request)
+
+    def phrases(self, text: str) -> list[TextPhrase]:
+        """The phrases of every sentence in running ``text``, with their offsets in it."""
+        ranges = list(sentence_ranges(text, self.language))
+        sentences = [
+            from_text(str(number), text[start:end], self.language)
+            for number, (start, end) in enumerate(ranges, 1)
+        ]
+        return [
+            phrase._replace(start=shift + phrase.start, end=shift + phrase.end)
+            for (shift, _), parse in zip(ranges, self.score(sentences), strict=True)
+            for phrase in parse.phrases
+        ]
 
     def span_probabilities(
         self, sentences: Sentences, *, punctuation_penalty: float = 0.0
@@ -254,7 +253,8 @@ class Parser:
                 found = self._parse_batch([sentences[i] for i in group], batch, target, request)
                 parses.update(zip(group, found, strict=True))
         return [
-            parses.get(i) or Parse(decoding.flat_tree(s.words)) for i, s in enumerate(sentences)
+            replace(parses.get(i) or _unparsed(each), sentence=each)
+            for i, each in enumerate(sentences)
         ]
 
     def _batches(
@@ -298,6 +298,10 @@ class Parser:
         ):
             confidences = tuple(float(table[start, end]) for _, start, end in tree.phrases)
             yield Parse(tree, confidences, total, latent > 0, max(ids) < len(target.known))
+
+
+def _unparsed(sentence: Sentence) -> Parse:
+    return Parse(decoding.flat_tree(sentence.words), (1.0,) if len(sentence.words) == 1 else None)
 
 
 def _penalised(batch: Batch, sentences: list[Sentence], penalty: float) -> Batch:

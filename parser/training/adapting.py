@@ -74,7 +74,10 @@ def adapt(
     epochs = min(max(round(_SENTENCES / (len(corpus) or 1)), 1), _MOST_EPOCHS)
     grammar, head = stage_settings({"epochs": epochs, **changes}, origin.encoder)
     # A wrong encoder is refused now, and not after the first stage.
-    TextEncoder(str(head.encoder), head.encoder_layer, device=device)
+    kept = origin.encoder
+    pinned = kept.revision if kept and kept.name == head.encoder else None
+    reader = TextEncoder(str(head.encoder), head.encoder_layer, pinned, device)
+    reader.encode(corpus.sentences[:1])
     inputs = {
         "model": checkpoint.checksum(weights.state_dict()),
         "text": digest([(each.words, each.punctuation) for each in corpus]),
@@ -128,6 +131,7 @@ def adapt(
             seed=seed + 1_000 * number,
             device=device,
             resume=True,
+            encoder_revision=reader.revision,
         )
         logger.info("%s: done in %.0f s", title, time.monotonic() - began)
     return load(folder, device=device)

@@ -62,6 +62,7 @@ def prepare(
     vectors: str | Path | None,
     features: str | Path | None,
     lessons: Lessons,
+    revision: str | None,
     seed: int,
     source: Inheritance | None,
     earlier: Manifest | None,
@@ -78,7 +79,7 @@ def prepare(
     encoder = None
     if settings.encoder:
         known = before.encoder if before and before.settings.encoder == settings.encoder else None
-        name, revision = (known.name, known.revision) if known else (settings.encoder, None)
+        name, revision = (known.name, known.revision) if known else (settings.encoder, revision)
         encoder = TextEncoder(name, settings.encoder_layer, revision, str(device))
     train, dev = encode(
         text, vocabulary, settings, features, seed=seed, taught=lessons.spans, encoder=encoder

@@ -43,6 +43,7 @@ def train(
     teachers: Sequence[Teacher] = (),
     monitor: Monitor | None = None,
     monitor_every: int | None = None,
+    encoder_revision: str | None = None,
 ) -> Parser:
     """Train a parser into the folder ``out``, and return its best epoch by the dev loss.
 
@@ -64,6 +65,7 @@ def train(
         monitor: Gets the parser as it is during training, and returns numbers for
             ``monitor.jsonl``; ``analysis.monitor`` makes one. It changes nothing.
         monitor_every: The updates between two such calls; by default a fifth of an epoch.
+        encoder_revision: The commit of a span parser's encoder; by default the cached or newest.
     """
     started, folder, place = time.monotonic(), Path(out), resolve_device(device)
     if not 0 <= seed < 2**63:
@@ -80,6 +82,7 @@ def train(
     with fast_products(settings.fast_products):
         lessons = gather_lessons(several(teachers), text, settings, device, vectors)
     inputs: dict[str, Any] = {"vectors": vectors, "features": features, "lessons": lessons}
+    inputs["revision"] = encoder_revision
     prepared = prepare(
         text, settings, seed=seed, source=source, earlier=earlier, device=place, **inputs
     )

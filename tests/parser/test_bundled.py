@@ -47,3 +47,20 @@ def test_a_local_model_wins(tmp_path, monkeypatch, tiny):
 def test_multilingual_does_not_tokenise_as_english():
     (tree,) = parser.load("multilingual").parse(["L'homme dort."])
     assert tree.words == ("L'", "homme", "dort")
+
+
+def test_cached_encoders_are_used_with_no_request(offline, tmp_path):
+    """The cache has just the pinned commits, as it does after the first use."""
+    for name in ("english", "multilingual", "reference"):
+        parser.load(name)
+    program = """
+import sys, analysis, parser
+for name in ("english", "multilingual"):
+    print(*parser.load(name).parse(["A dog runs."]))
+analysis.forecast(input="sample/news:all", baselines="right")
+small = {"epochs": 1, "nonterminals": 2, "preterminals": 2, "symbol_size": 8, "boundary_size": 2}
+parser.adapt("english", "sample/news", sys.argv[1], overrides=small)
+"""
+    done = offline(program, tmp_path / "adapted")
+    assert (done.status, done.requests, done.out.count("(X dog)")) == (0, [], 2), done.err
+    assert read_manifest(tmp_path / "adapted").encoder == read_manifest(BUNDLED / "english").encoder

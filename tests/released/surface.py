@@ -1,12 +1,17 @@
-"""The public surface as plain data. Run as a script, this prints the record of a release."""
+"""What a release's docs show of its names, options and JSON keys, as plain data.
+
+To record a release, unpack it and run this file as a script with that folder on ``PYTHONPATH``.
+"""
 
 import dataclasses
 import inspect
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import typer
 
@@ -32,17 +37,15 @@ JSON_COMMANDS = (
 EXPORT = "corpus export sample/news --out trees.txt"
 
 
-def _plain(default):
-    if default is inspect.Parameter.empty:
-        return "required"
-    return repr(default) if isinstance(default, str | int | float | tuple | None) else "optional"
-
-
 def _parameters(function):
-    found = inspect.signature(function).parameters.values()
+    """Those that may be given by position, in order; then the others."""
+    found = [
+        each for each in inspect.signature(function).parameters.values() if each.name != "self"
+    ]
     return {
         "positional": [p.name for p in found if p.kind is not p.KEYWORD_ONLY],
-        "defaults": {p.name: _plain(p.default) for p in found},
+        "keywords": [p.name for p in found if p.kind is p.KEYWORD_ONLY],
+        "required": [p.name for p in found if p.default is p.empty and p.kind is not p.VAR_KEYWORD],
     }
 
 
@@ -50,29 +53,17 @@ def _is_method(member):
     return inspect.isfunction(member) or inspect.ismethod(member)
 
 
-def functions():
-    """Each public function, method and data class, with its parameters."""
+def names():
+    """Each exported name and each method, with its parameters if it has any."""
     found = {}
     for module in (analysis, corpora, parser, parser.chart, reports):
         for name in module.__all__:
             value, place = getattr(module, name), f"{module.__name__}.{name}"
-            if inspect.isfunction(value) or dataclasses.is_dataclass(value):
-                found[place] = _parameters(value)
-            for member in vars(value) if inspect.isclass(value) else ():
-                if not member.startswith("_") and _is_method(getattr(value, member)):
-                    found[f"{place}.{member}"] = _parameters(getattr(value, member))
-    return found
-
-
-def names():
-    """Each public name, with a class's own public attributes."""
-    found = []
-    for module in (analysis, corpora, parser, parser.chart, reports):
-        for name in module.__all__:
-            value = getattr(module, name)
-            members = vars(value) if inspect.isclass(value) else ()
-            found.append(f"{module.__name__}.{name}")
-            found += [f"{module.__name__}.{name}.{m}" for m in members if not m.startswith("_")]
+            has_parameters = inspect.isfunction(value) or dataclasses.is_dataclass(value)
+            found[place] = _parameters(value) if has_parameters else {}
+            for member, method in inspect.getmembers(value, _is_method):
+                if inspect.isclass(value) and member in vars(value) and member[0] != "_":
+                    found[f"{place}.{member}"] = _parameters(method)
     return found
 
 
@@ -91,22 +82,18 @@ def commands(group=None, prefix=""):
     return found
 
 
-def presets():
-    return {
-        f"{model} {preset}": parser.resolve_settings(model, preset).model_dump(mode="json")
-        for model, preset in (("c-pcfg", "paper"), ("vc-pcfg", "quick"), ("c-pcfg", "demo"))
-    }
-
-
 def json_keys(text):
     """The keys of a command's JSON, and those of the rows under each."""
     document = json.loads(text)
     return {key: list(rows[0]) if isinstance(rows, list) else [] for key, rows in document.items()}
 
 
-def _record(model):
+def _record():
+    root, model = Path(analysis.__file__).parent.parent, Path("tests/stored/version-1/learned")
+    docs = "".join(page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")])
+    shown = set(re.findall(r"[\w-]+", " ".join(re.findall(r"```.*?```|`.*?`", docs, re.S))))
     with tempfile.TemporaryDirectory() as folder:
-        os.symlink(model, f"{folder}/learned")  # noqa: PTH211
+        os.symlink(model.resolve(), f"{folder}/learned")  # noqa: PTH211
 
         def call(command):
             program = [sys.executable, "-c", "from analysis.cli import main; main()"]
@@ -114,9 +101,17 @@ def _record(model):
 
         call(EXPORT)
         keys = {each: json_keys(call(f"{each} --format json")) for each in JSON_COMMANDS}
-    record = {"names": names(), "functions": functions(), "commands": commands()}
-    return record | {"presets": presets(), "json": keys}
+    return {
+        "names": {k: v for k, v in names().items() if shown >= set(k.split(".")[1:])},
+        "commands": {
+            c: {o: v for o, v in each.items() if o in shown} for c, each in commands().items()
+        },
+        "json": {
+            command: {table: [*filter(shown.__contains__, row)] for table, row in found.items()}
+            for command, found in keys.items()
+        },
+    }
 
 
 if __name__ == "__main__":
-    print(json.dumps(_record(sys.argv[1]), ensure_ascii=False))
+    print(json.dumps(_record()).replace("}, ", "},\n"))

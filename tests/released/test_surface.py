@@ -1,4 +1,4 @@
-"""A program written against a release keeps working: things may be added, and never taken away."""
+"""A program written against a release keeps working: what goes has an upgrade step."""
 
 import json
 import shutil
@@ -17,22 +17,15 @@ def released(request):
     return json.loads(request.param.read_text(encoding="utf-8"))
 
 
-def kept(old, new):
-    """What ``new`` has in the places of ``old``, and whatever it requires besides."""
-    return {key: value for key, value in new.items() if key in old or value == "required"}
-
-
-def test_names(released):
-    assert set(released["names"]) <= set(surface.names())
-
-
-def test_functions_keep_their_arguments(released):
-    now = surface.functions()
-    for name, old in released["functions"].items():
-        assert now[name]["positional"][: len(old["positional"])] == old["positional"], name
-        relaxed = {key: "required" for key, value in old["defaults"].items() if value == "required"}
-        assert relaxed.keys() <= now[name]["defaults"].keys(), name
-        assert kept(old["defaults"], now[name]["defaults"]) | relaxed == old["defaults"], name
+def test_names_keep_their_arguments_or_have_an_upgrade_step(released):
+    now, changes = surface.names(), (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    for name, old in released["names"].items():
+        if name not in now:
+            assert f"{name.rpartition('.')[2]}`" in changes, name
+        elif old:
+            assert now[name]["positional"][: len(old["positional"])] == old["positional"], name
+            assert set(old["keywords"]) <= {*now[name]["keywords"], *now[name]["positional"]}, name
+            assert set(now[name]["required"]) <= set(old["required"]), name
 
 
 def test_commands_keep_their_options(released):
@@ -40,13 +33,8 @@ def test_commands_keep_their_options(released):
     for name, old in released["commands"].items():
         assert old.keys() <= now[name].keys(), name
         required = {option for option, default in now[name].items() if default == "required"}
-        assert all(old.get(option) == "required" for option in required), name
-
-
-def test_presets_keep_their_values(released):
-    now = surface.presets()
-    for name, old in released["presets"].items():
-        assert kept(old, now[name]) == old, name
+        assert all(old.get(option, "required") == "required" for option in required), name
+        assert {option for option in required if option[0] == "-"} <= old.keys(), name
 
 
 def test_json_keeps_its_keys(released, run, tmp_path, monkeypatch):

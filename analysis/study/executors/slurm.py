@@ -1,6 +1,7 @@
 """Running jobs on Slurm through submitit, one Slurm job for each chain."""
 
 import logging
+import os
 import shlex
 import shutil
 import signal
@@ -12,6 +13,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import submitit
 
@@ -28,18 +30,56 @@ logger = logging.getLogger(__name__)
 _INTERRUPTED = {"PREEMPTED", "TIMEOUT", "NODE_FAIL", "BOOT_FAIL", "FORGOTTEN"}
 _ENDED = _INTERRUPTED | {"COMPLETED", "FAILED", "CANCELLED", "OUT_OF_MEMORY", "DEADLINE"}
 _LONGEST_PAUSE_SECONDS = 30
+_LOOKS_FOR_A_NEW_JOB = 5
+# These options change only what sbatch prints, which is read here.
+_IGNORED_OPTIONS = {"parsable", "quiet"}
+# With these, a submission is not one job that can be watched under its own name.
+_REFUSED_OPTIONS = {"array", "job-name", "test-only", "wait", "wrap"}
+_IGNORED_VARIABLES = ("SQUEUE_", "SCANCEL_", "SBATCH_ARRAY", "SBATCH_JOB_NAME", "SBATCH_WAIT")
 
 
 @dataclass
 class _Submission:
-    """A chain, the jobs of it that are not announced yet, and its present Slurm job."""
+    """A chain, the jobs of it that are not announced yet, and its present Slurm job.
+
+    ``unseen`` counts the listings that lacked a new job, and is None once one had it.
+    """
 
     name: str
     waiting: list[Job]
     slurm_id: str | None = None
     times: int = 0
+    unseen: int | None = None
 
 
+class _Queue:
+    """The user's jobs on the clusters that are submitted to, whatever filters the shell sets."""
+
+    def __init__(self, resources: Slurm) -> None:
+        named = [resources.options.get(key) for key in ("clusters", "cluster")]
+        clusters = next(filter(None, [*named, os.environ.get("SBATCH_CLUSTERS")]), None)
+        self._where = [f"--clusters={clusters}"] if clusters else []
+
+    def states(self) -> dict[tuple[str | None, str], str] | None:
+        """Each job's state by its id and name, or ``None`` if Slurm does not answer."""
+        command = ["squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i|%T|%j"]
+        answer = subprocess.run(
+            command + self._where, capture_output=True, text=True, errors="replace"
+        )
+        if answer.returncode:
+            logger.warning("squeue failed: %s", answer.stderr.strip())
+            return None
+        rows = (line.split("|", 2) for line in answer.stdout.splitlines())
+        return {(row[0], row[2]): row[1] for row in rows if len(row) == 3}
+
+    def cancel(self, each: _Submission) -> None:
+        """The name keeps this from a later job that has got the same id."""
+        if each.slurm_id:
+            command = ["scancel", "--quiet", *self._where, f"--name={each.name}", each.slurm_id]
+            subprocess.run(command, capture_output=True)
+
+
+@patch.dict(os.environ)
 def run_on_slurm(
     chains: Sequence[Sequence[Job]],
     announce: Callable[[Job], None],
@@ -55,43 +95,64 @@ def run_on_slurm(
     """
     if not shutil.which("sbatch") or not shutil.which("srun"):
         raise InputError("There is no sbatch here. Run this on a login node, or without --slurm.")
-    states = _states()
-    if states is None:
+    for name in [name for name in os.environ if name.startswith(_IGNORED_VARIABLES)]:
+        del os.environ[name]
+    queue = _Queue(resources)
+    if (states := queue.states()) is None:
         raise InputError("Slurm does not answer. Try 'squeue', or run without --slurm.")
     executor = _executor(folder, resources, threads)
     active = [_Submission((chain[0].needs or chain)[0].id, list(chain)) for chain in chains]
 
     def submit(each: _Submission) -> None:
+        if (each.slurm_id, each.name) not in (states or {}):
+            queue.cancel(each)  # if it is only hidden, it must not run beside the new one
         executor.update_parameters(job_name=each.name)
         try:
             each.slurm_id = executor.submit(_run_chain, each.waiting, device).job_id
         except submitit.core.utils.FailedJobError as error:
             remedy = "Check [slurm] in the study file"
             raise InputError(f"Slurm refused a job: {str(error).strip()}. {remedy}.") from None
-        each.times += 1
+        each.times, each.unseen = each.times + 1, 0
         write_text(folder / f"{each.name}.id", each.slurm_id)
         logger.info("%s: Slurm job %s", each.waiting[0].label, each.slurm_id)
 
     try:
         for each in active:
-            if earlier := _still_queued(folder / f"{each.name}.id", states, each.name):
-                each.slurm_id = earlier
-                logger.info("%s: adopted Slurm job %s", each.waiting[0].label, earlier)
+            id_file = folder / f"{each.name}.id"
+            each.slurm_id = id_file.read_text() if id_file.exists() else None
+        for each in active:
+            if states.get((each.slurm_id, each.name), "FORGOTTEN") not in _ENDED:
+                logger.info("%s: adopted Slurm job %s", each.waiting[0].label, each.slurm_id)
             else:
                 submit(each)
         started = time.monotonic()
         while active := [each for each in active if each.waiting]:
             time.sleep(min(1 + (time.monotonic() - started) / 30, _LONGEST_PAUSE_SECONDS))
             # Asked before the folders are read, so that a job that has just ended is not misjudged.
-            states = _states()
+            states = queue.states()
             for each in active:
                 _announce_ended(each, announce)
                 if each.waiting and states is not None:
-                    state, _ = states.get(each.slurm_id or "", ("FORGOTTEN", ""))
+                    state = _state_of(each, states.get((each.slurm_id, each.name)))
                     _react(each, state, submit, folder, resources.resubmissions)
-    except KeyboardInterrupt:
-        subprocess.run(["scancel", *(each.slurm_id for each in active if each.slurm_id)])
+    except BaseException:  # nothing would watch the jobs, and they keep their checkpoints
+        for each in active:
+            queue.cancel(each)
         raise
+
+
+def _state_of(each: _Submission, listed: str | None) -> str:
+    """A job that is not listed has been forgotten, but only if it was listed before."""
+    if listed or each.unseen is None:
+        each.unseen = None
+        return listed or "FORGOTTEN"
+    each.unseen += 1
+    if each.unseen >= _LOOKS_FOR_A_NEW_JOB:
+        raise InputError(
+            f"squeue does not list the new job {each.slurm_id}, so the study's jobs are cancelled. "
+            "If they go to another cluster, name it as 'clusters' in the options under [slurm]."
+        )
+    return "PENDING"
 
 
 def _announce_ended(each: _Submission, announce: Callable[[Job], None]) -> None:
@@ -114,30 +175,20 @@ def _react(
                 job.fail(reason)
 
 
-def _still_queued(id_file: Path, states: dict[str, tuple[str, str]], name: str) -> str | None:
-    earlier = id_file.read_text() if id_file.exists() else ""
-    state, job_name = states.get(earlier, ("FORGOTTEN", ""))
-    return earlier if job_name == name and state not in _ENDED else None
-
-
-def _states() -> dict[str, tuple[str, str]] | None:
-    """The state and name of each of the user's Slurm jobs, or ``None`` if Slurm does not answer."""
-    command = ["squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i|%T|%j"]
-    answer = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if answer.returncode:
-        logger.warning("squeue failed: %s", answer.stderr.strip())
-        return None
-    rows = (line.split("|", 2) for line in answer.stdout.splitlines())
-    return {row[0]: (row[1], row[2]) for row in rows if len(row) == 3}
-
-
 def _executor(folder: Path, resources: Slurm, threads: int) -> submitit.SlurmExecutor:
     if "%" in str(folder):
         raise InputError(f"Slurm reads the '%' in {folder} as a pattern. Choose another folder.")
     executor = submitit.SlurmExecutor(folder, python=f"{shlex.quote(sys.executable)} -P")
     limits = [f"export {name}={value}" for name, value in thread_limits(threads).items()]
     # On submitit's own early signal it would exit without saving, so ask for a harmless one.
-    options = {"requeue": True, "signal": "CONT@0", **resources.options}
+    given = {key.replace("_", "-"): value for key, value in resources.options.items()}
+    if refused := sorted(key for key in given.keys() & _REFUSED_OPTIONS if given[key]):
+        raise InputError(
+            f"With the sbatch option {refused[0]!r}, a study cannot watch its jobs. "
+            "Remove it from [slurm] in the study file."
+        )
+    options = {"requeue": True, "signal": "CONT@0", **given}
+    options |= dict.fromkeys(_IGNORED_OPTIONS, False)
     # A flag that is false is left out; only requeueing may be on without its flag.
     options["no-requeue"] = options["requeue"] is False or options.get("no-requeue", False)
     options["requeue"] = not options["no-requeue"]

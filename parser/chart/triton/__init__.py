@@ -1,6 +1,8 @@
 """The GPU back end: sums in Triton kernels, one launch for each width. It decodes in torch."""
 
-from importlib.util import find_spec
+import os
+import shutil
+from functools import cache
 
 import lazy_loader
 from torch import Tensor
@@ -14,13 +16,27 @@ __all__ = ["best_bracketing", "refusal", "viterbi"]
 MOST_NONTERMINALS = 64
 
 
+@cache
+def _is_installed() -> bool:
+    """Older releases, which come with older torch, lack parts of the language that we use."""
+    try:
+        import triton
+    except ImportError:
+        return False
+    return tuple(map(int, triton.__version__.split(".")[:2])) >= (3, 6)
+
+
 def refusal(scores: Tensor, nonterminals: int) -> str | None:
-    if find_spec("triton") is None:
-        return "needs Triton, which pip install 'pcfg-transfer[triton]' brings on Linux"
+    if not _is_installed():
+        return "needs Triton 3.6 or later, which the extra [triton] brings on Linux"
     from triton import knobs
 
     if not scores.is_cuda and not knobs.runtime.interpret:
         return f"needs a CUDA device, not {scores.device}"
+    if scores.is_cuda and not (
+        os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    ):
+        return "needs a C compiler, gcc or clang, with which Triton builds its launcher"
     if nonterminals > MOST_NONTERMINALS:
         return f"holds at most {MOST_NONTERMINALS} nonterminals, not {nonterminals}"
     return None

@@ -37,8 +37,8 @@ def test_a_genre_row_equals_that_genre_alone():
 
 def test_unknown_rates_see_only_the_most_frequent_words():
     words = ["".join(chr(97 + int(digit)) for digit in str(n)) for n in range(10_001)]
-    source = Corpus("source", tuple(corpora.sentences_from_lines([*words, *words[:-1]])))
-    target = Corpus("target", tuple(corpora.sentences_from_lines([f"a a a {words[-1]}"])))
+    source = Corpus("source", tuple(corpora.as_sentences([[w] for w in (*words, *words[:-1])])))
+    target = Corpus("target", tuple(corpora.as_sentences([f"a a a {words[-1]}"])))
     row = analysis.overlap(source, target).iloc[0]
     assert (row["type_rate"], row["unknown_type_rate"], row["unknown_token_rate"]) == (100, 50, 25)
 

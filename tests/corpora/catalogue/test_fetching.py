@@ -16,12 +16,35 @@ import corpora
 from corpora.catalogue.known import KNOWN
 
 
+def checksum(content):
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+class Publisher(SimpleHTTPRequestHandler):
+    """Serves ranges, after the server's ``faults``: a status, or how many bytes get through."""
+
+    def do_GET(self):
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        start = int(self.headers.get("Range", "=0-").split("=")[1][:-1])
+        self.server.ranges.append(start)
+        if not (path := Path(self.translate_path(self.path))).exists():
+            return self.send_error(404)
+        content = b"" if isinstance(fault, str) else path.read_bytes()[start:]
+        self.send_response(int(fault) if isinstance(fault, str) else 206 if start else 200)
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Retry-After", "1" if fault == "429" else "0")
+        self.end_headers()
+        return self.wfile.write(content[:fault] if isinstance(fault, int) else content)
+
+
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     """Point every source at loopback; the result serves one source's files there."""
     site = tmp_path / "site"
     site.mkdir()
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site))
+    server = HTTPServer(("127.0.0.1", 0), partial(Publisher, directory=site))
+    server.faults, server.ranges = [], []
+    monkeypatch.setattr("urllib3.util.Retry.get_backoff_time", lambda _: 0)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     address = f"http://127.0.0.1:{server.server_port}"
@@ -33,12 +56,12 @@ def publish(tmp_path, monkeypatch):
             for member, content in members.items():
                 archive.writestr(member, content)
         if right_checksum:
-            monkeypatch.setitem(download, "checksum", hashlib.sha256(path.read_bytes()).hexdigest())
+            monkeypatch.setitem(download, "checksum", checksum(path.read_bytes()))
 
     for known in KNOWN.values():
         for download in known.get("downloads", ()):
             monkeypatch.setitem(download, "url", f"{address}/{Path(download['url']).name}")
-    serve.site = site
+    serve.site, serve.server = site, server
     yield serve
     server.shutdown()
     server.server_close()
@@ -72,8 +95,8 @@ def test_coco_holds_out_a_thousand_images(publish):
 
 
 def test_flickr(publish):
-    for name in ("train_images.txt", "val.txt", "test_2016_flickr.txt"):
-        (publish.site / name).write_text(f"{name}.jpg\n")
+    for image, name in enumerate(("train_images.txt", "val.txt", "test_2016_flickr.txt")):
+        (publish.site / name).write_text(f"{image}.jpg\n")
     for split in ("train", "val", "test_2016"):
         for number in range(1, 6):
             (publish.site / f"{split}.{number}.en.gz").write_bytes(gzip.compress(b"A dog.\n"))
@@ -94,7 +117,7 @@ def test_vectors_go_by_their_name_once_fetched(publish, run, monkeypatch):
     packed = gzip.compress(b"1 2\ndog 1 2\n")
     (publish.site / "glove-wiki-gigaword-100.gz").write_bytes(packed)
     (download,) = KNOWN["glove-100"]["downloads"]
-    monkeypatch.setitem(download, "checksum", hashlib.sha256(packed).hexdigest())
+    monkeypatch.setitem(download, "checksum", checksum(packed))
     path = run("corpus", "fetch", "glove-100").out.strip()
     assert corpora.read_vectors("glove-100", ["dog"]).rows["dog"].tolist() == [1, 2]
     assert corpora.file_fingerprint("glove-100") == corpora.file_fingerprint(path)
@@ -146,12 +169,36 @@ def test_indonesian_and_chinese(publish, texts):
     assert corpora.write_brackets(sentence.tree) == "(S (NP (Nab 小) (Nab 貓)) (VA4 走))"
 
 
+def test_a_download_is_retried_and_resumed(publish, run, texts, monkeypatch):
+    waits = []
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", waits.append)
+    publish("brown", {"brown/cf01": "a/at dog/nn\n" * 20_000})
+    publish.server.faults[:] = ["429", 1 << 16, "503", 1 << 16, "404"]
+    failed = run("corpus", "fetch", "brown")
+    assert (failed.status, "Try again to resume it" in failed.err, waits) == (2, True, [1])
+    assert run("corpus", "fetch", "brown").status == 0
+    assert publish.server.ranges == [0, 0, 1 << 16, 1 << 16, 1 << 17, 1 << 17]
+    assert len(texts("brown")) == 20_000
+
+
+@pytest.mark.parametrize("page", ["<!DOCTYPE html>\n<p>Sign in</p>", "Slow down", "(S (N a)"])
+def test_what_does_not_read_as_the_corpus_is_not_kept(publish, run, texts, page):
+    for domain in ("dialogue", "forum", "law", "literature", "review"):
+        (publish.site / f"{domain}.cleaned.txt").write_text("(TOP (S (NN a) (VB b)))\n")
+    (publish.site / "law.cleaned.txt").write_text(page)
+    failed = run("corpus", "fetch", "mctb")
+    assert (failed.status, "deleted" in failed.err) == (2, True)
+    (publish.site / "law.cleaned.txt").write_text("(TOP (S (NN c) (VB d)))\n")
+    corpora.fetch("mctb")
+    assert texts("mctb/law") == ["c d"]
+
+
 def test_failures_register_nothing(publish, run, write):
     publish("brown", {"brown/cf01": "a/at"}, right_checksum=False)
     corpora.add_corpus("flickr", write("mine.txt", "a dog"))
     (publish.site / Path(KNOWN["japanese"]["downloads"][0]["url"]).name).write_text("<html>")
     for source, message in [
-        ("japanese", "it is damaged"),
+        ("japanese", "is no zip archive"),
         ("brown", "expected checksum"),
         ("coco", "the download failed (404"),
         ("flickr", "--replace"),

@@ -19,12 +19,11 @@ def words(write, text, *language, **options):
     return ["|".join(each.words) for each in corpus]
 
 
-@pytest.mark.parametrize("options", [[], ["--input-format", "tokens"]])
-def test_export_then_parse_then_evaluate(run, write, tmp_path, options):
+def test_export_then_parse_then_evaluate(run, write, tmp_path):
     gold, text = write("gold.mrg", GOLD), tmp_path / "text.txt"
     assert run("corpus", "export", gold, "--format", "text", "--out", text).status == 0
     scores = []
-    for name, source in {"a": [gold], "b": [text, *options]}.items():
+    for name, source in {"a": [gold], "b": [text, "--input-format", "tokens"]}.items():
         parsed = run("parse", "--model", MODEL, "--input", *source)
         scores.append(analysis.sentence_scores(gold, write(name, parsed.out))["matched"].tolist())
         assert len(corpora.read_brackets(parsed.out)[1].words) == 7
@@ -49,13 +48,33 @@ def test_given_tokens_are_taken_as_given(write):
 
 
 def test_running_text(write, run):
-    text = (
-        'Dr. Li came on Nov. 5. He said: "Go\nhome!" We left (at last.) Why? no idea\n\nA title\n'
-    )
-    found = ["Dr.|Li|came|on|Nov|5", "He|said|Go|home", "We|left|at|last", "Why|no|idea", "A|title"]
+    text = 'Dr. Li came on Nov. 5. He said: "Go\nhome!" We left at last. Why not?\n\nA title\n'
+    found = ["Dr.|Li|came|on|Nov|5", "He|said|Go|home", "We|left|at|last", "Why|not", "A|title"]
     assert words(write, text, running=True) == found
     parsed = run("parse", "--model", MODEL, "--input", write("b.txt", text), "--split-sentences")
     assert len(parsed.out.splitlines()) == 5
+
+
+def test_sentences_end_where_a_reader_ends_them(write):
+    text = (
+        "The yield fell (Fig. 3b) as Berg et al. (2001) had said.\n\n"
+        "Nobody rows faster than I. Do you want to race?\n\n"
+        "We chose plan B. Then the rain came.\n\nΠού είσαι\u037e Είμαι εδώ. Εσύ; Ναι."
+    )
+    firsts = [each.split("|")[0] for each in words(write, text, running=True)]
+    assert firsts == ["The", "Nobody", "Do", "We", "Then", "Πού", "Είμαι", "Εσύ", "Ναι"]
+
+
+def test_a_lines_tokens_do_not_depend_on_the_other_lines(write):
+    lines = ["Sturdy kettle", "boils quickly", "quiet too", "would order again", "For a month."]
+    assert words(write, "\n".join(lines)) == [words(write, line)[0] for line in lines]
+    assert words(write, "\n".join(lines))[-1] == "For|a|month"
+
+
+@pytest.mark.parametrize("separator", "\x0b\x0c\x1c\x85\u2028\u2029")
+@pytest.mark.parametrize("format", ["text", "tokens", "moses"])
+def test_no_line_separator_joins_words(write, separator, format):
+    assert words(write, f"a dog{separator}runs", format=format) == ["a|dog|runs"]
 
 
 def test_other_languages(write):

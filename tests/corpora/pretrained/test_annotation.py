@@ -153,3 +153,15 @@ def test_one_of_our_parsers_gives_spans_without_labels(flickr, run, encoder, tmp
     assert corpus.notes == ("The trees are model-labelled, by the parser m, and have no labels.",)
     assert analysis.overlap("flickr", "sample/news")["factor"].tolist() == ["word"]
     assert "0 parsed, 4 parsed earlier" in run("annotate", "flickr", "--model", tmp_path / "m").out
+
+
+def test_benepar_reads_plain_quotes_and_dashes_and_the_tree_keeps_the_users(model, monkeypatch):
+    import benepar
+
+    parse, read, parse_sents = load_benepar(str(model), "cpu"), [], benepar.Parser.parse_sents
+    monkeypatch.setattr(
+        benepar.Parser, "parse_sents", lambda self, s: parse_sents(self, read.extend(s) or read)
+    )
+    (tree,) = parse(["A “dog” — runs"])
+    assert read[0].words == ["A", '"', "dog", '"', "--", "runs"]
+    assert tree.words == ("A", "“", "dog", "”", "—", "runs")

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
@@ -87,16 +88,34 @@ def test_states_are_computed_once_and_the_cache_is_bounded(encoder, monkeypatch,
     assert (len(files), sum(file.exists() for file in files)) == (2, 1)
 
 
-def test_errors_say_what_to_do(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr("transformers.utils.hub._is_offline_mode", True)
-    with pytest.raises(
-        InputError, match="With no network, run 'hf download some/model --revision abc'"
-    ):
-        TextEncoder("some/model", revision="abc")
+def test_what_is_not_cached_is_refused_after_one_request(offline):
+    done = offline("import corpora; corpora.TextEncoder('some/model', revision='abc')")
+    assert "With no network, run 'hf download some/model --revision abc'" in done.err
+    assert len(done.requests) == 1
+
+
+def test_other_architectures_work_or_are_refused(encoder, tmp_path):
+    def saved(config):
+        folder = shutil.copytree(encoder, tmp_path / config.model_type)
+        AutoModel.from_config(config).save_pretrained(folder)
+        return str(folder)
+
+    long = [Sentence("1", tuple("abc" * 200))]
+    xlnet = transformers.XLNetConfig(vocab_size=99, d_model=8, d_inner=8, n_layer=2, n_head=2)
+    assert TextEncoder(saved(xlnet)).encode(long)[0].states.shape == (600, 8)
+    t5 = transformers.T5Config(vocab_size=99, d_model=8, d_ff=8, num_layers=2, num_heads=2)
+    with pytest.raises(InputError, match="an encoder with a decoder"):
+        TextEncoder(saved(t5))
+    vit = transformers.ViTConfig(hidden_size=12, intermediate_size=8, num_hidden_layers=2)
+    with pytest.raises(InputError, match="gives no state for each piece"):
+        TextEncoder(saved(vit)).encode(long)
+
+
+def test_errors_say_what_to_do(encoder, tmp_path):
     with pytest.raises(InputError, match="has 2 layers"):
         TextEncoder(encoder, 3)
     revision, copy = TextEncoder(encoder).revision, shutil.copytree(encoder, tmp_path / "copy")
     assert TextEncoder(str(copy), revision=revision).revision == revision
-    (copy / "vocab.txt").write_text("changed")
+    (copy / "notes.txt").write_text("changed")
     with pytest.raises(InputError, match="has changed"):
         TextEncoder(str(copy), revision=revision)

@@ -38,7 +38,7 @@ def directly(name, pictures):
         return model(**processor(list(pictures), return_tensors="pt"))
 
 
-def test_features_equal_the_models_own(pictures, run, tmp_path, write):
+def test_features_equal_the_models_own(pictures, run, tmp_path, write, offline):
     folder, expected = pictures
     try:
         own = directly(RESNET, expected.values()).pooler_output.flatten(1)
@@ -47,7 +47,12 @@ def test_features_equal_the_models_own(pictures, run, tmp_path, write):
     out = tmp_path / "features.npz"
     result = run("features", folder, "--out", out, "--model", RESNET, "--batch-size", 4)
     assert (result.status, "5 images, 2,048 features each; 1 skipped" in result.out) == (0, True)
-    assert "broken.jpg" in result.err
+    assert [line.split(":")[1] for line in result.err.splitlines()] == [
+        f" Skipped {folder}/broken.jpg"
+    ]
+    program = "import corpora, sys; corpora.extract_features(*sys.argv[1:3], model=sys.argv[3])"
+    cached = offline(program, folder, out, RESNET)
+    assert (cached.status, cached.requests) == (0, []), cached.err
     captions = corpora.load(write("a.txt", "".join(f"{name}#0\ta cat\n" for name in expected)))
     ours = np.stack(list(corpora.read_features(out, captions).values()))
     np.testing.assert_allclose(ours, own, atol=1e-4)
@@ -65,6 +70,43 @@ def test_a_pooling_layer_that_was_never_trained_is_not_used(pictures, tmp_path):
     own = directly(tmp_path / "vit", expected.values()).last_hidden_state[:, 0]
     with np.load(tmp_path / "f.npz") as stored:
         np.testing.assert_allclose(stored["features"], own, atol=1e-5)
+
+
+def tiny(folder, kind, dtype=torch.float32):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    torch.manual_seed(0)
+    model = transformers.AutoModel.from_config(kind(**sizes, num_attention_heads=2))
+    model.half().to(dtype).save_pretrained(folder)
+    transformers.ViTImageProcessor().save_pretrained(folder)
+    return str(folder)
+
+
+def test_weights_of_16_bits_compute_in_32(pictures, tmp_path):
+    for dtype in (torch.float16, torch.float32):
+        model = tiny(tmp_path / str(dtype), transformers.ViTConfig, dtype)
+        corpora.extract_features(pictures[0], f"{model}.npz", model=model)
+    half, full = (np.load(file)["features"] for file in sorted(tmp_path.glob("*.npz")))
+    assert (half == full).all()
+
+
+def test_a_model_that_masks_at_random_is_refused(pictures, tmp_path):
+    model = tiny(tmp_path / "mae", transformers.ViTMAEConfig)
+    with pytest.raises(corpora.InputError, match="different features each time"):
+        corpora.extract_features(pictures[0], tmp_path / "f.npz", model=model)
+
+
+def test_no_picture_becomes_black(tmp_path, caplog):
+    (folder := tmp_path / "images").mkdir()
+    grey = photographs.camera()
+    Image.fromarray(grey.astype(np.int32)).save(folder / "integers.tiff")
+    Image.fromarray(grey.astype(np.float32) / 255).save(folder / "floats.tiff")
+    Image.fromarray(grey).save(folder / "grey.png")
+    Image.fromarray(np.dstack([grey * 0, 255 - grey])).save(folder / "ink.png")
+    model = tiny(tmp_path / "vit", transformers.ViTConfig)
+    done = corpora.extract_features(folder, tmp_path / "f.npz", model=model)
+    assert done.skipped == ("floats.tiff", "integers.tiff")
+    assert "Save it with 8 or 16 bits" in caplog.text
+    np.testing.assert_allclose(*np.load(tmp_path / "f.npz")["features"], atol=1e-5)
 
 
 def test_refusals(run, write, tmp_path):

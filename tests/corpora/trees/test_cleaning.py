@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given
 
-from corpora import Sentence, Tree, read_brackets, sentences_from_lines, write_brackets
+from corpora import Sentence, Tree, as_sentences, read_brackets, write_brackets
 from corpora.trees.cleaning import clean, restore_punctuation
 from corpora.trees.tokenising import tokenise
 from tests.corpora.strategies import trees
@@ -43,7 +43,7 @@ def test_restored_punctuation_cleans_away_again(raw):
 
 
 def test_punctuation_goes_into_the_lowest_phrase_around_it():
-    (sentence, empty) = sentences_from_lines(['"red, big bus, go!"', "..."])
+    (sentence, empty) = as_sentences(['"red, big bus, go!"', "..."])
     (tree,) = read_brackets("(S (N (J red) (N (J big) (N bus))) (V go))")
     assert write_brackets(restore_punctuation(tree, sentence)) == (
         "(S ('' \") (N (J red) (, ,) (N (J big) (N bus))) (, ,) (V go) (. !) ('' \"))"
@@ -72,6 +72,6 @@ def test_tokenise_and_again(text, tokens):
 
 
 def test_every_line_gives_one_sentence():
-    sentences = sentences_from_lines(["a -LRB- b )", "", "?!", "c"])
+    sentences = as_sentences(["a -LRB- b )", "", "?!", "c"])
     assert [each.words for each in sentences] == [("a", "b"), (), (), ("c",)]
     assert sentences[0].punctuation == ((1, "("), (2, ")"))

@@ -81,3 +81,17 @@ def test_it_is_used_only_by_name_and_says_what_it_cannot_do(monkeypatch, caplog)
     backends._warn_once.cache_clear()
     assert [backends.usable("triton", parts[0]) for _ in range(2)] == ["auto", "auto"]
     assert caplog.text.count("needs a CUDA device") == 1
+
+
+def test_an_old_triton_or_a_missing_compiler_is_a_refusal(monkeypatch):
+    from types import SimpleNamespace
+
+    from parser.chart import triton as backend
+    from parser.chart.backends import usable
+
+    monkeypatch.setattr("shutil.which", lambda _: None)
+    assert "needs a C compiler" in backend.refusal(SimpleNamespace(is_cuda=True), 1)
+    monkeypatch.setattr(backend, "_is_installed", backend._is_installed.__wrapped__)
+    monkeypatch.setattr("triton.__version__", "3.2.0")
+    monkeypatch.delattr("triton.knobs")
+    assert usable("triton", torch.zeros(1)) == "auto"

@@ -300,7 +300,7 @@ def test_training_refuses_up_front(tmp_path, run, options, message):
 
 def test_too_little_text(tmp_path, tiny):
     with pytest.raises(InputError, match="too few sentences"):
-        parser.train(Corpus("one", tuple(corpora.sentences_from_lines(["a b"]))), tmp_path)
+        parser.train(Corpus("one", tuple(corpora.as_sentences(["a b"]))), tmp_path)
 
 
 def test_span_probabilities_hold_the_confidences_and_one_phrase_for_each_split(trained):
