@@ -12,15 +12,18 @@ from safetensors.torch import save
 from torch import Tensor
 
 from corpora import Language
+from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.atomic import replacing, write_text
+from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "model.json"
 WEIGHTS = "model.safetensors"
+SEEN = "model.seen.safetensors"
 RESUME = "resume.safetensors"
 METRICS = "metrics.jsonl"
 MONITOR = "monitor.jsonl"
@@ -41,6 +44,7 @@ class VectorRecord(BaseModel):
     digest: str
     width: int
     numbers: bool = False  # whether N has a number's vector; in version 1 it has the letter's
+    encoding: str | None = UTF8_OR_CP1252  # versions 1 and 2 did not need one to be named
 
 
 class EncoderRecord(BaseModel):
@@ -59,7 +63,7 @@ class Manifest(BaseModel):
     adapted_from: str | None
     encoder: EncoderRecord | None = None
     teachers: tuple[str, ...] = ()
-    supervised: bool = False
+    supervised: bool | None = False  # None if a teacher's trees are of unknown origin
     starts: tuple[float, ...] = ()  # with restarts, the dev loss that each was judged by
     vocabulary: tuple[str, ...]
     language: Language = Language()
@@ -84,7 +88,9 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         stored = json.loads(path.read_bytes())
         check_version(path, stored["format_version"], FORMAT_VERSION)
-        return Manifest.model_validate(stored)
+        if stored["format_version"] < 3 and (stored.get("teachers") or stored["adapted_from"]):
+            stored["supervised"] = stored.get("supervised") or None  # it said False if unknown
+        return Manifest.model_validate(stored | {"format_version": FORMAT_VERSION})
     except InputError:
         raise
     except ValidationError as error:
@@ -123,6 +129,19 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     if checksum(tensors) != expected:
         raise located(path, None, "it is damaged (its checksum is wrong)", _RESTORE)
     return tensors, facts
+
+
+def write_seen(folder: Path, seen: Seen) -> None:
+    hashes = torch.tensor(seen.hashes.view("<i8"))
+    write_tensors(folder / SEEN, {"hashes": hashes}, {"complete": seen.complete})
+
+
+def read_seen(folder: Path) -> Seen:
+    """The sentences that went into a model. Versions 1 and 2 did not record them."""
+    if not (folder / SEEN).exists():
+        return UNKNOWN
+    tensors, facts = read_tensors(folder / SEEN)
+    return Seen(tensors["hashes"].numpy().view("<u8"), facts["complete"])
 
 
 def read_model(folder: Path) -> tuple[Manifest, Model]:

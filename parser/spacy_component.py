@@ -31,7 +31,7 @@ class PhraseComponent:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """Parse the sentences of many documents together."""
-        from corpora.trees.cleaning import with_punctuation
+        from corpora.trees.punctuation import with_punctuation
         from corpora.trees.tokenising import sentence_of, tidy
 
         for batch in minibatch(docs, batch_size):
@@ -69,12 +69,12 @@ class PhraseComponent:
 
     def to_disk(self, path: str | Path, **_: Any) -> None:
         """Save the model with the pipeline, which then needs neither its folder nor its name."""
-        from parser.checkpoint import MANIFEST, WEIGHTS, locate
+        from parser.checkpoint import locate
 
         Path(path).mkdir(parents=True, exist_ok=True)
         if not Path(path).samefile(folder := locate(self._model)):
-            for name in (MANIFEST, WEIGHTS):
-                shutil.copyfile(folder / name, Path(path) / name)
+            for file in folder.glob("model.*"):
+                shutil.copyfile(file, Path(path) / file.name)
 
     def from_disk(self, path: str | Path, **_: Any) -> "PhraseComponent":
         """Use the model that ``to_disk`` saved."""

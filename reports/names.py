@@ -43,7 +43,18 @@ _PREDICTORS = {
 
 
 class Verbatim(str):
-    """A column's name that comes from the user, and is no key to be put into words."""
+    """A column's name that comes from the user, and is no key to be put into words.
+
+    It differs from the key of the same spelling, so that both columns can stand in one table.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and str(self) == str(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
 
 def heading(column: str) -> str:
@@ -53,7 +64,7 @@ def heading(column: str) -> str:
     ['p (seeds)', 'Partial ρ', 'C-F1 2.5%', 'Type rate']
     """
     if isinstance(column, Verbatim) or column.isupper():
-        return system_name(column)
+        return system_name(str(column))
     if column in _READABLE:
         return _READABLE[column]
     if column.startswith("partial_"):

@@ -65,7 +65,7 @@ def plot_correlations(frame: pd.DataFrame, path: str | Path | None = None) -> Fi
     ``frame`` is the result of ``correlate``, and ``path`` a .pdf, .svg or .png file, if any.
     """
     columns = ("rho", "low", "high", "partial_rho", "partial_low", "partial_high")
-    return _plot(_correlations, frame, path, "factor", "score", "control", *columns)
+    return _plot(_correlations, frame, path, "factor", *columns)
 
 
 def plot_comparison(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
@@ -145,11 +145,14 @@ def _domains(frame: pd.DataFrame) -> pd.Series:
 
 
 def _scores(frame: pd.DataFrame) -> Figure:
+    score = frame.attrs.get("score") or "sentence_f1"
+    if "change" in frame:  # several golds
+        frame = frame[frame["domain"] != "change"].assign(target=frame["domain"])
     frame = frame.sort_values("system", key=lambda names: names == "oracle", kind="stable")
     permuted = frame.get("permuted", pd.Series("", frame.index)).fillna("")
     parsers = permuted.where(permuted != "", frame["system"])
     names = parsers.map(system_name).mask(permuted != "", parsers.map(perm_name))
-    runs = frame.attrs.get("runs", {})
+    runs = frame.attrs.get("runs", {}) if score == "sentence_f1" else {}
     seeds = [runs.get(key, []) for key in zip(frame["system"], frame["genre"], strict=True)]
     frame = frame.assign(row=_domains(frame), series=names, runs=[s * (len(s) > 1) for s in seeds])
     palette = system_styles(parsers)
@@ -160,10 +163,10 @@ def _scores(frame: pd.DataFrame) -> Figure:
         for p, is_perm in zip(parsers, permuted, strict=True)
     ]
     errors = "± 1 s.d. over seeds"
-    if "sentence_f1_low" in frame:
+    if f"{score}_low" in frame:
         # Whoever asked for a bootstrap gets its intervals, and one figure shows one kind of bar.
-        frame, errors = frame.drop(columns="sentence_f1_sd", errors="ignore"), _BOOTSTRAP
-    panel = Panel("S-F1", "sentence_f1", [SEEDS], weight=2.4)
+        frame, errors = frame.drop(columns=f"{score}_sd", errors="ignore"), _BOOTSTRAP
+    panel = Panel(HEADINGS[score], score, [SEEDS], weight=2.4)
     return bar_chart(frame, [panel], dict(zip(names, looks, strict=True)), errors=errors)
 
 
@@ -224,31 +227,35 @@ def _overlap_panel(title: str, prefix: str = "") -> Panel:
 
 
 def _buckets(frame: pd.DataFrame) -> Figure:
+    if "binning" in frame and frame["binning"].nunique() > 1:  # a study's table has two
+        frame = frame[frame["binning"] == "range"]
     groups = frame.groupby(["system", "target"], sort=False)
     title = "{} on {}" if frame["target"].nunique() > 1 else "{}"
     return ratio_chart([(title.format(system_name(s), t), rows) for (s, t), rows in groups])
 
 
 def _correlations(frame: pd.DataFrame) -> Figure:
-    score, control = frame[["score", "control"]].iloc[0]
+    """A study's table has no score and no control, and gets a panel for each system and source."""
+    first = {"score": "sentence_f1", "control": "mean_length", **frame.iloc[0]}
     frame = frame.dropna(subset="rho") if frame["rho"].notna().any() else frame
-    kinds = {"ρ": "", f"ρ with {predictor_name(control)} partialled out": "partial_"}
-    both = pd.concat(
-        pd.DataFrame(
-            {
-                "row": frame["factor"].map(predictor_name),
-                "series": name,
-                "rho": frame[f"{prefix}rho"],
-                "rho_low": frame[f"{prefix}low"],
-                "rho_high": frame[f"{prefix}high"],
-            }
-        )
-        for name, prefix in kinds.items()
-    )
-    mark = Mark("rho", "o", coloured=True)
-    label = f"Spearman's ρ with {HEADINGS.get(score, score)}"
-    panel = Panel(label, marks=[mark], limits=(-1.05, 1.05), weight=2, values="rho")
-    return bar_chart(both, [panel], tints(list(kinds)), errors="95% interval")
+    kinds = {"ρ": "", f"ρ with {predictor_name(first['control'])} partialled out": "partial_"}
+    label = f"Spearman's ρ with {HEADINGS.get(first['score'], first['score'])}"
+    keys = [key for key in ("system", "source") if key in frame and frame[key].nunique() > 1]
+    groups = frame.groupby(keys, sort=False) if keys else [((), frame)]
+    columns, panels = [], []
+    for number, (names, rows) in enumerate(groups):
+        rho, rows = f"{number} rho", rows.set_index(rows["factor"].map(predictor_name))
+        parts = {
+            name: rows[[prefix + each for each in ("rho", "low", "high")]].set_axis(
+                [rho, f"{rho}_low", f"{rho}_high"], axis="columns"
+            )
+            for name, prefix in kinds.items()
+        }
+        columns.append(pd.concat(parts, names=["series", "row"]))
+        marks, title = [Mark(rho, "o", coloured=True)], ", ".join(map(system_name, names))
+        panels.append(Panel(label, "", marks, title, (-1.05, 1.05), weight=2, values=rho))
+    both = pd.concat(columns, axis="columns").reset_index()
+    return bar_chart(both, panels, tints(list(kinds)), errors="95% interval")
 
 
 def _comparison(frame: pd.DataFrame) -> Figure:

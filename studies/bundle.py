@@ -13,7 +13,7 @@ import analysis
 import corpora
 import parser
 from analysis.logs import logging_to_stderr
-from parser.checkpoint import BUNDLED, WEIGHTS, read_manifest, write_manifest
+from parser.checkpoint import BUNDLED, SEEN, WEIGHTS, read_manifest, write_manifest
 
 STUDY = Path(__file__).with_name("english.toml")
 ENCODER = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layer": 6}
@@ -27,7 +27,8 @@ def publish(model: Path, folder: Path, tokeniser: str) -> None:
     manifest.data.corpus = "GMB + MASC + COCO"
     manifest.language = replace(manifest.language, tokeniser=tokeniser)
     write_manifest(folder, manifest)
-    shutil.copyfile(model / WEIGHTS, folder / WEIGHTS)
+    for name in (WEIGHTS, SEEN):
+        shutil.copyfile(model / name, folder / name)
 
 
 def rebuild(data: Path, out: Path) -> None:

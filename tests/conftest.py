@@ -20,6 +20,12 @@ if not torch.cuda.is_available():
 ROOT = Path(__file__).parent.parent
 
 
+def genres_in(spec):
+    import corpora
+
+    return tuple(dict.fromkeys(s.genre for s in corpora.load(spec, default_split="all") if s.genre))
+
+
 @pytest.fixture(autouse=True)
 def analysis_home(tmp_path_factory, monkeypatch):
     """Every test gets an empty registry and cache."""

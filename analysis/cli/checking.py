@@ -8,14 +8,13 @@ from typing import Any
 from typer.core import TyperCommand
 
 from analysis.cli.reading import READING_OPTIONS
-from analysis.outputs import check_output
 from corpora import InputError
 
 _OUTPUTS = ("out", "plot", "scores")
 #: Any other value may be an input. These are words, or folders that are not read as corpora.
-_NO_INPUTS = {"format", "input_format", "device", "convention", "baseline", "baselines", "preset"}
-_NO_INPUTS |= {"decode", "embeddings", "language", "against", "data", "folder", "images"}
-_NO_INPUTS |= {"direction", "weight", "sentences", "align", *READING_OPTIONS}
+_NO_INPUTS = {"format", "device", "baseline", "baselines", "preset", "score", "change_from"}
+_NO_INPUTS |= {"decode", "embeddings", "against", "data", "folder", "images"}
+_NO_INPUTS |= {"direction", "weight", "sentences", *READING_OPTIONS}
 
 
 class CheckedCommand(TyperCommand):
@@ -38,6 +37,8 @@ class CheckedCommand(TyperCommand):
         return super().parse_args(context, arguments)
 
     def invoke(self, context: Any) -> Any:
+        from corpora.catalogue.outputs import check_output
+
         written: dict[Path, str] = {}
         for name in _OUTPUTS:
             if (value := context.params.get(name)) and str(value) != "-":
@@ -56,4 +57,4 @@ def _inputs(values: Mapping[str, Any]) -> Iterator[str | Path]:
             if isinstance(value, str | Path) and value:
                 given, path = split_name(str(value))
                 yield given or value
-                yield from files_of(path) if "pred" in name else ()
+                yield from files_of(path) if "pred" in name or name == "gold" else ()

@@ -12,7 +12,8 @@ import corpora
 from analysis.cli.annotating import own_parser
 from analysis.cli.options import CORPUS, Device
 from analysis.cli.output import Format, FormatOption, print_frame
-from analysis.cli.reading import language_overrides, reads_files, with_options
+from analysis.cli.reading import reads_files
+from corpora import Reading
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
 
@@ -26,9 +27,6 @@ app = typer.Typer(help="Register, inspect, fetch and export corpora.", no_args_i
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that commands know it by.")]
 Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Take over a name that is registered.")]
-InputFormat = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The format, if it is not detected.")
-]
 BatchSize = Annotated[int, typer.Option(min=1, help="Lower it if memory runs out.")]
 
 
@@ -39,7 +37,7 @@ class ExportFormat(StrEnum):
 
 
 @app.command()
-@with_options
+@reads_files
 def add(
     name: Name,
     path: Annotated[
@@ -65,7 +63,8 @@ def add(
         str | None, typer.Option(help="Shown with results, such as where the trees come from.")
     ] = None,
     replace: Replace = False,
-    **reading: str | None,
+    *,
+    reading: Reading,
 ) -> None:
     """Register a corpus under a name, and detect its layout."""
     if seed is not None and not random_splits:
@@ -77,9 +76,8 @@ def add(
         splits=splits,
         split_seed=(seed or 0) if random_splits else None,
         note=note,
-        encoding=reading["encoding"],
-        language=language_overrides(reading),
         replace=replace,
+        reading=reading,
     )
     _print_stats(table, Format.table)
     logger.info("Registered %s.", name.lower())
@@ -100,11 +98,9 @@ def list_(format: FormatOption = Format.table) -> None:
 
 @app.command()
 @reads_files
-def stats(
-    corpus: Corpus, format: FormatOption = Format.table, input_format: InputFormat = None
-) -> None:
+def stats(corpus: Corpus, format: FormatOption = Format.table, *, reading: Reading) -> None:
     """Count sentences and tokens by genre and split, as in the paper's Tables 7 and 8."""
-    _print_stats(corpora.corpus_stats(corpus, format=input_format), format)
+    _print_stats(corpora.corpus_stats(corpus, reading=reading), format)
 
 
 def _print_stats(table: "DataFrame", format: Format) -> None:
@@ -149,10 +145,11 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="By default, standard output.")
     ] = None,
     punctuation: Annotated[bool, typer.Option("--punctuation", help="Put it back in.")] = False,
-    input_format: InputFormat = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Write cleaned sentences, one a line. A name with no split means its test split."""
-    loaded = corpora.load(corpus, format=input_format)
+    loaded = corpora.load(corpus, reading=reading)
     lines = corpora.export_lines(loaded, format.value, punctuation=punctuation)
     text = "".join(f"{line}\n" for line in lines)
     if out is None or str(out) == "-":

@@ -29,6 +29,9 @@ _HELP = {
     "gold": f"The gold trees: {CORPUS}.",
     "predictions": "Predicted trees. Files that share a NAME are its seeds, and so "
     "are those of a pattern in quotes.",
+    "convention": "Which spans count: paper, no-root, with-root, evalb, collins, or a parameter "
+    "file of EVALB.",
+    "labelled": "A bracket is right only if its label is too.",
 }
 
 
@@ -43,7 +46,7 @@ class MeasureCommand(TyperCommand):
     @cached_property
     def loaded(self) -> Any:
         app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-        function = reads_files(_function(str(self.name)))
+        function = _function(str(self.name))
         app.command(self.name, cls=CheckedCommand, help=self.help)(function)
         return typer.main.get_command(app)
 
@@ -57,7 +60,8 @@ def _function(name: str) -> Callable[..., None]:
     def run(format: Format, plot: Any = None, **options: Any) -> None:
         given = {key: value for key, value in options.items() if value is not None}
         frames = measure.command(**given) if measure.command else {"rows": measure.rows(**given)}
-        print_frames(frames, [vars(view) for view in measure.views], format, measure.render)
+        views = frames["rows"].attrs.get("views") or [vars(view) for view in measure.views]
+        print_frames(frames, views, format, measure.render)
         if plot:
             getattr(reports, measure.plot)(frames["rows"], plot)
 
@@ -69,7 +73,7 @@ def _function(name: str) -> Callable[..., None]:
         options["plot"] = _parameter("plot", PlotOption, None)
     run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]
     run.__annotations__ = {key: each.annotation for key, each in options.items()}
-    return run
+    return reads_files(run) if "reading" in options else run
 
 
 def _options(function: Callable) -> dict[str, inspect.Parameter]:
@@ -79,10 +83,14 @@ def _options(function: Callable) -> dict[str, inspect.Parameter]:
     options = {}
     for name, each in inspect.signature(function, eval_str=True).parameters.items():
         kind, flag = each.annotation, _REPEATED.get(name, f"--{name.replace('_', '-')}")
-        if kind not in (bool, int, float, int | None, float | None):
-            kind = list[str] | None if name in _REPEATED else str | None
         help = helps.get(name)
-        flags = [flag, "--gold"] if name == "input" else [flag]
+        if kind in (list[str], list[str] | None):
+            help = (
+                f"{help} Several are domains: a --pred FILE belongs to the one named in its path."
+            )
+        elif kind not in (bool, int, float, int | None, float | None):
+            kind = list[str] | None if name in _REPEATED else str | None
+        flags = [flag, *{"input": ["--gold"], "convention": ["--params"]}.get(name, ())]
         metavar = _METAVARS.get(flag, "NAME" if kind in (list[str] | None, str | None) else None)
         option = typer.Option(*flags, help=help, metavar=metavar)
         option = typer.Argument(help=help) if name == "table" else option

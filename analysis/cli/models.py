@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -17,11 +17,9 @@ import parser
 from analysis.cli.options import Device, Seed
 from analysis.cli.output import Format, FormatOption, print_frames
 from analysis.cli.parse_input import SplitSentences, read_input
+from corpora import Reading
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
-
-if TYPE_CHECKING:
-    from corpora import Corpus
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +36,6 @@ def parse(
     input: Annotated[
         str, Option(metavar="CORPUS", help="A corpus, a text file, or - for standard input.")
     ] = "-",
-    input_format: Annotated[
-        str | None, Option(metavar="NAME", help="text, tokens, trees or another format.")
-    ] = None,
     split_sentences: SplitSentences = False,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
@@ -74,6 +69,8 @@ def parse(
     ] = None,
     seed: Seed = 0,
     device: Device = "auto",
+    *,
+    reading: Reading,
 ) -> None:
     """Write one tree for each sentence, a line each."""
     from analysis.scoring.systems import files_of, split_name
@@ -89,12 +86,14 @@ def parse(
             raise InputError(f"{option} {path} is no file. Give a file's name.")
     parsers = [parser.load(folder, device=device, vectors=vectors) for folder in folders]
     language = parsers[0].language if parsers else corpora.Language()
-    corpus, raw = read_input(input, input_format, language, split_sentences)
+    corpus, raw = read_input(input, reading, language, split_sentences)
     if vocabulary is not None:
         target: corpora.Vocabulary | None
-        target = corpora.count_items(vocabulary, default_split="train").vocabulary
+        target = corpora.count_items(
+            vocabulary, default_split="train", reading=replace(reading, input_format=None)
+        ).vocabulary
     else:
-        target = None if raw else corpora.load_vocabulary(input)
+        target = None if raw else corpora.load_vocabulary(input, reading=reading)
     words: dict[str, Any] = {"embeddings": embeddings and embeddings.value, "vocabulary": target}
     grammars = [each for each in parsers if not each.settings.encoder]
     for summary in dict.fromkeys(_summary(each.coverage(corpus, **words)) for each in grammars):
@@ -102,7 +101,7 @@ def parse(
     options: dict[str, Any] = {"decode": decode and decode.value, "seed": seed, **words}
     options["punctuation_penalty"] = punctuation_penalty
 
-    others = [_read_votes(file, corpus) for file in files]
+    others = [corpora.read_predictions(file, corpus, reading=reading) for file in files]
     if len(parsers) + len(others) == 1 and (scores or format is Output.json):
         parses = parsers[0].score(corpus, **options)
     else:
@@ -121,13 +120,6 @@ def parse(
     else:
         write_text(out, text)
         logger.info("Wrote %s lines to %s", f"{len(trees):,}", out)
-
-
-def _read_votes(path: Path, corpus: "Corpus") -> list["corpora.Tree"]:
-    """A file's trees, with an empty one for each line of raw text that has no words."""
-    worded = replace(corpus, sentences=tuple(each for each in corpus if each.words))
-    trees = iter(corpora.read_predictions(path, worded))
-    return [next(trees) if each.words else corpora.Tree((), (), ()) for each in corpus]
 
 
 def _summary(coverage: "parser.Coverage") -> str:
@@ -166,11 +158,13 @@ def grammar(
     seed: Seed = 0,
     format: FormatOption = Format.table,
     device: Device = "auto",
+    *,
+    reading: Reading,
 ) -> None:
     """Show what each symbol of a grammar is used for, and its likeliest rules or words."""
     loaded = parser.load(model, device=device)
     rules = loaded.rules(top=top)
-    text = read_input(input, None, loaded.language, False)[0] if input else None
+    text = read_input(input, reading, loaded.language, False)[0] if input else None
     symbols = loaded.symbols(text, seed=seed)
     mean_uses = symbols.groupby("kind")["uses"].transform("mean")
     used = symbols[symbols["uses"] >= mean_uses / 100]

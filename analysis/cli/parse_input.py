@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import corpora
+from corpora import Reading
 from corpora.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,19 +22,22 @@ _AS_TEXT = "To parse each of its lines as it stands, add --input-format text"
 
 
 def read_input(
-    spec: str, format: str | None, language: "Language", split_sentences: bool = False
+    spec: str, reading: Reading, language: "Language", split_sentences: bool = False
 ) -> tuple["Corpus", bool]:
     """The sentences, and whether they are a text's, which is tokenised as in ``language``."""
+    from corpora.catalogue.loading import is_raw_text
+
+    format = reading.input_format
     guessed = format is None and Path(spec).is_file()
     try:
         if raw := format in ("text", "tokens", "moses") or (
-            not format and corpora.is_raw_text(spec)
+            not format and is_raw_text(spec, reading)
         ):
-            corpus = corpora.read_text(spec, language, format=format, running=split_sentences)
+            corpus = corpora.read_text(spec, language, running=split_sentences, reading=reading)
         elif split_sentences:
             raise InputError(f"--split-sentences is for a file of text, and {spec} is a corpus.")
         else:
-            corpus = corpora.load(spec, format=format)
+            corpus = corpora.load(spec, reading=reading)
     except InputError as error:
         if guessed and "--input-format" not in str(error) and "--tokeniser" not in str(error):
             raise InputError(f"{error} {_AS_TEXT}.") from None

@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from typer import Option
 import analysis
 import parser
 from analysis.cli.options import Device, Seed
+from corpora import Reading
 from corpora.support.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -65,6 +67,8 @@ def train(
     seed: Seed = 0,
     device: Device = "auto",
     resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Train a parser on text, and on images or other parsers' trees."""
     from parser.checkpoint import locate, read_manifest
@@ -89,8 +93,11 @@ def train(
         device=device,
         resume=resume,
         teachers=teacher or (),
-        monitor=analysis.monitor(monitor) if monitor else None,
+        monitor=analysis.monitor(monitor, reading=replace(reading, input_format=None))
+        if monitor
+        else None,
         monitor_every=monitor_every,
+        reading=reading,
     )
     logger.info("The model is in %s", out)
 
@@ -108,6 +115,8 @@ def adapt(
     assignments: Assignments = None,
     seed: Seed = 0,
     device: Device = "auto",
+    *,
+    reading: Reading,
 ) -> None:
     """Make a better parser for new text, with no trees. Run it again to continue."""
     overrides = dict(map(_assignment, assignments or ()))
@@ -120,6 +129,7 @@ def adapt(
         overrides=overrides,
         seed=seed,
         device=device,
+        reading=reading,
     )
     logger.info("The model is in %s", out)
 

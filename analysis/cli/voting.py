@@ -11,8 +11,10 @@ from typer import Option
 import corpora
 import parser
 from analysis.cli.options import CORPUS
+from corpora import Reading
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
+from corpora.trees.brackets import FAILURE
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ def vote(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
     ] = None,
+    *,
+    reading: Reading,
 ) -> None:
     """For each sentence, the binary tree whose spans have the most votes."""
     from analysis.scoring.inputs import text_of
@@ -42,10 +46,10 @@ def vote(
     runs = [(run, weights[name]) for name, seeds in systems.items() for run in seeds]
     if len(runs) < 2:
         raise InputError("A vote needs at least two files. Give another --pred FILE.")
-    text = text_of(input, systems)
-    ballots = [corpora.read_predictions(run, text) for run, _ in runs]
+    text = text_of(input, systems, reading)
+    ballots = [corpora.read_predictions(run, text, reading=reading) for run, _ in runs]
     trees = parser.vote(ballots, weights=[share for _, share in runs])
-    lines = "".join(f"{corpora.write_brackets(tree)}\n" for tree in trees)
+    lines = "".join(f"{corpora.write_brackets(tree) or FAILURE}\n" for tree in trees)
     if out is None or str(out) == "-":
         sys.stdout.write(lines)
     else:

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import require_at_least
-from analysis.measures.evaluation import system_runs
 from analysis.measures.measure import Case, Frames, Measure, View
-from analysis.measures.retokenising import over_text
+from analysis.measures.scores import system_runs
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
 from analysis.scoring.counts import f1, is_matched, items
 from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
 from analysis.scoring.systems import Predictions, name_runs
-from corpora import InputError
+from corpora import InputError, Reading
 
 # The other conventions either are not symmetric or reward the root, which everyone has.
 _CONVENTION = "no-root"
@@ -29,11 +28,14 @@ def agreement(
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """A row per pair of systems, with the S-F1 of one against the other. It needs no gold trees.
 
     ``agreement`` is the mean over ``pairs`` of runs, and ``identical`` the percentage of sentences
     with the same spans. Where ``first`` and ``second`` are one system, that is its self-F1.
+    A failed parse agrees with nothing. ``labelled`` and ``reading`` are as for ``evaluate``.
 
     Args:
         predictions: As for ``evaluate``.
@@ -45,8 +47,17 @@ def agreement(
     """
     require_at_least(0, seed=seed)
     runs = name_runs(predictions)
-    text, runs = over_text(text_of(input, runs), runs)
-    test_set = read_test_set(text, runs, _CONVENTION, min_length, max_length, scored=False)
+    text = text_of(input, runs, reading)
+    test_set = read_test_set(
+        text,
+        runs,
+        _CONVENTION,
+        min_length,
+        max_length,
+        labelled=labelled,
+        reading=reading,
+        scored=False,
+    )
     systems = system_runs(test_set, baselines, seed)
     if "oracle" in systems.keys() - test_set.runs.keys():
         raise InputError("The oracle needs gold trees, which agreement does not use.")
@@ -77,14 +88,19 @@ def agree(pairs: Iterable[tuple[Brackets, Brackets]]) -> dict[str, float]:
     scores = []
     for one, other in pairs:
         matched = one.per_sentence(is_matched(one, other))
-        each = f1(matched, one.per_sentence() + other.per_sentence())
+        failed = one.fact("failed") | other.fact("failed")
+        each = f1(matched, one.per_sentence() + other.per_sentence() + failed)
         scores.append([100 * each.mean(), 100 * np.mean(each == 1)])
     frame = pd.DataFrame(scores, columns=["agreement", "identical"], dtype=float)
     return {**frame.mean(), "agreement_sd": frame["agreement"].std(), "pairs": len(frame)}
 
 
 def _study(case: Case) -> Frames:
-    return {"agreement": agreement(case.predictions, input=case.target, baselines="right")}
+    return {
+        "agreement": agreement(
+            case.predictions, input=case.target, baselines="right", reading=case.reading
+        )
+    }
 
 
 _CAPTION = "S-F1 between systems. The diagonal is self-F1, between the seeds of one."

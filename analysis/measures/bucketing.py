@@ -1,7 +1,7 @@
 """Success against failure, by sentence length and by number of unknown tokens."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import derived, require_at_least
-from analysis.measures.evaluation import count_runs
 from analysis.measures.measure import Case, Frames, Measure, View
+from analysis.measures.scores import count_runs
 from analysis.scoring.brackets import Integers
+from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import ratio
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, unknown_tokens
 from analysis.stats.spearman import COLUMNS, spearman
-from corpora import InputError, Vocabulary
+from corpora import InputError, Reading, Vocabulary
 
 RANGES = 9
 MAX_UNKNOWN = 3
@@ -34,11 +35,15 @@ def buckets(
     edges: Sequence[int] | None = None,
     single_lengths: bool = False,
     max_unknown: int = MAX_UNKNOWN,
-    convention: str = "paper",
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """Recognised over unrecognised gold spans: a row per system, length range and unknown count.
 
     With several seeds, the span counts are their means.
+
+    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
 
     Args:
         gold: The gold trees: a corpus, its name or its path.
@@ -48,15 +53,14 @@ def buckets(
         edges: The greatest length of each range but the last, such as 5,10,20.
         single_lengths: A bucket for each length.
         max_unknown: Sentences with this many unknown tokens or more share a bucket.
-        convention: Which spans count: paper, no-root, with-root or evalb.
     """
     require_at_least(1, ranges=ranges, max_unknown=max_unknown)
     if edges is not None and single_lengths:
         raise InputError("Give either edges or single lengths, not both.")
     if edges is not None and any(low >= high for low, high in pairwise([0, *edges])):
         raise InputError(f"Edges must be positive and rising, unlike {list(edges)}.")
-    test_set = read_test_set(gold, predictions, convention)
-    known, described = stated_vocabulary(vocabulary, gold)
+    test_set = read_test_set(gold, predictions, convention, labelled=labelled, reading=reading)
+    known, described = stated_vocabulary(vocabulary, gold, reading)
     lengths = test_set.gold.lengths
     if edges is None:
         edges = (
@@ -136,7 +140,9 @@ def bucket_rows(
     in_range = np.searchsorted(high, lengths) == np.arange(len(high))[:, None]
 
     frames = []
-    for system, runs in count_runs(test_set).items():
+    for system, runs in count_runs(
+        replace(test_set, convention=test_set.convention.findable)
+    ).items():
         matched = np.mean([run["matched"] for run in runs], axis=0)
         unmatched = runs[0]["gold"].to_numpy() - matched
         for group, mask in groups.items():

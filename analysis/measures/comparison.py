@@ -10,14 +10,15 @@ import pandas as pd
 import corpora
 from analysis.frames import require_at_least
 from analysis.measures.agreement import agree, spans_of
-from analysis.measures.evaluation import count_runs, mean_counts, system_runs
 from analysis.measures.measure import Frames, Measure, View
+from analysis.measures.scores import count_runs, mean_counts, system_runs
+from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import f1_scores
-from analysis.scoring.inputs import CorpusLike, TestSet, as_corpus, read_test_set
+from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
 from analysis.stats.significance import seed_p_value
-from corpora import InputError
+from corpora import InputError, Reading
 
 _DIRECTIONS: dict[str, np.ufunc] = {"both": np.abs, "first": np.positive, "second": np.negative}
 
@@ -28,10 +29,12 @@ def compare(
     *,
     baseline: str | None = None,
     resamples: int = 9999,
-    convention: str = "paper",
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """Test two systems, or one and a baseline, against each other: a row for S-F1 and for C-F1.
 
@@ -40,19 +43,22 @@ def compare(
     ``agreement`` is the S-F1 of one system against the other, and ``identical`` the percentage of
     sentences on which their spans are the same.
 
+    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
+
     Args:
         gold: The gold trees: a corpus, its name or its path.
         predictions: As for ``evaluate``.
         baseline: The second system, if only one has predictions: left, right, random or oracle.
         resamples: How many, for the test and for the interval.
-        convention: Which spans count: paper, no-root, with-root or evalb.
         min_length: Score no sentence with fewer words.
         max_length: Score no sentence with more words.
         seed: Seeds the resamples and the random baseline.
     """
     require_at_least(1, resamples=resamples)
     require_at_least(0, seed=seed)
-    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    test_set = read_test_set(
+        gold, predictions, convention, min_length, max_length, labelled=labelled, reading=reading
+    )
     (first, first_runs), (second, second_runs) = _two_systems(test_set, baseline, seed).items()
     means = [mean_counts(first_runs), mean_counts(second_runs)]
     p_values, exact = paired_p_values(means[0], means[1], resamples, seed)
@@ -94,20 +100,24 @@ def differences(
     baseline: str | None = None,
     top: int = 10,
     direction: str = "both",
-    convention: str = "paper",
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """The ``top`` sentences where one system gains most gold spans; among equals, most F1.
 
     ``direction`` is ``first`` or ``second`` for only that system's gains, or ``both``. Counts are
     means over seeds, and the trees are those of the first seed. A baseline's are left out.
-    ``gold``, ``predictions``, ``baseline``, ``convention``, ``min_length``, ``max_length`` and
-    ``seed`` are as for ``compare``.
+    ``gold``, ``predictions``, ``baseline``, ``min_length``, ``max_length``, ``seed``,
+    ``convention``, ``labelled`` and ``reading`` are as for ``compare``.
     """
     require_at_least(0, top=top, seed=seed)
-    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    test_set = read_test_set(
+        gold, predictions, convention, min_length, max_length, labelled=labelled, reading=reading
+    )
     systems = _two_systems(test_set, baseline, seed)
     if direction not in _DIRECTIONS:
         raise InputError(f"There is no direction {direction!r}. Choose first, second or both.")
@@ -129,8 +139,10 @@ def differences(
             "gold_tree": [corpora.write_brackets(each.tree) for each in sentences if each.tree],
         }
     )
-    for column, runs in zip(("first_tree", "second_tree"), test_set.trees.values(), strict=False):
-        frame[column] = [corpora.write_brackets(runs[0][index]) for index in chosen]
+    for column, trees in zip(
+        ("first_tree", "second_tree"), map(test_set.trees, test_set.runs), strict=False
+    ):
+        frame[column] = [corpora.write_brackets(trees[index]) for index in chosen]
     return test_set.signed(frame, baseline=baseline, top=top, direction=direction, seed=seed)
 
 
@@ -166,7 +178,6 @@ def _command(top: int = 5, direction: str = "both", **options: Any) -> Frames:
         top: Show this many sentences where they differ most.
         direction: Show only where the first system gains spans, or the second, or both.
     """
-    options["gold"] = as_corpus(options["gold"])
     rows = compare(**options)
     del options["resamples"]
     listed = f"|top:{top}|direction:{direction}|version"

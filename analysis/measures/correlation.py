@@ -11,16 +11,20 @@ import pandas as pd
 
 from analysis.frames import derived, require_at_least, signed
 from analysis.measures.domain_files import column_key, is_total, read_domains
-from analysis.measures.evaluation import count_runs, score_rows
 from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.overlaps import FACTORS, overlap
+from analysis.measures.scores import count_runs, score_rows
+from analysis.scoring.conventions import ConventionLike
+from analysis.scoring.domains import by_domain
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, read_test_set
-from analysis.scoring.systems import Run, split_name
+from analysis.scoring.systems import Run
 from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, with_unknown_rates
 from analysis.stats.spearman import Correlation, spearman
-from corpora import InputError
+from corpora import InputError, Reading
+from corpora.trees.reading import resolved
 
 RATES = tuple(f"{factor}_{level}_rate" for factor in FACTORS for level in ("type", "instance"))
+_RUNS, _SYSTEMS = {"seed", "run", "file", "job", "note"}, {"system", "source", "model", "parser"}
 PREDICTORS = (*RATES, "unknown_token_rate", "mean_length")
 
 
@@ -30,28 +34,35 @@ def domain_table(
     *,
     by_genre: bool = False,
     vocabulary: VocabularyLike | None = None,
-    convention: str = "paper",
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """A row per domain with one system's S-F1 and what may predict it: the input of ``correlate``.
+
+    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
 
     Args:
         source: What the parser learned from.
         targets: Pairs of a gold corpus and the system's run, or runs, on it.
         by_genre: Each genre of a target is a domain.
         vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
-        convention: Which spans count: paper, no-root, with-root or evalb.
     """
     if not targets:
         raise InputError("There is no domain. Give at least one gold corpus with its predictions.")
-    golds = [as_corpus(gold) for gold, _ in targets]
+    golds = [as_corpus(gold, reading) for gold, _ in targets]
     for one, other in combinations(golds, 2):
         if one.fingerprint == other.fingerprint:
             raise InputError(f"{one.name} and {other.name} are one domain. Name it one way.")
-    rates = overlap(source, golds, by_genre=by_genre)
-    known, described = stated_vocabulary(source if vocabulary is None else vocabulary, source)
+    rates = overlap(source, golds, by_genre=by_genre, reading=reading)
+    known, described = stated_vocabulary(
+        source if vocabulary is None else vocabulary, source, reading
+    )
     notes, frames = rates.attrs["notes"], []
     for gold, (_, runs) in zip(golds, targets, strict=True):
-        test_set = read_test_set(gold, {"system": runs}, convention)
+        test_set = read_test_set(
+            gold, {"system": runs}, convention, labelled=labelled, reading=reading
+        )
         rows = with_unknown_rates(
             score_rows(test_set, count_runs(test_set), by_genre=by_genre), test_set, known
         )
@@ -60,10 +71,13 @@ def domain_table(
     table = with_overlap_rates(pd.concat(frames), rates)
     table.insert(0, "domain", domain_labels(table))
     columns = ["domain", "target", "genre", "sentences", "sentence_f1", "sentence_f1_sd"]
+    columns += ["corpus_f1", "corpus_f1_sd"]
     return signed(
         table[[*columns, *PREDICTORS]],
         notes,
-        convention=convention,
+        convention=test_set.convention.name,
+        labelled=test_set.settings["labelled"],
+        **resolved(reading).signature(),
         language=",".join(dict.fromkeys(gold.language.name for gold in golds)),
         gold=",".join(gold.fingerprint for gold in golds),
         source=rates["source"].iloc[0],
@@ -97,9 +111,8 @@ def correlate(
     totals = is_total(table)
     notes = [f"{_row(table, index)} is a total, and is left out." for index in table.index[totals]]
     table = table[~totals]
-    if "domain" in names and (twice := table[names["domain"]].dropna().duplicated()).any():
-        notes.append(f"{twice.sum()} rows repeat a domain, and are taken as independent points.")
-    usual = {*PREDICTORS, score, control, f"{score}_sd", "sentences"}
+    usual = {*PREDICTORS, score, control, "sentences", *_RUNS}
+    usual |= {each + end for each in (score, "sentence_f1", "corpus_f1") for end in ("", "_sd")}
     numeric = [each for each in table if pd.to_numeric(table[each], errors="coerce").notna().any()]
     if not factors and (unused := [str(each) for each in numeric if each not in usual]):
         notes.append(f"Not used: {', '.join(unused)}. Name factors with --factor.")
@@ -109,11 +122,17 @@ def correlate(
             f"The table has none of the usual factors. Name some of its columns "
             f"({', '.join(map(str, table.columns))}) with --factor."
         )
-    scores = _numbers(table, score)
-    controls = _numbers(table, control) if control in table or control != "mean_length" else None
+    has_control = control in table or control != "mean_length"
+    used = list(dict.fromkeys([score, *factors, *[control] * has_control]))
+    numbers = pd.DataFrame({column: _numbers(table, column) for column in used}, table.index)
+    points = numbers.groupby(_domains(table, numbers.drop(columns=score)), sort=False).mean()
+    if len(points) < len(table):
+        notes.append(f"The {len(table)} rows are averaged within their {len(points)} domains.")
+    scores = points[score]
+    controls = points[control] if has_control else None
     rows = []
     for factor in factors:
-        values = _numbers(table, factor)
+        values = points[factor]
         plain = asdict(spearman(values, scores, seed=seed))
         if controls is None:
             partial = Correlation(0, note=f"the table has no column {control}.")
@@ -150,6 +169,26 @@ def domain_labels(rows: pd.DataFrame) -> pd.Series:
     return short.mask(clashes, rows["target"] + "/" + rows["genre"])
 
 
+def _domains(table: pd.DataFrame, factors: pd.DataFrame) -> pd.Series:
+    """A number for each row's domain. Rows of one domain, such as its seeds, are one point."""
+    named = table.rename(columns=column_key)
+    labels = named.select_dtypes(exclude=["number", "bool"])
+    labels = labels[[each for each in labels if each not in _RUNS | _SYSTEMS]]
+    places = [each for each in ("domain", "target", "genre", "corpus") if each in named]
+    if places or not labels.empty:
+        keys = named[places] if places else labels
+    else:  # with no names, only a column of seeds shows that equal rows are one domain
+        keys = factors if _RUNS & set(named) else pd.DataFrame({"row": table.index}, table.index)
+    domains = keys.groupby(list(keys), dropna=False, sort=False).ngroup()
+    domains = domains.mask(keys.isna().all(axis="columns"), -1 - np.arange(len(keys)))
+    for column in _SYSTEMS & set(named):
+        if (named[column].groupby(domains).nunique() > 1).any():
+            raise InputError(
+                f"The table has several values of {column!r} for one domain. Keep the rows of one."
+            )
+    return domains
+
+
 def _row(table: pd.DataFrame, index: int) -> str:
     return (
         f"Line {index} of the table"
@@ -175,9 +214,12 @@ def _command(
     table: str | None = None,
     source: str | None = None,
     pred: Sequence[str] = (),
+    gold: list[str] | None = None,
     by_genre: bool = False,
     vocabulary: str | None = None,
-    convention: str = "paper",
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
     **options: Any,
 ) -> Frames:
     """
@@ -187,20 +229,22 @@ def _command(
         pred: GOLD=FILE: a gold corpus and the parser's trees. Files that share GOLD are seeds.
         by_genre: Each genre is a domain.
         vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
-        convention: Which spans count: paper, no-root, with-root or evalb.
     """
-    if table and not (source or pred or by_genre or vocabulary):
+    if table and not (source or pred or gold or by_genre or vocabulary):
         return {"rows": correlate(read_domains(Path(table)), **options)}
     if table or not source or not pred:
         raise InputError("Give either a CSV file alone, or --source with --pred GOLD=FILE.")
-    runs: dict[str, list[Run]] = {}
-    for gold, path in map(split_name, pred):
-        if gold is None:
-            raise InputError(f"--pred {path} names no gold corpus. Use --pred GOLD=FILE.")
-        runs.setdefault(gold, []).append(path)
-    domains = domain_table(
-        source, list(runs.items()), by_genre=by_genre, vocabulary=vocabulary, convention=convention
-    )
+    found = by_domain(gold, pred).values()
+    if len(systems := {name for each in found for name in each.systems}) > 1:
+        raise InputError(
+            f"The files are of several systems: {', '.join(sorted(systems))}. Give those of one, "
+            "or as its seeds with --pred NAME=FILE."
+        )
+    for each in (each for each in found if not each.systems):
+        raise InputError(f"No --pred FILE has the name of {each.gold} in its path. Give one.")
+    targets = [(each.gold, runs) for each in found for runs in each.systems.values()]
+    scoring: dict[str, Any] = {"convention": convention, "labelled": labelled, "reading": reading}
+    domains = domain_table(source, targets, by_genre=by_genre, vocabulary=vocabulary, **scoring)
     return {"rows": correlate(domains, **options), "domains": domains}
 
 

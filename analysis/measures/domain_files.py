@@ -18,12 +18,16 @@ _MISSING = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none"}
 _TOTAL = re.compile(
     r"(?:grand |sub|macro.?|micro.?)?(?:totals?|all|overall|sum|mean|average|avg)\W*"
 )
+_LONGEST_LINE = 10_000
 _ALIASES = {"s_f1": "sentence_f1", "c_f1": "corpus_f1"}
 
 
 def read_domains(path: Path) -> pd.DataFrame:
     """The rows under the header, indexed by line. Cells that are numbers are read as such."""
     lines = [unicodedata.normalize("NFKC", line) for line in read_lines(path)]
+    for number in (n for n, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE):
+        cause = f"this line has over {_LONGEST_LINE:,} characters, which is the limit"
+        raise located(path, number, cause, "Remove the long cells")
     rows = max((_rows(lines, separator) for separator in ",;\t|"), key=_numbers_in_rows)
     filled = {line: [cell for cell in row if cell] for line, row in rows.items()}
     first = next((line for line, row in filled.items() if _is_data(row)), None)
@@ -72,7 +76,10 @@ def is_total(table: pd.DataFrame) -> pd.Series:
 def _rows(lines: list[str], separator: str) -> dict[int, list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
     rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return {line: row for line, row in rows if any(cell.strip(":-") for cell in row)}
+    try:
+        return {line: row for line, row in rows if any(cell.strip(":-") for cell in row)}
+    except csv.Error:  # an open quote has run on through the file
+        return {}
 
 
 def _numbers_in_rows(rows: dict[int, list[str]]) -> tuple[int, int]:

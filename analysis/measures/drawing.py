@@ -7,18 +7,19 @@ import pandas as pd
 
 import corpora
 from analysis.frames import require_at_least
-from analysis.measures.evaluation import system_runs
 from analysis.measures.measure import Case, Frames, Measure
+from analysis.measures.scores import system_runs
 from analysis.scoring.brackets import Brackets
+from analysis.scoring.conventions import ConventionLike, named_convention
 from analysis.scoring.counts import count
-from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_corpus, read_test_set
+from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_gold, read_test_set
 from analysis.scoring.systems import Predictions
-from corpora import Corpus, InputError, Phrase, Sentence, Tree
+from corpora import Corpus, InputError, Phrase, Reading, Sentence, Tree
 
 #: Trees of these lengths are worth looking at and still fit side by side.
 _HANDY_LENGTHS = range(5, 13)
 _COLUMNS = ["system", "target", "genre", "sentence", "kind", "words", "gold", "predicted"]
-_COLUMNS += ["sentence_f1"]
+_COLUMNS += ["sentence_f1", "labelled", "every_span"]
 
 
 def draw(
@@ -27,12 +28,17 @@ def draw(
     *,
     sentences: Sequence[str | int] = (),
     baselines: str | Sequence[str] = (),
-    convention: str = "paper",
     seed: int = 0,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """A row per sentence and system, with both trees in brackets, for ``reports`` to draw.
 
-    A system is shown by its first seed.
+    A system is shown by its first seed. ``labelled`` and ``every_span`` say whether labels count,
+    and spans of one word or of the whole sentence.
+
+    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
 
     Args:
         gold: The gold trees: a corpus, its name or its path.
@@ -40,29 +46,30 @@ def draw(
         sentences: Each by its id, or its number in the gold from 1. By default the first system's
             best, typical and worst among those of 5 to 12 words.
         baselines: Trees that need no parser: left, right, random or oracle.
-        convention: Which spans count for F1: paper, no-root, with-root or evalb.
         seed: Seeds the random baseline.
     """
     require_at_least(0, seed=seed)
-    corpus = as_corpus(gold)
-    test_set = read_test_set(corpus, predictions, convention)
+    corpus = as_gold(gold, named_convention(convention), reading)
+    test_set = read_test_set(corpus, predictions, convention, labelled=labelled, reading=reading)
     named = [sentences] if isinstance(sentences, str | int) else sentences
     chosen = {_find(corpus, test_set, str(each)): "chosen" for each in named}
     return test_set.signed(_rows(test_set, baselines, seed, chosen), seed=seed)
 
 
 def _find(corpus: Corpus, test_set: TestSet, name: str) -> int:
-    found = [each for each in corpus if each.id == name]
+    found = [at for at, each in enumerate(corpus) if each.id == name]
     if not found and name.isdecimal() and int(name):
-        found = list(corpus.sentences[int(name) - 1 : int(name)])
+        found = list(range(len(corpus))[int(name) - 1 : int(name)])
     if not found:
         raise InputError(
             f"{corpus.name} has no sentence {name!r}. Give an id, such as "
             f"{corpus.sentences[0].id!r}, or a number from 1 to {len(corpus):,}."
         )
-    if found[0] not in test_set.sentences:
-        raise InputError(f"Sentence {name} has one word or no gold tree. Choose another.")
-    return test_set.sentences.index(found[0])
+    if found[0] not in test_set.places:
+        raise InputError(
+            f"Sentence {name} is not scored: it has one word, or no tree. Choose another."
+        )
+    return test_set.places.tolist().index(found[0])
 
 
 def _rows(
@@ -74,7 +81,8 @@ def _rows(
         name: count(test_set.gold, run, test_set.convention)["f1"].to_numpy()
         for name, run in firsts.items()
     }
-    rows = []
+    rules = test_set.convention
+    rows, parsed = [], {name: test_set.trees(name) for name in test_set.runs}
     for at, kind in (chosen or _telling(test_set, next(iter(f1.values())))).items():
         sentence = test_set.sentences[at]
         assert sentence.tree
@@ -86,11 +94,9 @@ def _rows(
             " ".join(sentence.words),
         ]
         for name, run in firsts.items():
-            tree = (
-                test_set.trees[name][0][at] if name in test_set.trees else _tree(sentence, run, at)
-            )
+            tree = parsed[name][at] if name in parsed else _tree(sentence, run, at)
             trees = map(corpora.write_brackets, (sentence.tree, tree))
-            rows.append([name, *about, *trees, 100 * f1[name][at]])
+            rows.append([name, *about, *trees, 100 * f1[name][at], rules.labelled, rules.one_word])
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 

@@ -9,17 +9,19 @@ import pandas as pd
 
 from analysis.frames import require_at_least
 from analysis.measures.bucketing import equal_count_edges
-from analysis.measures.evaluation import system_runs
 from analysis.measures.measure import Measure, View
-from analysis.scoring.brackets import Brackets
+from analysis.measures.scores import system_runs
+from analysis.scoring.brackets import UNMATCHED, Brackets
+from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import count, crosses, is_matched, items, occurrences, ratio
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
-from corpora import Tree
+from corpora import Reading, Tree
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
 _COLUMNS += ["matched", "precision", "recall", "f1", "sentences", "sentence_f1", "mean_words"]
 _COLUMNS += ["example", "sentence"]
+_SPAN = ["at", "start", "end"]
 _LENGTH_RANGES, _WIDTHS = 6, (1, 2, 3, 4, 5, 7, 10, 15, 20)
 #: A pattern spells out so many tags, and an example has so many words on each side of its span.
 _TAGS, _CONTEXT = 4, 2
@@ -31,41 +33,50 @@ def errors(
     *,
     baselines: str | Sequence[str] = (),
     top: int = 5,
-    convention: str = "paper",
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """A row per system, ``kind`` and ``item``. With several seeds, the counts are their means.
 
     The kinds ``label``, ``rule`` and ``pattern`` give recall. ``missed``, ``crossing`` and
-    ``extra`` count wrong spans by tag pattern, with an example. ``length`` and ``width`` give F1.
+    ``extra`` count wrong spans by tag pattern, with an example, and ``mislabelled`` those with
+    only a wrong label. ``length`` and ``width`` give F1.
     With two systems, ``only`` counts the gold spans that one finds and the ``other`` misses.
+
+    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
 
     Args:
         gold: The gold trees: a corpus, its name or its path.
         predictions: As for ``evaluate``.
         baselines: Trees that need no parser: left, right, random or oracle.
         top: How many rules and tag patterns of each kind.
-        convention: Which spans count: paper, no-root, with-root or evalb.
         min_length: Score no sentence with fewer words.
         max_length: Score no sentence with more words.
         seed: Seeds the random baseline.
     """
     require_at_least(1, top=top)
     require_at_least(0, seed=seed)
-    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    test_set = read_test_set(
+        gold, predictions, convention, min_length, max_length, labelled=labelled, reading=reading
+    )
     systems = system_runs(test_set, baselines, seed)
-    rules = test_set.convention
+    rules = test_set.convention.findable
     trees = [each.tree for each in test_set.sentences if each.tree]
     # In place of its label, each bracket carries its number among all the gold's phrases.
     listed = rules.gold(replace(test_set.gold, label=np.arange(len(test_set.gold))))
     phrases = _spans(test_set, listed).assign(
-        label=np.array([p.label or "(none)" for tree in trees for p in tree.phrases])[listed.label],
+        label=np.array([p.label or "(none)" for tree in trees for p in tree.phrases], object)[
+            listed.label
+        ],
         rule=np.array([rule for tree in trees for rule in _rules(tree)], object)[listed.label],
         copy=listed.copies(),
     )
     counted = rules.multiset | (phrases["copy"] == 0)
+    labels = phrases[rules.labelled & counted].groupby(_SPAN)["label"].last().rename("gold_label")
     frames, found = [], {}
     for system, runs in systems.items():
         predicted = [items(rules.predicted(run), rules) for run in runs]
@@ -76,10 +87,13 @@ def errors(
             _spans(test_set, run).assign(
                 right=is_matched(run, items(listed, rules)),
                 crossing=crosses(run, test_set.gold),
+                label=np.array(test_set.kinds, object)[run.kind % UNMATCHED],
                 count=1 / len(runs),
             )
             for run in predicted
         )
+        wrong = guessed[~guessed["right"] & ~guessed["crossing"]].join(labels, on=_SPAN)
+        mislabelled = wrong.dropna().assign(pattern=lambda f: f["gold_label"] + " as " + f["label"])
         missed = found[system].assign(count=1 - found[system]["matched"])
         kinds = {
             "label": _recall(recalled, "label"),
@@ -87,7 +101,8 @@ def errors(
             "pattern": _recall(found[system], "pattern").head(top),
             "missed": _commonest(test_set, missed, top),
             "crossing": _commonest(test_set, guessed[guessed["crossing"]], top),
-            "extra": _commonest(test_set, guessed[~guessed["right"] & ~guessed["crossing"]], top),
+            "extra": _commonest(test_set, wrong[wrong["gold_label"].isna()], top),
+            "mislabelled": _commonest(test_set, mislabelled, top),
             "length": _by_length(test_set, runs),
             "width": _by_width(found[system], guessed),
         }
@@ -225,6 +240,7 @@ MEASURE = Measure(
         _counts("missed", "The gold spans that are missed most often."),
         _counts("crossing", "The commonest predicted spans that cross a gold one."),
         _counts("extra", "The commonest predicted spans that only add structure."),
+        _counts("mislabelled", "The commonest wrong labels on a right span."),
         _scores("length", ["sentences", "sentence_f1"], "S-F1 by sentence length."),
         _scores("width", ["gold", "f1"], "F1 by span width."),
         _counts("only", "The gold spans that one system finds and the other misses.", "other"),

@@ -1,121 +1,199 @@
-"""Label recall, C-F1 and S-F1 of parsers and baselines."""
+"""Recall, precision and F1 of parsers and baselines, on one gold corpus or across several."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.frames import require_at_least
-from analysis.measures.measure import LABELS, Case, Frames, Measure, View
-from analysis.scoring.baselines import baseline_runs
-from analysis.scoring.brackets import Brackets
-from analysis.scoring.counts import F1S, count, ratio, scores
+from analysis.measures.domain_rows import across_domains
+from analysis.measures.measure import Case, Frames, Measure, View
+from analysis.measures.scores import SCORES, SUMMARY, Counts, count_runs, mean_counts, score_rows
+from analysis.scoring.brackets import UNMATCHED
+from analysis.scoring.conventions import ConventionLike
+from analysis.scoring.counts import F1_NAMES, F1S, f1_scores, is_matched, items, ratio, scores
+from analysis.scoring.domains import Golds, by_domain, listed_golds
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.scoring.unknowns import with_unknown_rates
-from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
+from analysis.stats.resampling import paired_p_values
 from analysis.stats.significance import holm, seed_p_value
-from corpora import InputError
+from corpora import InputError, Reading
 
-Counts = dict[str, list[pd.DataFrame]]
-SCORES = (LABELS, *F1S)
-_DETAILS = ("precision", "recall", "crossing")
+_HINT = "The scores ignore labels, though both sides have them. To count them, add --labelled."
 
 
 def evaluate(
-    gold: CorpusLike,
+    gold: Golds,
     predictions: Predictions | None = None,
     *,
     baselines: str | Sequence[str] = (),
-    convention: str = "paper",
     by_genre: bool = False,
     min_length: int | None = None,
     max_length: int | None = None,
     bootstrap: int = 0,
     against: str | None = None,
+    score: str | None = None,
+    change_from: str | None = None,
     resamples: int = 9999,
     seed: int = 0,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """Score predicted trees and baselines against gold trees: a row per system and genre.
 
     Several runs of a system are its seeds: the row holds their mean, and their sample deviation
-    in the columns that end in ``_sd``. Scores are in percent.
+    in the columns that end in ``_sd``. Scores are in percent. With several golds there is a row per
+    system and ``domain``, and for each system the rows ``mean`` and ``change``. With labels,
+    ``attrs["by_label"]`` has the precision, recall and F1 of each.
 
     Args:
-        gold: The gold trees: a corpus, its name, its path, or a list of trees.
+        gold: The gold trees: a corpus, its name, its path, or a list of trees. Or several corpora,
+            as a list, a pattern, or a mapping from their names.
         predictions: A run, a list of files or of ``NAME=FILE``, or a mapping from a system's name
             to its run or runs. A run is a file, or a list of trees, bracket strings or span lists.
-            A pattern such as ``runs/*.txt`` stands for its files.
+            A pattern such as ``runs/*.txt`` stands for its files. With several golds, a file
+            belongs to the domain whose name is in its path, or is given as ``{domain: run}``.
         baselines: Trees that need no parser: left, right, random or oracle.
-        convention: Which spans count: paper, no-root, with-root or evalb.
         by_genre: Add a row for each genre.
         min_length: Score no sentence with fewer words.
         max_length: Score no sentence with more words.
         bootstrap: Give 95% intervals for both F1 scores, from so many resamples of the sentences.
-        against: Test each S-F1 against this system's or baseline's, over sentences and over seeds,
-            with Holm's correction for the number of tests.
+        against: Test each score against this system's or baseline's, over sentences and over
+            seeds, with Holm's correction for the number of tests.
+        score: What is tested, and shown across domains: sentence_f1, or corpus_f1, which is the
+            default with labels.
+        change_from: The domain that changes are measured from; by default the first.
         resamples: How many, for each test over sentences.
         seed: Seeds the resamples and the random baseline.
+        convention: Which spans count: paper, no-root, with-root, evalb, collins, or a parameter
+            file of EVALB.
+        labelled: A bracket is right only if its label is too.
+        reading: The options for reading corpora and predictions.
     """
     require_at_least(0, bootstrap=bootstrap, seed=seed)
     require_at_least(1, resamples=resamples)
-    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
-    counts = count_runs(test_set, baselines, seed)
-    rows = score_rows(test_set, counts, by_genre=by_genre, bootstrap=bootstrap, seed=seed)
-    genres = dict(test_set.genres(by_genre))
-    places = list(zip(rows["system"], rows["genre"], strict=True))
-    runs = {(s, g): [100 * run["f1"][genres[g]].mean() for run in counts[s]] for s, g in places}
-    notes, tested = [], {}
-    if against is not None:
-        tests = pd.DataFrame(_tests(counts, genres, runs, against, resamples, seed))
-        tests["p_holm"] = holm(tests[["p_value", "seed_p_value"]].max(axis="columns"))
-        rows, tested = rows.join(tests), {"against": against, "resamples": resamples}
-        notes.append(
-            f"p_holm tests S-F1 against {against}: the larger of the p-values over sentences and "
-            f"over seeds, with Holm's correction for {tests['p_holm'].count()} tests. "
-            "In Markdown and LaTeX, † marks p < 0.05."
+    if score not in (None, *F1S):
+        raise InputError(f"There is no score {score!r}. Choose {' or '.join(F1S)}.")
+    golds = listed_golds(gold)
+    several = len(golds) > 1 or isinstance(gold, Mapping)
+    if by_genre if several else change_from:
+        raise InputError("--by-genre is for one --gold, and --change-from for several.")
+    read = partial(read_test_set, labelled=labelled, reading=reading, paired=False)
+    frames = {}
+    for name, (corpus, runs) in (
+        by_domain(gold, predictions).items() if several else [("", (golds[0], predictions))]
+    ):
+        if several and not (runs or baselines):
+            raise InputError(
+                f"No --pred FILE has {name!r} in its path. Give one, or leave that gold out."
+            )
+        test_set = read(corpus, runs, convention, min_length, max_length)
+        score = score or F1S[not test_set.convention.labelled]
+        counts = count_runs(test_set, baselines, seed)
+        rows = score_rows(test_set, counts, by_genre=by_genre, bootstrap=bootstrap, seed=seed)
+        genres = dict(test_set.genres(by_genre))
+        seeds = {
+            (system, genre): [f1_scores(run[genres[genre]].sum()) for run in counts[system]]
+            for system, genre in zip(rows["system"], rows["genre"], strict=True)
+        }
+        tested = {"against": against, "score": score, "resamples": resamples} if against else {}
+        if against:
+            rows = rows.join(pd.DataFrame(_tests(counts, genres, against, score, resamples, seed)))
+        is_random = bootstrap or against or "random" in baselines
+        settings: dict[str, Any] = {
+            "bootstrap": bootstrap or None,
+            **tested,
+            "seed": seed if is_random else None,
+        }
+        rows = test_set.signed(rows, *[_HINT] * test_set.could_be_labelled, **settings)
+        rows.attrs |= {"seeds": seeds, "by_label": _by_label(test_set)}
+        frames[name] = rows
+    rows = across_domains(frames, str(score), change_from) if several else frames[""]
+    rows.attrs["runs"] = {
+        at: [each["sentence_f1"] for each in runs] for at, runs in rows.attrs.pop("seeds").items()
+    }
+    if against:
+        rows["p_holm"] = holm(rows[["p_value", "seed_p_value"]].max(axis="columns"))
+        rows.attrs["notes"].append(
+            f"p_holm tests {F1_NAMES[str(score)]} against {against}: the "
+            "larger of the p-values over sentences and over seeds, with Holm's correction for "
+            f"{rows['p_holm'].count()} tests. In Markdown and LaTeX, † marks p < 0.05."
         )
-    is_random = bootstrap or tested or "random" in baselines
-    rows = test_set.signed(
-        rows, *notes, bootstrap=bootstrap or None, **tested, seed=seed if is_random else None
-    )
-    rows.attrs |= {"runs": runs, "best": [*test_set.gold.labels, *F1S]}
+    best = [*test_set.gold.labels, *F1S, *(each for each in SUMMARY if each != "crossing")]
+    rows.attrs |= {"best": best, "score": score}
     return rows
 
 
 def _tests(
     counts: Counts,
     genres: Mapping[str, np.ndarray],
-    runs: Mapping[tuple[str, str], list[float]],
     against: str,
+    score: str,
     resamples: int,
     seed: int,
 ) -> Iterator[dict[str, float]]:
-    """For each system and genre, how its S-F1 differs. The oracle is not tested."""
+    """For each system and genre, how its score differs on the sentences that neither side skips."""
     if against not in counts:
         raise InputError(
             f"There is no system {against!r} to test against, only {', '.join(counts)}."
         )
-    for (system, genre), ours in runs.items():
-        test = dict.fromkeys(["difference", "p_value", "seed_p_value"], np.nan)
-        if system not in (against, "oracle"):
-            theirs = runs[against, genre]
-            one, other = (mean_counts(counts[each])[genres[genre]] for each in (system, against))
-            test["difference"] = float(np.mean(ours) - np.mean(theirs))
-            test["p_value"] = paired_p_values(one, other, resamples, seed)[0]["sentence_f1"]
-            test["seed_p_value"] = seed_p_value(ours, theirs)
-        yield test
+    for system in counts:
+        both = np.all([run["sentences"] for run in counts[system] + counts[against]], axis=0)
+        for mask in genres.values():
+            test = dict.fromkeys(["difference", "p_value", "seed_p_value"], np.nan)
+            if system not in (against, "oracle"):
+                sides = [[run[mask & both] for run in counts[each]] for each in (system, against)]
+                ours, theirs = ([f1_scores(run.sum())[score] for run in side] for side in sides)
+                test["difference"] = float(np.mean(ours) - np.mean(theirs))
+                one, other = map(mean_counts, sides)
+                test["p_value"] = paired_p_values(one, other, resamples, seed)[0][score]
+                test["seed_p_value"] = seed_p_value(ours, theirs)
+            yield test
+
+
+def _by_label(test_set: TestSet) -> list[dict[str, Any]]:
+    """A row for each system and label, the commonest first; none unless labels count."""
+    rules, rows = test_set.convention, []
+    for system, runs in test_set.runs.items() if rules.labelled else ():
+        tables = []
+        for run in runs:
+            sides = run.variant or (test_set.gold, run)
+            gold, run = (each.of_sentences(~run.fact("skipped")) for each in sides)
+            gold, found = items(rules.gold(gold), rules), items(rules.predicted(run), rules)
+            kinds = gold.kind, found.kind % UNMATCHED, found.kind[is_matched(found, gold)]
+            tables.append([np.bincount(each, minlength=len(test_set.kinds)) for each in kinds])
+        gold, predicted, matched = np.transpose(tables, (1, 2, 0))  # [label, run]
+        columns = {"gold": gold, "predicted": predicted, "matched": matched}
+        columns |= {
+            "precision": ratio(100 * matched, predicted),
+            "recall": ratio(100 * matched, gold),
+        }
+        columns["f1"] = ratio(200 * matched, predicted + gold)
+        for at in np.argsort(-gold.sum(axis=1), kind="stable"):
+            if gold[at].any() or predicted[at].any():
+                means = {key: values[at].mean() for key, values in columns.items()}
+                about = {"system": system, "target": test_set.target, "label": test_set.kinds[at]}
+                rows.append(about | means)
+    return rows
 
 
 def sentence_scores(
-    gold: CorpusLike, predictions: Predictions, *, convention: str = "paper"
+    gold: CorpusLike,
+    predictions: Predictions,
+    *,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """The counts behind every score: a row per system, run and scored sentence.
 
-    ``gold``, ``predictions`` and ``convention`` are as for ``evaluate``.
+    ``gold``, ``predictions``, ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
     """
-    test_set = read_test_set(gold, predictions, convention)
+    test_set = read_test_set(gold, predictions, convention, labelled=labelled, reading=reading)
     about = {
         "sentence": [sentence.id for sentence in test_set.sentences],
         "genre": [sentence.genre for sentence in test_set.sentences],
@@ -131,104 +209,45 @@ def sentence_scores(
     return test_set.signed(pd.concat(frames))
 
 
-def system_runs(
-    test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0
-) -> dict[str, Sequence[Brackets]]:
-    """The runs of each system, baselines first."""
-    baselines = [baselines] if isinstance(baselines, str) else baselines
-    for name in test_set.runs.keys() & set(baselines):
-        raise InputError(f"{name!r} names both a baseline and predictions. Use --pred NAME=FILE.")
-    if not baselines and not test_set.runs:
-        raise InputError("There is nothing to score. Give --pred FILE or --baseline right.")
-    return {
-        **{name: baseline_runs(name, test_set.gold, seed) for name in baselines},
-        **test_set.runs,
-    }
-
-
-def count_runs(test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0) -> Counts:
-    """The per-sentence counts of each run of each system."""
-    return {
-        name: [count(test_set.gold, run, test_set.convention) for run in runs]
-        for name, runs in system_runs(test_set, baselines, seed).items()
-    }
-
-
-def mean_counts(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each sentence's counts, averaged over a system's seeds."""
-    return pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
-
-
-def score_rows(
-    test_set: TestSet, systems: Counts, *, by_genre: bool, bootstrap: int = 0, seed: int = 0
-) -> pd.DataFrame:
-    """The rows of ``evaluate``."""
-    rows = []
-    genres = list(test_set.genres(by_genre))
-    for system, runs in systems.items():
-        for genre, mask in genres:
-            parts = [counts[mask] for counts in runs]
-            row = over_seeds([_all_scores(part.sum()) for part in parts])
-            row |= _intervals(parts, bootstrap, seed) if bootstrap else {}
-            rows.append(score_row(test_set, system, genre, mask, row))
-    return pd.DataFrame(rows)
-
-
-def over_seeds(runs: Sequence[Mapping[str, float]]) -> dict[str, Any]:
-    """Each score's mean over the runs, then its sample deviation, then the number of runs."""
-    frame = pd.DataFrame(runs, dtype=float)
-    means, deviations = frame.mean(skipna=False), frame.std(ddof=1, skipna=False)
-    return {**means, **deviations.add_suffix("_sd"), "seeds": len(runs)}
-
-
-def score_row(
-    test_set: TestSet, system: str, genre: str, mask: np.ndarray, values: Mapping[str, Any]
-) -> dict[str, Any]:
-    """A system's scores on some sentences, with what they are and why any is undefined."""
-    reasons = []
-    if absent := [label for label in test_set.gold.labels if np.isnan(values[label])]:
-        place = test_set.target if mask.all() else genre
-        reasons.append(f"{place} has no gold {', '.join(absent)} to recall.")
-    if any(np.isnan(values.get(name, 0)) for name in ("corpus_f1", "precision", "recall")):
-        reasons.append(f"{system} or the gold has no span that counts.")
-    if values["seeds"] == 1:
-        reasons.append("A system with one run has no deviation over seeds.")
-    return {
-        "system": system,
-        "target": test_set.target,
-        "genre": genre,
-        **values,
-        "sentences": int(mask.sum()),
-        "mean_length": test_set.gold.lengths[mask].mean(),
-        "note": " ".join(reasons),
-    }
-
-
-def _all_scores(totals: pd.Series) -> dict[str, float]:
-    return scores(totals) | {
-        "precision": ratio(100 * totals["matched"], totals["predicted"]),
-        "recall": ratio(100 * totals["matched"], totals["gold"]),
-        "crossing": totals["crossing"] / totals["sentences"],
-    }
-
-
-def _intervals(runs: list[pd.DataFrame], resamples: int, seed: int) -> dict[str, float]:
-    resampled = bootstrap_f1(runs, resamples, seed)
-    bounds = {}
-    for metric in F1S:
-        mean = np.mean([run[metric] for run in resampled], axis=0)
-        bounds[f"{metric}_low"], bounds[f"{metric}_high"] = interval(mean)
-    return bounds
-
-
-def _command(details: bool = False, **options: Any) -> Frames:
+def _command(gold: list[str], details: bool = False, **options: Any) -> Frames:
     """
     Args:
-        details: Also show precision, recall and crossing brackets.
+        details: Show more columns, each label's scores, and each domain's change.
     """
-    rows = evaluate(**options)
-    rows.attrs["hidden"] = () if details else _DETAILS
-    return {"rows": rows}
+    rows = evaluate(gold, **options)
+    frames, by_label = {"rows": rows}, pd.DataFrame(rows.attrs["by_label"])
+    hidden = {"invalid"} if not (options["reading"].invalid or rows["invalid"].any()) else set()
+    if not details:
+        usual = (*rows.attrs["labels"], "no_crossing", "two_crossing") if len(by_label) else SUMMARY
+        hidden |= {*usual} - {"corpus_f1"}
+    rows.attrs["hidden"] = hidden | {f"cutoff_{each}" for each in hidden}
+    rows.attrs["views"] = list(map(vars, _views(rows, details)))
+    return frames | ({"labels": by_label} if len(by_label) else {})
+
+
+def _views(rows: pd.DataFrame, details: bool) -> Iterator[View]:
+    labels = ["system", *["domain"] * ("domain" in rows), "label", "gold", "predicted"]
+    if "domain" in rows:
+        domains = {"domain": list(rows["domain"].unique()[:-1])}
+        yield View(["system", rows.attrs["score"]], across="domain", caption=rows.attrs["caption"])
+        if "invalid" not in rows.attrs["hidden"]:
+            yield View(
+                ["system", "invalid"], domains, across="domain", caption="Invalid sentences, %."
+            )
+        if details:
+            yield View(
+                ["system", "change"], domains, across="domain", caption="The change in each."
+            )
+    else:
+        yield MEASURE.views[0]
+        if "cutoff_sentences" in rows:
+            shown = [each for each in (*SUMMARY, "sentences") if each not in rows.attrs["hidden"]]
+            names = {f"cutoff_{each}{end}": each + end for each in shown for end in ("", "_sd")}
+            yield View(
+                ["system", "genre", *shown], renamed=names, caption="Up to the length cut-off."
+            )
+    if details:
+        yield View([*labels, "precision", "recall", "f1"], of="labels")
 
 
 def _study(case: Case) -> Frames:
@@ -248,6 +267,8 @@ def _study(case: Case) -> Frames:
 
 
 _BOUNDS = [f"{metric}_{bound}" for metric in F1S for bound in ("low", "high")]
+_DETAILS = ["precision", "recall", "exact_match", "crossing", "no_crossing", "two_crossing"]
+_DETAILS += ["tagging_accuracy", "invalid"]
 # fmt: off
 MEASURE = Measure(
     evaluate,
@@ -259,6 +280,7 @@ MEASURE = Measure(
         "scores": [
             "system", "target", "embeddings", "default", "role", "genre", "domain", "perm", *SCORES,
             *(f"{score}_sd" for score in SCORES), "seeds", "sentences", "mean_length",
+            "precision", "recall", "exact_match", "tagging_accuracy", "invalid",
             "train_mean_length", "unknown_token_rate", "vocabulary", "sentence_f1_shuffle_sd",
             "sentence_f1_expected", "p_value", "alone", "published_sentence_f1", "note",
         ],

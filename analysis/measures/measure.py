@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.measures import MEASURES
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Run
-from corpora import Corpus, Vocabulary
+from corpora import Corpus, Reading, Vocabulary
 
 Frames = Mapping[str, pd.DataFrame]
 #: Among a table's columns, this stands for the labels of the gold's language.
@@ -47,6 +47,8 @@ class Case:
     target: Corpus
     by_genre: bool
     convention: str = "paper"
+    labelled: bool = False
+    reading: Reading | None = None
     shuffles: int = 0
     source: CorpusLike = ""
     baselines: Sequence[str] = ()
@@ -59,7 +61,13 @@ class Case:
     @cached_property
     def test_set(self) -> TestSet:
         """The target with its predictions, read once for all measures."""
-        return read_test_set(self.target, self.predictions, self.convention)
+        return read_test_set(
+            self.target,
+            self.predictions,
+            self.convention,
+            labelled=self.labelled,
+            reading=self.reading,
+        )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,9 @@ from analysis.frames import require_at_least, signed
 from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, genres_of, spec_of
 from analysis.scoring.unknowns import unknown_rates
-from corpora import Corpus, InputError, ItemCounts, Sentence, Vocabulary
+from corpora import Corpus, InputError, ItemCounts, Reading, Sentence, Vocabulary
+from corpora.trees.lists import is_tree
+from corpora.trees.reading import resolved
 
 FACTORS = ("label", "rule", "lexical_rule", "nonlexical_rule", "word")
 SAMPLES = 5
@@ -32,6 +34,7 @@ def overlap(
     by_genre: bool = False,
     equal_size: bool = False,
     seed: int = 0,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """A row per source, target, genre and factor, for the factors that both corpora can give.
 
@@ -45,18 +48,23 @@ def overlap(
         by_genre: Add rows for each genre of a target.
         equal_size: Sample each source down to the words of the smallest, five times.
         seed: Seeds those samples.
+        reading: The options for reading corpora.
     """
     require_at_least(0, seed=seed)
-    sources, targets = _checked(sources, targets)
+    sources, targets = _checked(reading, sources, targets)
     if equal_size and len(sources) < 2:
         raise InputError("Sampling to an equal size needs at least two sources.")
-    whole_sources = [corpora.count_items(each, default_split="train") for each in sources]
-    parts = [part for target in targets for part in _parts(target, by_genre)]
+    whole_sources = [
+        corpora.count_items(each, default_split="train", reading=reading) for each in sources
+    ]
+    parts = [part for target in targets for part in _parts(target, by_genre, reading)]
     size = min(each.words.total() for each in whole_sources)
     rows, notes, warnings = [], [], []
     for source, whole in zip(sources, whole_sources, strict=True):
         sampled = equal_size and whole.words.total() > size
-        for counts in _samples(source, size, seed) if sampled else [whole]:
+        for counts in (
+            _samples(as_corpus(source, reading, "train"), size, seed) if sampled else [whole]
+        ):
             vocabulary = counts.vocabulary
             rows += [row for part in parts for row in _rows(counts, vocabulary, *part)]
         for target in (counts for genre, counts in parts if genre == WHOLE):
@@ -68,22 +76,28 @@ def overlap(
         frame,
         notes,
         language=language,
+        **resolved(reading).signature(),
         **({"equal_size": size, "seed": seed} if equal_size else {}),
     )
     frame.attrs["warnings"] = [warning for warning in warnings if warning]
     return frame
 
 
-def uncovered(sources: Corpora, targets: Corpora, *, top: int = 10) -> pd.DataFrame:
+def uncovered(
+    sources: Corpora, targets: Corpora, *, top: int = 10, reading: Reading | None = None
+) -> pd.DataFrame:
     """For each factor, the ``top`` most frequent items of ``targets`` that ``sources`` lack.
 
-    Corpora are as for ``overlap``. ``share`` is the percentage of the factor's instances.
+    Corpora and ``reading`` are as for ``overlap``. ``share`` is the percentage of the factor's
+    instances.
     """
     require_at_least(1, top=top)
-    sources, targets = _checked(sources, targets)
-    target_counts = [corpora.count_items(each) for each in targets]
+    sources, targets = _checked(reading, sources, targets)
+    target_counts = [corpora.count_items(each, reading=reading) for each in targets]
     rows, notes = [], []
-    for source in (corpora.count_items(each, default_split="train") for each in sources):
+    for source in (
+        corpora.count_items(each, default_split="train", reading=reading) for each in sources
+    ):
         for target in target_counts:
             notes += _notes(source, target)
             tallies = _tallies(source, target)
@@ -103,13 +117,13 @@ def _languages(counts: Sequence[ItemCounts]) -> str:
     return ",".join(dict.fromkeys(each.language.name for each in counts))
 
 
-def _checked(*sides: Corpora) -> list[list]:
+def _checked(reading: Reading | None, *sides: Corpora) -> list[list]:
     """Both sides as lists, so that one error can tell of every corpus that is not registered."""
     lists = []
     for side in sides:
         is_one = isinstance(side, str | PathLike | Corpus) or any(map(_is_sentence, side))
         listed: Any = [side] if is_one else side
-        lists.append(list(map(spec_of, listed)))
+        lists.append([spec_of(each, reading) for each in listed])
         names = [each.name if isinstance(each, Corpus) else str(each) for each in lists[-1]]
         if not names:
             raise InputError("Overlap needs at least one source and one target.")
@@ -122,26 +136,27 @@ def _checked(*sides: Corpora) -> list[list]:
 def _is_sentence(item: Any) -> bool:
     """Whether a list with this item is one corpus. Sentences in a list of lists are several."""
     if isinstance(item, str):
-        return corpora.is_tree(item) or (" " in item and not os.access(item, os.F_OK))
+        return is_tree(item) or (" " in item and not os.access(item, os.F_OK))
     is_tokens = isinstance(item, list | tuple) and all(
         isinstance(w, str) and " " not in w for w in item
     )
-    return is_tokens or isinstance(item, Sentence) or corpora.is_tree(item)
+    return is_tokens or isinstance(item, Sentence) or is_tree(item)
 
 
-def _parts(target: str | Corpus, by_genre: bool) -> Iterator[tuple[str, ItemCounts]]:
+def _parts(
+    target: str | Corpus, by_genre: bool, reading: Reading | None
+) -> Iterator[tuple[str, ItemCounts]]:
     if not by_genre:
-        yield WHOLE, corpora.count_items(target)
+        yield WHOLE, corpora.count_items(target, reading=reading)
         return
-    corpus = as_corpus(target)
+    corpus = as_corpus(target, reading)
     yield WHOLE, corpora.count_items(corpus)
     for genre in genres_of(corpus.sentences):
         yield genre, corpora.count_items(corpus.of_genres([genre]))
 
 
-def _samples(source: CorpusLike, words: int, seed: int) -> Iterator[ItemCounts]:
+def _samples(corpus: Corpus, words: int, seed: int) -> Iterator[ItemCounts]:
     """Counts of random sentences, drawn without replacement until they hold so many words."""
-    corpus = as_corpus(source, "train")
     lengths = np.array([len(sentence.words) for sentence in corpus])
     generator = np.random.default_rng(seed)
     for _ in range(SAMPLES):
@@ -241,12 +256,19 @@ def _command(uncovered: int = 0, **options: Any) -> Frames:
         message = f"{error}\nTo try the command on the bundled sample:\n    {example}"
         raise InputError(message) from None
     sides = options["sources"], options["targets"]
-    return {"rows": rows} | ({"uncovered": _uncovered(*sides, top=uncovered)} if uncovered else {})
+    if not uncovered:
+        return {"rows": rows}
+    return {
+        "rows": rows,
+        "uncovered": _uncovered(*sides, top=uncovered, reading=options["reading"]),
+    }
 
 
 def _study(case: Case) -> Frames:
-    rates = overlap(case.source, case.target, by_genre=case.by_genre)
-    lacking = uncovered(case.source, case.target).query("factor != 'lexical_rule'")
+    rates = overlap(case.source, case.target, by_genre=case.by_genre, reading=case.reading)
+    lacking = uncovered(case.source, case.target, reading=case.reading).query(
+        "factor != 'lexical_rule'"
+    )
     return {"overlap": rates, "uncovered": lacking}
 
 

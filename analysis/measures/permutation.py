@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.frames import require_at_least
-from analysis.measures.evaluation import SCORES, count_runs, over_seeds, score_row
 from analysis.measures.measure import Case, Frames, Measure, View
+from analysis.measures.scores import SCORES, count_runs, over_seeds, score_row
 from analysis.scoring.brackets import Brackets
-from analysis.scoring.conventions import Convention
+from analysis.scoring.conventions import Convention, ConventionLike
 from analysis.scoring.counts import scores
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.stats.resampling import TIE_TOLERANCE
 from analysis.stats.shuffling import shuffled_totals
-from corpora import InputError
+from corpora import InputError, Reading
 
 PERM = "PERM"
 
@@ -26,11 +26,13 @@ def perm(
     predictions: Predictions,
     *,
     shuffles: int = 1000,
-    convention: str = "paper",
     by_genre: bool = False,
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """Each system's row, and under it the row ``PERM``: its mean scores over shuffles.
 
@@ -38,11 +40,12 @@ def perm(
     (``_expected``), the ``p_value`` of an S-F1 as high as the system's, and how many sentences are
     ``alone`` in their length and so keep their tree.
 
+    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
+
     Args:
         gold: The gold trees: a corpus, its name or its path.
         predictions: As for ``evaluate``.
         shuffles: How often the trees are shuffled.
-        convention: Which spans count: paper, no-root, with-root or evalb.
         by_genre: Add rows for each genre, shuffled within it.
         min_length: Score no sentence with fewer words.
         max_length: Score no sentence with more words.
@@ -50,7 +53,9 @@ def perm(
     """
     require_at_least(2, shuffles=shuffles)
     require_at_least(0, seed=seed)
-    test_set = read_test_set(gold, predictions, convention, min_length, max_length)
+    test_set = read_test_set(
+        gold, predictions, convention, min_length, max_length, labelled=labelled, reading=reading
+    )
     if PERM in test_set.runs:
         raise InputError(f"{PERM!r} names the shuffled row. Rename it with --pred NAME=FILE.")
     rows = perm_rows(test_set, shuffles=shuffles, by_genre=by_genre, seed=seed)

@@ -1,53 +1,63 @@
 """The brackets of a whole corpus as flat arrays, so that scoring needs no loop over sentences."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpora import Tree
-from corpora.support.columns import span_columns
+from corpora.trees.forest import Forest
 
 Integers = NDArray[np.int64]
+#: Added to the kind of a bracket that can match nothing. No corpus has so many labels.
+UNMATCHED = 1 << 19
+_COLUMNS = ("sentence", "start", "end", "kind", "label")
 
 
 @dataclass(frozen=True)
 class Brackets:
     """``lengths`` has an entry per sentence, and the other arrays one per bracket.
 
-    Spans are half-open. ``label`` is a position in ``labels``, or the one after them.
+    Spans are half-open. Two brackets match if they have one span and one ``kind``, which stands
+    for the label where labels count. ``label`` is a position in the reported ``labels``, or the one
+    after them. ``facts`` has more arrays with an entry per sentence. A ``variant`` is a gold and a
+    run over other tokens, whose counts stand for this run's.
     """
 
     lengths: Integers
     sentence: Integers
     start: Integers
     end: Integers
+    kind: Integers
     label: Integers
     labels: Sequence[str] = ()
+    facts: Mapping[str, NDArray] = field(default_factory=dict)
+    variant: tuple["Brackets", ...] = ()
+
+    @classmethod
+    def from_forest(cls, forest: Forest, labels: Sequence[str] = ()) -> Self:
+        """The phrases of some trees, each tree's in closing order, and all of one kind."""
+        codes = [labels.index(each) if each in labels else len(labels) for each in forest.symbols]
+        offsets, label = forest.bounds[forest.owners], np.array(codes)[forest.labels]
+        spans = forest.owners, forest.starts - offsets, forest.ends - offsets
+        return cls(forest.lengths, *spans, np.zeros_like(label), label, labels)
 
     @classmethod
     def from_trees(cls, trees: Sequence[Tree], labels: Sequence[str] = ()) -> Self:
-        """The phrases of trees, each tree's in closing order."""
-        codes = {label: code for code, label in enumerate(labels)}
-        numbers, names, spans = span_columns(chain.from_iterable(tree.phrases for tree in trees))
-        return cls(
-            lengths=np.fromiter((len(tree.words) for tree in trees), np.int64),
-            sentence=np.repeat(np.arange(len(trees)), [len(tree.phrases) for tree in trees]),
-            start=spans[:, 0].take(numbers),
-            end=spans[:, 1].take(numbers),
-            label=np.fromiter(map(codes.get, names, repeat(len(labels))), np.int64).take(numbers),
-            labels=labels,
-        )
+        return cls.from_forest(Forest.of(trees), labels)
 
     @classmethod
     def unlabelled(
         cls, lengths: Integers, sentence: Integers, start: Integers, end: Integers
     ) -> Self:
         """Brackets without labels."""
-        return cls(lengths, sentence, start, end, np.zeros_like(sentence))
+        return cls(lengths, sentence, start, end, np.zeros_like(start), np.zeros_like(start))
+
+    def fact(self, name: str) -> NDArray:
+        """Whether each sentence ``failed`` or is ``skipped``, or a count for each; by default 0."""
+        return self.facts.get(name, np.zeros(len(self.lengths), bool))
 
     def __len__(self) -> int:
         return len(self.sentence)
@@ -56,9 +66,7 @@ class Brackets:
         """Some of the brackets, over the same sentences."""
         if len(kept := np.flatnonzero(keep)) == len(self):
             return self
-        columns = (self.sentence, self.start, self.end, self.label)
-        sentence, start, end, label = (column.take(kept) for column in columns)
-        return Brackets(self.lengths, sentence, start, end, label, self.labels)
+        return replace(self, **{name: getattr(self, name).take(kept) for name in _COLUMNS})
 
     def of_sentences(self, keep: NDArray[np.bool_]) -> "Brackets":
         """All the brackets of some of the sentences, which are numbered afresh."""
@@ -66,7 +74,21 @@ class Brackets:
             return self
         kept = self.where(keep.take(self.sentence))
         number = np.cumsum(keep) - 1
-        return replace(kept, lengths=self.lengths[keep], sentence=number[kept.sentence])
+        return replace(
+            kept,
+            lengths=self.lengths[keep],
+            sentence=number[kept.sentence],
+            facts={name: values[keep] for name, values in self.facts.items()},
+            variant=tuple(each.of_sentences(keep) for each in self.variant),
+        )
+
+    def with_roots(self, sentences: Integers) -> "Brackets":
+        """These brackets, and an unlabelled one over each of some sentences."""
+        more = {"sentence": sentences, "end": self.lengths[sentences]}
+        columns: dict = {
+            c: np.append(getattr(self, c), more.get(c, 0 * sentences)) for c in _COLUMNS
+        }
+        return replace(self, **columns)
 
     def per_sentence(self, weights: NDArray | None = None) -> NDArray:
         """How many brackets each sentence has, or the sum of their weights."""
@@ -77,12 +99,14 @@ class Brackets:
         return self.end - self.start == self.lengths[self.sentence]
 
     def spans(self) -> Integers:
-        """For each bracket, a number that is the same exactly for the same span of a sentence."""
+        """For each bracket, a number that is the same exactly for those that match."""
         base = self.lengths.max(initial=0) + 1
-        return (self.sentence * base + self.start) * base + self.end
+        # Brackets in closing order are nearly sorted by this, which makes sorting them quick.
+        span = self.point(self.sentence, self.end) * base - self.start
+        return span * (2 * UNMATCHED) + self.kind
 
     def copies(self) -> Integers:
-        """For each bracket, how many earlier ones have its span, as in a unary chain."""
+        """For each bracket, how many earlier ones match it, as in a unary chain."""
         spans = self.spans()
         order, places = np.argsort(spans, kind="stable"), np.arange(len(spans))
         is_first = np.diff(spans[order], prepend=-1) > 0

@@ -1,7 +1,6 @@
 """A sentence becomes a few counts; every score, interval and test only sums or resamples them."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,34 +10,45 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention
 
-F1S = ("corpus_f1", "sentence_f1")
+F1_NAMES = {"corpus_f1": "C-F1", "sentence_f1": "S-F1"}
+F1S = tuple(F1_NAMES)
 
 
 def count(gold: Brackets, predicted: Brackets, convention: Convention) -> pd.DataFrame:
     """A row per sentence, from all the brackets of its two trees.
 
     The columns are ``matched``, ``predicted``, ``gold``, ``crossing``, the sentence's ``f1``, and
-    for each label ``NP_found`` and ``NP_gold``. ``sentences`` is 1, so that a sum counts them.
+    for each label ``NP_found`` and ``NP_gold``. ``sentences`` is 1, so that a sum counts them, and
+    so is each of the other columns that name a kind of sentence. A skipped one is only ``invalid``.
     """
-    gold_list = convention.gold(gold)
+    gold, predicted = predicted.variant or (gold, predicted)
+    gold_list, failed = convention.gold(gold), predicted.fact("failed")
     gold_items, predicted_items = items(gold_list, convention), convention.predicted(predicted)
     predicted_items = items(predicted_items, convention)
-    matched = is_matched(predicted_items, gold_items)
+    matched = predicted_items.where(is_matched(predicted_items, gold_items)).per_sentence()
+    crossing = predicted_items.where(crosses(predicted_items, gold)).per_sentence()
     columns = {
         "sentences": np.ones_like(gold.lengths),
-        "matched": predicted_items.where(matched).per_sentence(),
+        "matched": matched,
         "predicted": predicted_items.per_sentence(),
         "gold": gold_items.per_sentence(),
-        "crossing": predicted_items.where(crosses(predicted_items, gold)).per_sentence(),
+        "crossing": crossing,
+        "uncrossed": (crossing == 0) & ~failed,
+        "little_crossed": (crossing <= 2) & ~failed,
+        "words": gold.lengths,
+        "tags_right": predicted.facts.get("tags_right", np.full(len(failed), np.nan)),
     }
-    columns["f1"] = f1(columns["matched"], columns["predicted"] + columns["gold"])
+    columns["f1"] = f1(matched, columns["predicted"] + columns["gold"] + failed)
+    columns["exact"] = columns["f1"] == 1
     found = occurrences(gold_list, among=predicted_items) > 0
-    per_sentence = partial(np.bincount, minlength=len(gold.lengths))
-    for code, label in enumerate(gold.labels):
-        has_label = gold_list.label == code
-        columns[f"{label}_found"] = per_sentence(gold_list.sentence[has_label & found])
-        columns[f"{label}_gold"] = per_sentence(gold_list.sentence[has_label])
-    return pd.DataFrame(columns)
+    size = len(gold.labels) + 1
+    cells = gold_list.label * len(failed) + gold_list.sentence
+    for name, chosen in (("found", cells[found]), ("gold", cells)):
+        table = np.bincount(chosen, minlength=size * len(failed)).reshape(size, -1)
+        columns |= {f"{label}_{name}": row for label, row in zip(gold.labels, table, strict=False)}
+    kept = (~predicted.fact("skipped")).astype(int)
+    columns = {name: values * kept for name, values in columns.items()}
+    return pd.DataFrame(columns | {"invalid": failed.astype(int)})
 
 
 def items(brackets: Brackets, convention: Convention) -> Brackets:
@@ -83,10 +93,9 @@ def is_matched(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:
 
 
 def occurrences(brackets: Brackets, *, among: Brackets) -> NDArray[np.intp]:
-    """How often each bracket's span occurs among some others."""
-    known, times = np.unique(np.append(among.spans(), -1), return_counts=True)
-    at = np.searchsorted(known[:-1], wanted := brackets.spans())
-    return times[at] * (known[at] == wanted)
+    """How many of some others each bracket matches."""
+    known, wanted = np.sort(among.spans(), kind="stable"), brackets.spans()
+    return np.searchsorted(known, wanted, "right") - np.searchsorted(known, wanted)
 
 
 def crosses(predicted: Brackets, gold: Brackets) -> NDArray[np.bool_]:

@@ -2,17 +2,32 @@
 
 import glob
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corpora import InputError, Tree, is_tree
+from corpora import InputError, Reading, Tree
+from corpora.trees.lists import is_tree
 
 #: One run of a parser: a file, or a tree in any form for each gold sentence.
 Run = str | PathLike[str] | Sequence[Any]
 #: One run; several files, each a system named by its stem; or the runs (seeds) of named systems.
 Predictions = Run | Sequence[str | PathLike[str]] | Mapping[str, Run | Sequence[Run]]
+
+
+@dataclass(frozen=True)
+class File:
+    """A file of predictions that is read with options of its own."""
+
+    path: str
+    reading: Reading
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    __str__ = __fspath__
 
 
 def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
@@ -30,7 +45,7 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
     for value in _listed(predictions):
         given, run = split_name(value) if isinstance(value, str) else (None, value)
         for each in files_of(run):
-            name = given or (Path(each).stem if isinstance(each, PathLike) else "predicted")
+            name = given or (short_name(each) if isinstance(each, PathLike) else "predicted")
             if name in (unnamed if given else systems):
                 raise InputError(
                     f"Two predictions would be called {name!r}. Use --pred NAME=FILE: "
@@ -40,6 +55,11 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
                 unnamed.add(name)
             systems.setdefault(name, []).append(each)
     return {name: _seeds(name, runs) for name, runs in systems.items()}
+
+
+def short_name(path: str | PathLike[str]) -> str:
+    """A file's name without its ending, or its two if it is compressed."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
 
 
 def _held(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Unknown tokens, which mean something only under a stated vocabulary."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,24 +9,27 @@ import pandas as pd
 import corpora
 from analysis.scoring.brackets import Integers
 from analysis.scoring.inputs import CorpusLike, TestSet, spec_of
-from corpora import Sentence, Vocabulary
+from corpora import Reading, Sentence, Vocabulary
+from corpora.catalogue.loading import split_of
+from corpora.trees.reading import resolved
 
 VocabularyLike = Vocabulary | CorpusLike
 
 
 def stated_vocabulary(
-    vocabulary: VocabularyLike | None, gold: CorpusLike
+    vocabulary: VocabularyLike | None, gold: CorpusLike, reading: Reading | None
 ) -> tuple[Vocabulary | None, str | None]:
     """The vocabulary that was asked for, or else the gold's own, and words that say which it is."""
     if isinstance(vocabulary, Vocabulary):
         return vocabulary, f"{len(vocabulary) - 1:,} given words"
     if vocabulary is not None:
-        counts = corpora.count_items(spec_of(vocabulary), default_split="train")
+        counts = corpora.count_items(
+            spec_of(vocabulary, reading), default_split="train", reading=reading
+        )
         return counts.vocabulary, counts.name
     # Genres share the vocabulary of their corpus's training split.
-    name = corpora.registered_name(gold) if isinstance(gold, str) else None
-    if name and (known := corpora.load_vocabulary(name)) is not None:
-        return known, f"{name}:train"
+    if isinstance(gold, str | Path) and (training := split_of(gold, "train", resolved(reading))):
+        return corpora.load_vocabulary(gold, reading=reading), training.name
     return None, None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.scoring.brackets import Brackets, Integers, runs_of
+from analysis.scoring.brackets import UNMATCHED, Brackets, Integers, runs_of
 from analysis.scoring.conventions import Convention
 from analysis.scoring.counts import f1, items
 
@@ -17,9 +17,10 @@ _SHUFFLES_AT_ONCE, _PAIRS_AT_ONCE = 1000, 32_768
 
 @dataclass(frozen=True)
 class _Length:
-    """The sentences of one length. A *cell* is a span with the number of its copy."""
+    """The sentences of one length. A *cell* is a span with its kind and the number of its copy."""
 
     gold_sizes: Integers
+    #: A failed parse has one bracket that matches nothing, so that its F1 is always 0.
     tree_sizes: Integers
     #: Whether a predicted tree has a cell: [cells, trees]. No tree has the cell 0.
     offered: NDArray[np.uint8]
@@ -46,7 +47,8 @@ class _Length:
         # All the labels of a unary chain are recalled with its span's first copy.
         labelled = (gold_list.where(gold_list.label == code) for code in range(len(gold.labels)))
         wanted = [by_sentence(gold, gold.copies()), *map(by_sentence, labelled)]
-        return cls(gold.per_sentence(), predicted.per_sentence(), offered, wanted)
+        sizes = predicted.per_sentence() + predicted.fact("failed")
+        return cls(gold.per_sentence(), sizes, offered, wanted)
 
     def shuffled(self, givers: NDArray) -> NDArray[np.float64]:
         """Summed F1, matches and recalls, given each sentence's tree: [shuffles, sentences].
@@ -111,7 +113,7 @@ def shuffled_totals(
     support = np.bincount(convention.gold(gold).label, minlength=len(gold.labels))
     totals = pd.DataFrame(rows, columns=changing).assign(
         sentences=len(gold.lengths),
-        predicted=sum(group.tree_sizes.sum() for group in groups),
+        predicted=sum(group.tree_sizes.sum() for group in groups) - predicted.fact("failed").sum(),
         gold=sum(group.gold_sizes.sum() for group in groups),
         **{f"{label}_gold": total for label, total in zip(gold.labels, support, strict=False)},
     )
@@ -133,4 +135,4 @@ def _givers(counts: list[int], shuffles: int, seed: int) -> Iterator[list[NDArra
 
 def _cells(brackets: Brackets, copies: Integers | int) -> Integers:
     base = brackets.lengths[0] + 1
-    return (copies * base + brackets.start) * base + brackets.end
+    return ((copies * base + brackets.start) * base + brackets.end) * 2 * UNMATCHED + brackets.kind

@@ -59,28 +59,43 @@ def spearman(
     one, other = residuals / norms
 
     rho = float(np.clip(one @ other, -1, 1))
-    p_value = _permutation_p_value(one, other, controls, seed)
+    sizes = _permuted_sizes(one, other, controls, seed)
+    p_value = float(np.mean(sizes >= sizes[0] - TIE_TOLERANCE))
     method = "exact" if points <= EXACT_UP_TO else "sampled"
     if abs(rho) > 1 - TIE_TOLERANCE:
         reason = "A perfect ρ has no t statistic and no interval."
         return Correlation(points, float(np.sign(rho)), p_value, method, note=reason)
-    freedom = points - variables
+    freedom, level = points - variables, 1 - CONFIDENCE
     t_p_value = 2 * stats.t.sf(abs(rho) * np.sqrt(freedom / (1 - rho**2)), freedom)
-    if freedom == 1:
-        reason = f"An interval needs {points + 1} points."
-        return Correlation(points, rho, p_value, method, t_p_value, note=reason)
-    # Fisher's z, with the variance that Bonett and Wright (2000) give for Spearman's ρ.
-    margin = stats.norm.ppf((1 + CONFIDENCE) / 2) * np.sqrt((1 + rho**2 / 2) / (freedom - 1))
-    low, high = np.tanh(np.arctanh(rho) + np.array([-margin, margin]))
-    return Correlation(points, rho, p_value, method, t_p_value, low, high)
+    # The greatest |ρ| that the test does not call significant.
+    critical = np.sort(sizes)[-1 - int(level * len(sizes))] + TIE_TOLERANCE
+    if control is not None:  # permuting residuals is only approximate, and too bold on few points
+        t = stats.t.isf(level / 2, freedom)
+        critical = max(critical, t / np.sqrt(freedom + t**2))
+        p_value, method = max((p_value, method), (t_p_value, "t"))
+    return Correlation(points, rho, p_value, method, t_p_value, *_interval(rho, critical))
 
 
-def _permutation_p_value(one: NDArray, other: NDArray, controls: NDArray, seed: int) -> float:
-    """Permute one side's unit residuals and regress the control out again (Freedman and Lane)."""
+def _interval(rho: float, critical: float) -> tuple[float, float]:
+    """The true values from which ρ is no further than the test allows, so that the two agree.
+
+    Distance is in Fisher's z, whose deviation grows with the true value as Bonett and Wright (2000)
+    give it for Spearman's ρ.
+    """
+    if critical >= 1:
+        return -1.0, 1.0
+    bounds = np.zeros(2)
+    for _ in range(50):
+        margins = np.array([-1, 1]) * np.arctanh(critical) * np.sqrt(1 + bounds**2 / 2)
+        bounds = np.tanh(np.arctanh(rho) + margins)
+    return float(bounds[0]), float(bounds[1])
+
+
+def _permuted_sizes(one: NDArray, other: NDArray, controls: NDArray, seed: int) -> NDArray:
+    """|ρ| if one side's residuals are permuted and the control taken out (Freedman and Lane)."""
     permuted = other[_orders(len(one), seed)]
     norms = np.sqrt(np.maximum(1 - ((permuted @ controls.T) ** 2).sum(axis=1), TIE_TOLERANCE))
-    sizes = np.abs(permuted @ one) / norms
-    return float(np.mean(sizes >= sizes[0] - TIE_TOLERANCE))
+    return np.abs(permuted @ one) / norms
 
 
 @cache

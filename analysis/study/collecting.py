@@ -13,6 +13,7 @@ from analysis.signature import VERSION, signature
 from analysis.study.columns import study_columns
 from analysis.study.description import EACH_TARGET, Study
 from analysis.study.job import Job
+from analysis.study.modelling import read_supervised
 from analysis.study.plan import Cell, Plan
 from analysis.study.results import FORMAT_VERSION, StudyResults, table_of
 
@@ -24,7 +25,7 @@ def collect(plan: Plan) -> StudyResults:
     """The tables, as far as the jobs have got."""
     study = plan.study
     rows: dict[str, list[Row]] = defaultdict(list)
-    notes = list(study.notes)
+    notes = [*study.notes, *plan.notes]
     jobs = [job for chain in plan.chains() for job in chain]
     for job, place in plan.measurements():
         jobs.append(job)
@@ -65,14 +66,20 @@ def collect(plan: Plan) -> StudyResults:
     wholes = [row for row in rows["targets"] if row["genre"] == WHOLE]
     language = ",".join(dict.fromkeys(row["language"] for row in wholes))
     data = {"language": language, "gold": ",".join(row["fingerprint"] for row in wholes)}
+    tables_read: list[Any] = [study, *study.targets, *study.systems]
+    readings = [each.reading.signature() for each in tables_read]
+    for key in dict.fromkeys(key for each in readings for key in each):
+        data[key] = ",".join(dict.fromkeys(each[key] for each in readings if key in each))
+    data = ({"labelled": "yes"} if plan.convention.labelled else {}) | data
     about = {
         "format_version": FORMAT_VERSION,
         "title": study.title,
         "notes": list(dict.fromkeys(notes)),
         "source": source,
         "focus": study.main_system,
-        "convention": study.convention,
-        "signature": signature(convention=study.convention, **data, shuffles=study.shuffles),
+        "convention": plan.convention.name,
+        "labelled": plan.convention.labelled,
+        "signature": signature(convention=plan.convention.name, **data, shuffles=study.shuffles),
         "version": VERSION,
         "failures": [{"job": job.label, "error": job.failure} for job in jobs if job.failure],
         "gaps": [*plan.gaps, *gaps, *plan.missing()],
@@ -111,7 +118,7 @@ def _cell_columns(cell: Cell) -> Row:
 def _systems(plan: Plan) -> Iterator[Row]:
     study = plan.study
     plain = {"model": "", "grounded": False, "transferable": False, "corpus": ""}
-    for baseline in study.baselines:
+    for baseline in plan.baselines:
         yield {"system": baseline, "role": "baseline", **plain}
     for name in dict.fromkeys(system.name for system in study.systems):
         system = next(each for each in study.systems if each.name == name)
@@ -120,7 +127,8 @@ def _systems(plan: Plan) -> Iterator[Row]:
             yield row | plain | {"seeds": max(map(len, system.predictions.values()))}
         else:
             runs = (run for c in plan.cells if c.system is system for run in _finished(c).values())
-            about: Row = next((run.needs[0].record()["result"] for run in runs), {})
+            model = next((run.needs[0] for run in runs), None)
+            about: Row = model.record()["result"] if model else {}
             yield row | {
                 "model": about.get("model", system.model),
                 "grounded": about.get("model", system.model) == "vc-pcfg",
@@ -129,7 +137,7 @@ def _systems(plan: Plan) -> Iterator[Row]:
                 "seeds": len(plan.seeds(system)),
                 "adapted_from": system.adapt,
                 "encoder": about.get("encoder"),
-                "supervised": about.get("supervised", False),
+                "supervised": read_supervised(model) if model else False,
             }
 
 
@@ -141,7 +149,9 @@ def _advantages(system: Row) -> str:
         "encoder": "It uses a pretrained encoder and punctuation.",
         "adapted_from": f"It was adapted on the text of {text}.",
     }
-    return " ".join(fact for key, fact in facts.items() if system.get(key))
+    known = [fact for key, fact in facts.items() if system.get(key)]
+    unknown = ["It cannot be known whether gold trees went into its teachers."]
+    return " ".join(known + unknown * (system.get("supervised", False) is None))
 
 
 def _coverage(plan: Plan) -> Iterator[Row]:

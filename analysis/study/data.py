@@ -5,8 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 import corpora
-from corpora import Corpus, InputError, Vocabulary, file_fingerprint, registered_name
+from corpora import Corpus, InputError, Reading, Vocabulary, file_fingerprint, registered_name
+from corpora.catalogue.selection import Selection, path_and_split, select, select_whole
 from corpora.support.home import SAMPLE, VECTORS
+from corpora.trees.reading import DEFAULTS
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Data:
     digest: str = ""
     missing: str = ""
     notes: tuple[str, ...] = ()
+    reading: Reading = DEFAULTS
 
     @property
     def identity(self) -> list[str]:
@@ -39,18 +42,24 @@ class Locator:
     """Finds what a study file names. Relative paths start from ``base``."""
 
     base: Path
+    reading: Reading = DEFAULTS
     _found: dict[Data, Data] = field(default_factory=dict)
 
-    def corpus(self, spec: str, split: str, genres: tuple[str, ...] = ()) -> Data:
+    def corpus(
+        self, spec: str, split: str, genres: tuple[str, ...] = (), reading: Reading = DEFAULTS
+    ) -> Data:
         """A registered corpus, or else one at a path."""
         path = self.base / Path(spec).expanduser()
-        is_path = path.is_file() or (not registered_name(spec) and (path.exists() or "." in spec))
-        wanted = Data(str(path) if is_path else spec, split, genres)
+        exists = bool(path_and_split(path))
+        is_path = path.is_file() or (not registered_name(spec) and (exists or "." in spec))
+        wanted = Data(
+            str(path) if is_path else spec, split, genres, reading=reading.over(self.reading)
+        )
         if wanted not in self._found:
             try:
-                digest = corpora.fingerprint(wanted.spec, default_split=split)
-                _check_genres(wanted)
-                notes = corpora.corpus_notes(wanted.spec)
+                selection = select(wanted.spec, split, wanted.reading)
+                _check_genres(wanted, selection)
+                digest, notes = selection.fingerprint(), selection.layout.notes
                 self._found[wanted] = replace(wanted, digest=digest, notes=notes)
             except corpora.UnknownCorpusError as error:
                 # Its last line lists the registered corpora, which would repeat for each.
@@ -64,9 +73,9 @@ class Locator:
         return {data.spec for data in self._found.values() if not data.missing}
 
     def split_of(self, data: Data, split: str) -> Data | None:
-        """A whole split of the registered corpus that ``data`` belongs to, if there is one."""
-        name = registered_name(data.spec)
-        found = self.corpus(f"{name}:{split}", split) if name else None
+        """A whole split of the corpus that ``data`` belongs to, if there is one."""
+        name = None if data.missing else select_whole(data.spec, data.reading).name
+        found = self.corpus(f"{name}:{split}", split, (), data.reading) if name else None
         return found if found and not found.missing else None
 
     def file(self, name: str) -> Data:
@@ -88,8 +97,10 @@ class Locator:
         return self.file(str(locate(name, self.base)))
 
 
-def _check_genres(data: Data) -> None:
-    known = corpora.list_genres(data.spec) if data.genres else ()
+def _check_genres(data: Data, selection: Selection) -> None:
+    known = (
+        (selection.genre,) if selection.genre else selection.layout.genres if data.genres else ()
+    )
     for genre in (genre for genre in data.genres if genre not in known):
         choice = f"Its genres are {', '.join(known)}." if known else "It has no genres."
         raise InputError(f"The corpus {data.spec!r} has no genre {genre!r}. {choice}")
@@ -98,11 +109,11 @@ def _check_genres(data: Data) -> None:
 @lru_cache(maxsize=8)
 def load_corpus(data: Data) -> Corpus:
     """The sentences. The digest is part of the cache's key, so a changed corpus is read again."""
-    corpus = corpora.load(data.spec, default_split=data.split)
+    corpus = corpora.load(data.spec, default_split=data.split, reading=data.reading)
     return corpus.of_genres(data.genres) if data.genres else corpus
 
 
 @lru_cache(maxsize=8)
 def load_vocabulary(data: Data) -> Vocabulary:
     """The most frequent words of the sentences, which may be too many to keep."""
-    return corpora.count_items(data.spec, default_split=data.split).vocabulary
+    return corpora.count_items(data.spec, default_split=data.split, reading=data.reading).vocabulary

@@ -2,6 +2,7 @@
 
 import difflib
 from collections import Counter
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -12,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeInt,
+    PlainValidator,
     PositiveInt,
     ValidationError,
     model_validator,
@@ -19,6 +21,7 @@ from pydantic import (
 
 from analysis.measures.permutation import PERM
 from analysis.scoring.baselines import BASELINES
+from corpora import Reading
 from corpora.support.errors import located
 from corpora.support.toml_files import line_of, read_toml
 
@@ -62,6 +65,16 @@ class _Table(BaseModel):
         return table
 
 
+def _reading(table: Any) -> Reading:
+    known = [option.name for option in fields(Reading)]
+    if not isinstance(table, dict) or (table.keys() - {*known}):
+        raise ValueError(f"the keys of 'reading' are {', '.join(known)}")
+    return Reading(**{k: str(v) if isinstance(v, int) else v for k, v in table.items()})
+
+
+ReadingTable = Annotated[Reading, PlainValidator(_reading)]
+
+
 class Target(_Table):
     """A corpus that the systems are tested on."""
 
@@ -71,6 +84,7 @@ class Target(_Table):
     by_genre: bool = True
     vocabulary: Name | None = None
     correlate: Literal["genres", "whole", "both", "none"] = "genres"
+    reading: ReadingTable = Reading()
 
 
 _NEEDS = {"embeddings": "vectors", "stage": "adapt", "monitor_every": "monitor"}
@@ -104,6 +118,7 @@ class System(_Table):
     seeds: Seeds | None = None
     decode: Literal["viterbi", "mbr"] | None = None
     embeddings: Several[Strategy] = []
+    reading: ReadingTable = Reading()
 
     @model_validator(mode="after")
     def _is_trained_or_ready(self) -> Self:
@@ -114,7 +129,7 @@ class System(_Table):
                 "a system has either a 'corpus' to train on or 'predictions', or is 'trained'"
             )
         for kind, keys in _KEYS_WITH.items():
-            idle = sorted(self.model_fields_set - {"name", "role", kind, *keys})
+            idle = sorted(self.model_fields_set - {"name", "role", "reading", kind, *keys})
             if getattr(self, kind) and idle:
                 raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
         if (self.model == "vc-pcfg") != bool(self.features):
@@ -172,7 +187,9 @@ class Study(_Table):
     paired_tests: bool = False
     forecast: bool | list[str] = False
     baselines: Several[Literal["left", "right", "random", "oracle"]] = ["left", "right", "random"]
-    convention: Literal["paper", "no-root", "with-root", "evalb"] = "paper"
+    convention: Name = "paper"
+    labelled: bool = False
+    reading: ReadingTable = Reading()
     shuffles: int = Field(default=1000, ge=2)
     threads: PositiveInt = 1
     targets: list[Target] = Field(min_length=1)

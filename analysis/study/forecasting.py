@@ -14,15 +14,14 @@ import pandas as pd
 import corpora
 import parser
 from analysis.frames import require_at_least
-from analysis.measures.evaluation import system_runs
 from analysis.measures.forecasting import VIEWS, Reference, forecast_rows
 from analysis.measures.forecasting.calibration import CONVENTION
 from analysis.measures.forecasting.correcting import read_known_trees
 from analysis.measures.measure import Measure
-from analysis.measures.retokenising import over_text
+from analysis.measures.scores import system_runs
 from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
 from analysis.scoring.systems import Predictions, name_runs, split_name
-from corpora import InputError
+from corpora import InputError, Reading
 
 #: Folders, bundled parsers or ``NAME=FOLDER``; or for each name, one or several parsers or folders.
 Models = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Any]
@@ -41,6 +40,7 @@ def forecast(
     max_length: int | None = None,
     seed: int = 0,
     device: str = "auto",
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """The S-F1 to expect on text with no gold trees: a row per system, the best first.
 
@@ -61,6 +61,7 @@ def forecast(
         max_length: Leave out sentences with more words.
         seed: Seeds the random baseline and the models.
         device: Where to parse: auto, cpu, cuda, cuda:N or mps.
+        reading: As for ``evaluate``.
     """
     from parser.settings import MAX_WORDS
 
@@ -74,15 +75,15 @@ def forecast(
         raise InputError(f"{name!r} names both a model and predictions. Use --model NAME=DIR.")
     if "oracle" in ([baselines] if isinstance(baselines, str) else baselines):
         raise InputError("The oracle needs gold trees, which a forecast does not use.")
-    text, runs = over_text(text_of(input, runs), runs)
-    known = None if calibrate is None else read_known_trees(calibrate, text)
+    text = text_of(input, runs, reading)
+    known = None if calibrate is None else read_known_trees(calibrate, text, reading)
     folder = Path(reference or bundled_reference())
     judge, notes = parser.load(folder, device=device), []
     for name, seeds in named.items():
         runs[name] = []
         for each in seeds:
             model = parser.load(each, device=device) if isinstance(each, str | Path) else each
-            runs[name].append(model.parse(text, vocabulary=_vocabulary(input), seed=seed))
+            runs[name].append(model.parse(text, vocabulary=_vocabulary(input, reading), seed=seed))
             if model.settings.encoder:
                 notes.append(f"{name} uses a pretrained encoder and punctuation.")
             if model.supervised and model.settings.encoder == judge.settings.encoder:
@@ -93,7 +94,9 @@ def forecast(
     if any(len(each.words) > MAX_WORDS for each in text):
         max_length = min(max_length or MAX_WORDS, MAX_WORDS)
     scored = input is not None and all(each.tree for each in text)
-    test_set = read_test_set(text, runs, CONVENTION, min_length, max_length, scored=scored)
+    test_set = read_test_set(
+        text, runs, CONVENTION, min_length, max_length, reading=reading, scored=scored
+    )
     test_set = replace(test_set, notes=(*test_set.notes, *dict.fromkeys(notes)))
     systems = system_runs(test_set, baselines, seed)
     tables = judge.span_probabilities(test_set.sentences)
@@ -142,11 +145,11 @@ def _name_models(models: Models) -> dict[str, list[Any]]:
     return named
 
 
-def _vocabulary(input: CorpusLike | None) -> corpora.Vocabulary | None:
+def _vocabulary(input: CorpusLike | None, reading: Reading | None) -> corpora.Vocabulary | None:
     """The target's, so that a model gives the trees that ``analysis parse`` would write."""
-    if isinstance(input, str) and corpora.registered_name(input):
-        return corpora.load_vocabulary(input)
-    return None
+    return (
+        corpora.load_vocabulary(input, reading=reading) if isinstance(input, str | Path) else None
+    )
 
 
 MEASURE = Measure(forecast, VIEWS, plot="plot_forecast", per=None)

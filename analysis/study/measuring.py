@@ -10,6 +10,7 @@ import corpora
 from analysis.frames import records
 from analysis.measures.measure import Case, load_measure
 from analysis.scoring.inputs import WHOLE, genres_of
+from analysis.scoring.systems import File
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from analysis.study.modelling import TREES
@@ -36,7 +37,9 @@ def describe(
         for genre, part in parts.items()
     ]
     stats = records(
-        corpora.corpus_stats(load_corpus(every_split) if target.genres else target.spec)
+        corpora.corpus_stats(
+            load_corpus(every_split) if target.genres else target.spec, reading=target.reading
+        )
     )
     return {"targets": sizes, "corpus_stats": stats, "notes": corpus.notes}
 
@@ -61,6 +64,8 @@ def measure(
     corpus = replace(load_corpus(target), name=name)
     if source:
         settings["source"] = source.spec if source.is_named_training_set else load_corpus(source)
+    if isinstance(file := settings.get("convention"), Data):
+        settings["convention"] = file.spec
     if reference:
         settings["reference"] = reference.spec
     if runs:
@@ -69,10 +74,15 @@ def measure(
         known, described = _vocabulary(next(iter(runs.values())), vocabulary)
         settings |= {"runs": seeds, "vocabulary": known, "vocabulary_name": described}
     settings["predictions"] = {
-        each: [run.folder / TREES if isinstance(run, Job) else run.spec for run in seeded.values()]
+        each: [
+            run.folder / TREES if isinstance(run, Job) else File(run.spec, run.reading)
+            for run in seeded.values()
+        ]
         for each, seeded in (systems or {}).items()
     }
-    case = Case(corpus, _has_genre_rows(corpus, by_genre), **settings)
+    case = Case(
+        corpus, _has_genre_rows(corpus, by_genre), reading=(source or target).reading, **settings
+    )
     result: dict[str, list] = defaultdict(list)
     for each in measures:
         for table, frame in load_measure(each).on(case, each).items():

@@ -52,8 +52,11 @@ def train(
         device=device,
         resume=True,
         teachers=[each.spec if isinstance(each, Data) else each for each in teachers],
-        monitor=analysis.monitor(monitor.spec, convention=convention) if monitor else None,
+        monitor=analysis.monitor(monitor.spec, convention=convention, reading=monitor.reading)
+        if monitor
+        else None,
         monitor_every=monitor_every,
+        reading=texts[0].reading,
     )
     return about_model(folder / MODEL)
 
@@ -101,8 +104,14 @@ def about_model(folder: Path) -> dict[str, Any]:
         "model": card["settings"]["model"],
         "encoder": (card.get("encoder") or {}).get("name"),
         "transferable": card["vectors"] is not None,
-        "supervised": card.get("supervised", False),
     }
+
+
+def read_supervised(job: Job) -> bool | None:
+    """Whether gold trees went into a job's model; None if that cannot be known."""
+    from parser.checkpoint import read_manifest
+
+    return read_manifest(job.folder / MODEL).supervised
 
 
 def parse(

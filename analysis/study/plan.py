@@ -1,7 +1,7 @@
 """From a study file to its jobs, and to where each job's rows go in the tables."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,16 @@ from typing import Any
 import parser
 from analysis.measures import MEASURES
 from analysis.measures.measure import load_measure
+from analysis.scoring.conventions import CONVENTIONS, named_convention
 from analysis.scoring.systems import name_runs
 from analysis.signature import VERSION
 from analysis.study import measuring, modelling
-from analysis.study.data import Data, Locator, load_corpus
+from analysis.study.data import Data, Locator
 from analysis.study.description import EACH_TARGET, TEXT_OF, Study, System, Target
 from analysis.study.forecasting import bundled_reference
 from analysis.study.job import Job
-from corpora import InputError, registered_name
+from analysis.study.leaks import Exposure
+from corpora import InputError
 
 _PARSING_SETTINGS = ("decode", "punctuation_penalty")
 
@@ -40,10 +42,27 @@ class Plan:
     root: Path
     locator: Locator
     gaps: list[str] = field(default_factory=list, init=False)
+    notes: list[str] = field(default_factory=list, init=False)
     cells: list[Cell] = field(default_factory=list, init=False)
     _jobs: dict[str, Job] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
+        name = self.study.convention
+        file = None if name in CONVENTIONS else self.locator.file(name)
+        self.convention = named_convention(
+            name if not file or file.missing else file.spec, self.study.labelled
+        )
+        #: The arguments of each job that scores. Baselines have no labels to be scored by.
+        self._scoring = {"convention": file or name} | (
+            {"labelled": True} if self.study.labelled else {}
+        )
+        self.baselines = [] if self.convention.labelled else self.study.baselines
+        if (
+            self.convention.labelled
+            and "baselines" in self.study.model_fields_set
+            and self.study.baselines
+        ):
+            raise InputError("Baselines have no labels. Leave them out of a study with labels.")
         for system in self.study.systems:
             for target in self.study.targets_of(system):
                 self.cells += self._cells(system, target)
@@ -97,7 +116,9 @@ class Plan:
     def _about(self, target: Target) -> Iterator[tuple[Job, dict[str, Any]]]:
         place = {"target": target.name}
         shared: dict[str, Any] = {"target": self._test_set(target), "by_genre": target.by_genre}
-        every_split = self.locator.corpus(target.corpus, "all", tuple(target.genres))
+        every_split = self.locator.corpus(
+            target.corpus, "all", tuple(target.genres), target.reading
+        )
         arguments = shared | {"every_split": every_split}
         yield self._job("describe", f"describe {target.name}", measuring.describe, arguments), place
 
@@ -110,19 +131,22 @@ class Plan:
             arguments = shared | {"source": self._text(source, target), "measures": _per("source")}
             job = self._job("overlap", label, measuring.measure, arguments)
             yield job, place | {"source": source, "source_role": role}
-        if self.study.baselines:
+        if self.baselines:
             label = f"score the baselines on {target.name}"
-            shared |= {"baselines": self.study.baselines, "convention": self.study.convention}
+            shared |= {"baselines": self.baselines, **self._scoring}
             shared["measures"] = ["evaluate"]
             yield self._job("score", label, measuring.measure, shared), place
 
     def _cells(self, system: System, target: Target) -> Iterator[Cell]:
         if system.predictions:
-            files = list(map(self.locator.file, system.predictions[target.name]))
+            reading = system.reading.over(self._test_set(target).reading)
+            found = map(self.locator.file, system.predictions[target.name])
+            files = [replace(each, reading=reading) for each in found]
             name_runs({system.name: [Path(file.spec) for file in files]})
             yield Cell(system, target, dict(enumerate(files)))
             return
-        self._refuse_training_on_tests(system, target)
+        if not (tests := self._test_set(target)).missing:
+            self.notes += self._exposure(system, target).check(target.name, tests)
         trained_on = " + ".join(_filled(text, target) for text in system.corpus)
         for index, strategy in enumerate(self._strategies(system, target)):
             runs = {
@@ -130,24 +154,16 @@ class Plan:
             }
             yield Cell(system, target, runs, default=index == 0, trained_on=trained_on)
 
-    def _refuse_training_on_tests(self, system: System, target: Target) -> None:
-        tests = self._test_set(target)
-        if system.kind == "transductive" or tests.missing:
-            return
-        for text in (
-            t
-            for each in (system, self.study.origin_of(system))
-            if each
-            for t in (*each.corpus, *each.unpaired)
-        ):
-            if _holds(self._text(text, target), tests, own=EACH_TARGET in text):
-                raise InputError(
-                    f"The system {system.name!r} would train on the sentences that {target.name} "
-                    f"is tested on, which are no held-out split. Give {target.corpus} splits "
-                    "('analysis corpus add --random-splits'), leave it out of the system's "
-                    f"'targets', or ask for its test text with '{TEXT_OF}{target.name}' or the "
-                    "role 'transductive'."
-                )
+    def _exposure(self, system: System, target: Target) -> Exposure:
+        """What a system learns from, itself and through the system that it is adapted from."""
+        lineage = [each for each in (system, self.study.origin_of(system)) if each]
+        texts = [
+            self._text(t, target, each) for each in lineage for t in (*each.corpus, *each.unpaired)
+        ]
+        names = [name for each in lineage for name in (*each.teachers, *each.trained)]
+        names += [system.adapt] if system.adapt and len(lineage) == 1 else []
+        teachers = [self.locator.model(name) for name in names if name != modelling.GOLD]
+        return Exposure(system.name, texts, teachers, system.kind == "transductive")
 
     def _strategies(self, system: System, target: Target) -> list[str | None]:
         """The main strategy first. ``None`` leaves the choice to the model."""
@@ -168,7 +184,7 @@ class Plan:
         if system.trained:
             arguments: dict[str, Any] = {"model": self.locator.model(system.trained[seed])}
             return self._job("train", f"take {system.trained[seed]}", modelling.take, arguments)
-        texts = [self._text(text, target) for text in system.corpus]
+        texts = [self._text(text, target, system) for text in system.corpus]
         text = " + ".join(_filled(each, target) for each in system.corpus)
         if not system.adapt:
             return self._train(system, target, texts, f"train {system.name} on {text}", seed)
@@ -199,7 +215,7 @@ class Plan:
         has_dev = len(texts) == 1 and not settings.encoder
         arguments: dict[str, Any] = {
             "texts": texts,
-            "unpaired": [self._text(text, target) for text in system.unpaired],
+            "unpaired": [self._text(text, target, system) for text in system.unpaired],
             "dev": self.locator.split_of(texts[0], "dev") if has_dev else None,
             "settings": settings.model_dump(mode="json"),
             "vectors": self._file(system.vectors, target),
@@ -215,7 +231,9 @@ class Plan:
         if system.monitor:
             arguments["monitor"] = self.locator.corpus(system.monitor, "test")
             arguments["monitor_every"] = system.monitor_every
-            if self.study.convention != "paper":
+            if self.study.convention != "paper" and not (
+                self.convention.labelled or self.convention.parameters
+            ):
                 arguments["convention"] = self.study.convention
         # Without the defaults in its id, a model outlives a release that adds a setting.
         changed = settings.model_dump(mode="json", exclude_defaults=True)
@@ -252,7 +270,7 @@ class Plan:
             "name": cell.target.name,
             "by_genre": cell.target.by_genre,
             "vocabulary": None if isinstance(first, Job) else stated,
-            "convention": self.study.convention,
+            **self._scoring,
             "shuffles": self.study.shuffles,
             "measures": _per("system", "focus" if is_focus else "")
             if cell.default
@@ -269,7 +287,7 @@ class Plan:
             "systems": systems,
             "system": next(iter(systems)),  # a job's id does not tell the order of a mapping
             "measures": measures,
-            "convention": self.study.convention,
+            **self._scoring,
         }
         arguments |= {"target": self._test_set(target), "name": target.name, "by_genre": False}
         who = " with ".join(systems) if measures == ["compare"] else "the systems"
@@ -301,6 +319,7 @@ class Plan:
         if kind not in ("train", "parse"):
             # A new version measures afresh, but does not throw away days of training.
             inputs["version"] = VERSION
+            inputs["reading"] = [repr(p.reading) for p in parts if isinstance(p, Data)]
             inputs["notes"] = [n for part in parts if isinstance(part, Data) for n in part.notes]
         needs = tuple(part for part in parts if isinstance(part, Job))
         missing = tuple(part.missing for part in parts if isinstance(part, Data) and part.missing)
@@ -309,19 +328,25 @@ class Plan:
         return self._jobs.setdefault(job.id, job)
 
     def _test_set(self, target: Target) -> Data:
-        return self.locator.corpus(target.corpus, "test", tuple(target.genres))
+        return self.locator.corpus(target.corpus, "test", tuple(target.genres), target.reading)
 
     def _vocabulary(self, target: Target) -> Data | None:
         if target.vocabulary:
             return self.locator.corpus(target.vocabulary, "train")
         return self.locator.split_of(self._test_set(target), "train")
 
-    def _text(self, text: str, target: Target) -> Data:
+    def _text(self, text: str, target: Target, system: System | None = None) -> Data:
         for each in self.study.targets:
             if text == TEXT_OF + each.name:
                 return self._test_set(each)
-        genres = tuple(target.genres) if EACH_TARGET in text else ()
-        return self.locator.corpus(_filled(text, target), "train", genres)
+        if EACH_TARGET in text:
+            return self.locator.corpus(
+                _filled(text, target), "train", tuple(target.genres), target.reading
+            )
+        reader = system or next(
+            (each for each in self.study.systems if text in each.corpus), self.study
+        )
+        return self.locator.corpus(text, "train", (), reader.reading)
 
     def _file(self, name: str | None, target: Target) -> Data | None:
         return self.locator.file(_filled(name, target)) if name else None
@@ -339,22 +364,6 @@ def _identity(value: Any, parts: list[Job | Data]) -> Any:
     if isinstance(value, Mapping):
         return {key: _identity(each, parts) for key, each in value.items()}
     return [_identity(each, parts) for each in value] if isinstance(value, list) else value
-
-
-def _holds(text: Data, tests: Data, own: bool) -> bool:
-    """Whether a training text has test sentences. ``own`` says that it was made from the target."""
-    name = registered_name(tests.spec)
-    if text.identity == tests.identity:
-        return True
-    if text.missing or not (own or (name and name == registered_name(text.spec))):
-        return False
-    tested = load_corpus(tests)
-    if {None, "train"} & {each.split for each in tested}:
-        if own:
-            return True
-    elif ":" not in text.spec:  # the training split, which may be too large to load for this
-        return False
-    return not {each.id for each in tested}.isdisjoint(each.id for each in load_corpus(text))
 
 
 def _settings(system: System) -> "parser.Settings":

@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.frames import require_at_least, signed
-from analysis.outputs import check_output
 from analysis.study.collecting import collect
 from analysis.study.data import Locator
 from analysis.study.description import read_study
@@ -17,7 +16,9 @@ from analysis.study.job import Job, announcer
 from analysis.study.plan import Plan
 from analysis.study.results import StudyResults, save_results
 from corpora import InputError
+from corpora.catalogue.outputs import check_output
 from corpora.support.locks import locked
+from corpora.trees.reading import resolved
 
 
 def list_jobs(
@@ -34,7 +35,7 @@ def list_jobs(
     jobs = [job for chain in plan.chains() for job in chain]
     jobs += dict.fromkeys(job for job, _ in plan.measurements(foreseen=True))
     rows = [{"job": j.id, "kind": j.kind, "status": j.status, "label": j.label} for j in jobs]
-    return signed(pd.DataFrame(rows), [*plan.gaps, *plan.missing()])
+    return signed(pd.DataFrame(rows), [*plan.notes, *plan.gaps, *plan.missing()])
 
 
 def run_study(
@@ -104,7 +105,9 @@ def _plan(
 ) -> Plan:
     path = Path(study)
     base = Path(data or path.parent).expanduser().absolute()
-    return Plan(read_study(path), Path(out).expanduser().absolute() / "jobs", Locator(base))
+    described = read_study(path)
+    locator = Locator(base, resolved(described.reading))
+    return Plan(described, Path(out).expanduser().absolute() / "jobs", locator)
 
 
 def _unfinished(jobs: list[Job]) -> list[Job]:

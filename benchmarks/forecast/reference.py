@@ -11,7 +11,7 @@ import corpora
 import parser
 from analysis.logs import logging_to_stderr
 from corpora import Corpus
-from parser.checkpoint import BUNDLED, MANIFEST, WEIGHTS
+from parser.checkpoint import BUNDLED, MANIFEST, SEEN, WEIGHTS
 
 #: The reference never sees these genres, so that forecasts on them are forecasts on new text.
 HELD_OUT = ("blog", "court-transcript", "essays", "fiction", "letters", "technical", "twitter")
@@ -32,7 +32,7 @@ def main() -> None:
     (BUNDLED / "reference").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, logging_to_stderr():
         parser.train(training_text(), folder, settings=settings, teachers=["gold"])
-        for name in (MANIFEST, WEIGHTS):
+        for name in (MANIFEST, SEEN, WEIGHTS):
             shutil.copyfile(Path(folder, name), BUNDLED / "reference" / name)
 
 

@@ -2,45 +2,30 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from corpora.formats import READERS
 from corpora.formats.entry import Entry
 from corpora.formats.image_ids import row_id
 from corpora.layouts.layout import Document
-from corpora.support.decoding import encoded_as, filled_lines, read_lines
+from corpora.support.decoding import filled_lines, read_lines
 from corpora.support.errors import excerpt, located
-from corpora.trees.brackets import parse_trees
+from corpora.trees.bracket_reader import read_each
+from corpora.trees.finding import Source
+from corpora.trees.reading import Reading
 
 CAPTIONS_PER_ROW = 5
 _ALIGN = "Give it one line for each sentence, blank where there is no tree"
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
-class Line(NamedTuple):
-    """A line of a file of trees."""
-
-    path: Path
-    number: int
-    text: str
-
-
-def read_document(document: Document, encoding: str | None) -> Iterator[tuple[Entry, Line | None]]:
-    """A document's entries with their images, each with its line in the file of trees.
-
-    The line is left for ``with_tree`` to parse, so that other splits' trees cost nothing.
-    """
-    with encoded_as(encoding):
-        entries = READERS[document.format](document.path)
-        if document.images or document.array:
-            entries = _with_images(list(entries), document)
-        if document.trees:
-            yield from _with_lines(entries, document, document.trees)
-        else:
-            yield from zip(entries, repeat(None))
+def read_document(document: Document, reading: Reading) -> Iterable[Entry]:
+    """A document's entries, with their images and the trees that are beside them."""
+    entries: Iterable[Entry] = READERS[document.format](document.path, reading)
+    if document.images or document.array:
+        entries = _with_images(list(entries), document, reading)
+    return _with_trees(entries, document, document.trees, reading) if document.trees else entries
 
 
 def is_blank(entry: Entry) -> bool:
@@ -48,9 +33,9 @@ def is_blank(entry: Entry) -> bool:
     return isinstance(entry.content, str) and not entry.content.strip()
 
 
-def _with_images(entries: list[Entry], document: Document) -> Iterator[Entry]:
+def _with_images(entries: list[Entry], document: Document, reading: Reading) -> Iterator[Entry]:
     if document.images:
-        images = [image for _, image in filled_lines(document.images)]
+        images = [image for _, image in filled_lines(document.images, reading.encoding)]
         unit, wanted = len(images), f"the {len(images):,} images in {document.images}"
     else:
         unit, wanted = CAPTIONS_PER_ROW, f"images of {CAPTIONS_PER_ROW} captions each"
@@ -66,37 +51,35 @@ def _with_images(entries: list[Entry], document: Document) -> Iterator[Entry]:
             yield entry._replace(image=images[index * len(images) // len(entries)])
 
 
-def _with_lines(
-    entries: Iterator[Entry], document: Document, path: Path
-) -> Iterator[tuple[Entry, Line | None]]:
-    lines = (Line(path, *line) for line in enumerate(read_lines(path), 1))
+def _with_trees(
+    entries: Iterable[Entry], document: Document, path: Path, reading: Reading
+) -> Iterator[Entry]:
+    """Each entry with the tree on its line, which must be over the same text."""
+    texts = list(read_lines(path, reading.encoding))
+    lines = enumerate(read_each(texts, Source(lambda line: f"{path}, line {line}")), 1)
     for entry in entries:
-        line = next(lines, None)
+        number, trees = next(lines, (0, []))
         # The reader of token files skips blank lines, which the file of trees may repeat.
-        while line and document.format == "flickr" and not line.text.strip():
-            if line.number >= (entry.line or 0):
-                break
-            line = next(lines, None)
-        if line is None and not is_blank(entry):
+        while (
+            document.format == "flickr"
+            and 0 < number < (entry.line or 0)
+            and not texts[number - 1].strip()
+        ):
+            number, trees = next(lines, (0, []))
+        if not (number or is_blank(entry)):
             cause = f"it has fewer lines than {document.path.name} has sentences"
             raise located(path, None, cause, _ALIGN)
-        yield entry, line
-    if extra := next((line for line in lines if line.text.strip()), None):
+        text = entry.content if isinstance(entry.content, str) else " ".join(entry.content.words)
+        if not (trees := [tree for tree in trees if tree.words]):
+            yield entry._replace(failed=not is_blank(entry))
+        elif len(trees) == 1 and _same_letters(text, trees[0].words):
+            yield entry._replace(content=trees[0], parsed=True)
+        else:
+            found, wanted = excerpt(" ".join(trees[0].words)), excerpt(text)
+            raise located(path, number, f"the tree is over {found}, not {wanted}", _ALIGN)
+    if extra := next((number for number, trees in lines if trees), None):
         cause = f"it has more trees than {document.path.name} has sentences"
-        raise located(path, extra.number, cause, _ALIGN)
-
-
-def with_tree(entry: Entry, line: Line) -> Entry:
-    """An entry with the tree on its line, which must be over the same text."""
-    parsed = parse_trees([line.text], line.path, line=line.number)
-    trees = [tree for _, tree in parsed if tree.words]
-    if not trees:
-        return entry._replace(failed=not is_blank(entry))
-    text = entry.content if isinstance(entry.content, str) else " ".join(entry.content.words)
-    if len(trees) > 1 or not _same_letters(text, trees[0].words):
-        found, wanted = excerpt(" ".join(trees[0].words)), excerpt(text)
-        raise located(line.path, line.number, f"the tree is over {found}, not {wanted}", _ALIGN)
-    return entry._replace(content=trees[0], parsed=True)
+        raise located(path, extra, cause, _ALIGN)
 
 
 def _same_letters(text: str, words: tuple[str, ...]) -> bool:

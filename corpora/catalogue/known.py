@@ -1,7 +1,6 @@
 """The corpora that are known by name, and what to tell a user who names one that is missing."""
 
 import difflib
-import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -33,12 +32,6 @@ def unknown_corpora(names: Mapping[str, str | None], known: Iterable[str]) -> Un
 
 
 def _advise(spec: str, name: str | None, known: list[str]) -> str:
-    place, colon, split = spec.rpartition(":")
-    if colon and os.path.exists(place):  # noqa: PTH110
-        return (
-            f"A path is read whole, so {spec} cannot choose a split. Register it first:\n"
-            f"  analysis corpus add NAME {place}\n  and then use NAME:{split}"
-        )
     if name in HOW_TO_GET:
         return f"The corpus {name!r} is not registered. {HOW_TO_GET[name]}"
     if name is None:

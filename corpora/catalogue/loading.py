@@ -1,75 +1,88 @@
 """Loading a corpus by its name or path."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corpora.catalogue.selection import Selection, check_corpora, known_name, select, select_all
-from corpora.catalogue.stream import SentenceStream
+from corpora.catalogue.selection import (
+    Selection,
+    check_corpora,
+    known_name,
+    path_and_split,
+    select,
+    select_whole,
+)
+from corpora.catalogue.stream import NoSentencesError, SentenceStream
 from corpora.formats import TEXT_FORMATS
+from corpora.formats.entry import Entry
 from corpora.layouts import find_layout, splits_of
-from corpora.layouts.folders import trees_beside
+from corpora.layouts.layout import Layout
 from corpora.sample import sample_or_path
 from corpora.support.decoding import STANDARD_INPUT
 from corpora.support.digests import file_digest
 from corpora.support.garbage import paused_collector
 from corpora.trees.corpus import Corpus
-from corpora.trees.lists import as_file, is_tree
+from corpora.trees.finding import Source
+from corpora.trees.language import PENN, overridden
+from corpora.trees.lists import as_trees, is_tree
+from corpora.trees.reading import Reading, resolved
 from corpora.trees.tokenising import as_sentences
 
 
 @paused_collector()
 def load(
-    spec: str | Path | Sequence[Any], *, default_split: str = "test", format: str | None = None
+    spec: str | Path | Sequence[Any],
+    *,
+    default_split: str = "test",
+    format: str | None = None,
+    reading: Reading | None = None,
 ) -> Corpus:
     """The cleaned sentences that ``spec``, a ``NAME[/GENRE][:SPLIT]`` or a path, selects.
 
-    ``default_split`` applies when the name has no split; ``format`` overrides detection.
-    ``spec`` may also be a list of trees (ours, NLTK's or bracket strings), which are cleaned as a
-    file's are, or of sentences as ``as_sentences`` takes them.
+    ``default_split`` applies when the name has no split. ``format`` overrides detection, and
+    ``reading`` has the other options. ``spec`` may also be a list of trees (ours, NLTK's or bracket
+    strings), which are cleaned as a file's are, or of sentences as ``as_sentences`` takes them.
     """
-    if not isinstance(spec, str | PathLike):
-        return _from_list(list(spec), format)
-    stream = SentenceStream(select(spec, default_split, format))
-    return stream.corpus(tuple(stream))
+    reading = resolved(reading, input_format=format)
+    if isinstance(spec, str | PathLike):
+        stream = SentenceStream(select(spec, default_split, reading))
+    elif any(map(is_tree, spec := list(spec))):
+        trees = as_trees(spec, Source("trees, item {}".format), reading.input_format)
+        layout = Layout("file", Path("the given trees"), (), reading=reading)
+        given = [Entry(number, tree, True, id=str(number)) for number, tree in trees]
+        stream = SentenceStream(Selection(f"{len(spec):,} trees", layout), given)
+    else:
+        language = overridden(PENN, reading.changes)
+        sentences = tuple(as_sentences(spec, language))
+        return Corpus(f"{len(spec):,} sentences", sentences, language=language)
+    return replace(stream.corpus(), reread=partial(_reread, spec, default_split, reading))
 
 
-def _from_list(items: list, format: str | None) -> Corpus:
-    if not any(map(is_tree, items)):
-        return Corpus(f"{len(items):,} sentences", tuple(as_sentences(items)))
-    with as_file(items, "trees") as path:
-        corpus = load(path, format=format)
-    sentences = tuple(replace(each, id=each.id.rpartition("#")[2]) for each in corpus)
-    notes = tuple(note.replace(str(path), "the given trees") for note in corpus.notes)
-    return replace(corpus, name=f"{len(items):,} trees", sentences=sentences, notes=notes)
+def _reread(spec: Any, default_split: str, earlier: Reading, reading: Reading) -> Corpus:
+    return load(spec, default_split=default_split, reading=reading.over(earlier))
 
 
-def split_of(spec: str | Path, split: str) -> Selection | None:
+def split_of(spec: str | Path, split: str, reading: Reading) -> Selection | None:
     """A whole split of the corpus that a spec names, if it has that split."""
-    check_corpora([spec])
-    named = known_name(spec)
-    if named is None:
-        return None
-    everything = select_all(named.name)
-    if split not in splits_of(everything.layout):
-        return None
-    return replace(everything, name=f"{named.name}:{split}", split=split)
+    whole = select_whole(spec, reading)
+    has_it = split in splits_of(whole.layout)
+    return replace(whole, name=f"{whole.name}:{split}", split=split) if has_it else None
 
 
 @paused_collector()
-def load_split(spec: str | Path, split: str) -> Corpus | None:
+def load_split(spec: str | Path, split: str, *, reading: Reading | None = None) -> Corpus | None:
     """The ``split`` of the corpus that ``spec`` names, in every genre and at every length.
 
-    None if the corpus has no such split; a path has none.
+    None if the corpus has no such split. ``reading`` is as for ``load``.
     """
-    selection = split_of(spec, split)
-    if selection is None:
-        return None
-    stream = SentenceStream(selection)
-    sentences = tuple(each for part in selection.documents for each in stream.sentences(part))
-    return stream.corpus(sentences) if sentences else None
+    with suppress(NoSentencesError):
+        if selection := split_of(spec, split, resolved(reading)):
+            return SentenceStream(selection).corpus()
+    return None
 
 
 def registered_name(spec: str | Path) -> str | None:
@@ -78,41 +91,14 @@ def registered_name(spec: str | Path) -> str | None:
     return named.name if named else None
 
 
-def list_genres(spec: str | Path) -> tuple[str, ...]:
-    """The genres that ``spec`` covers, without reading its sentences."""
-    selection = select(spec, "all")
-    return (selection.genre,) if selection.genre else selection.layout.genres
-
-
-def fingerprint(spec: str | Path, *, default_split: str = "test") -> str:
+def fingerprint(
+    spec: str | Path, *, default_split: str = "test", reading: Reading | None = None
+) -> str:
     """A digest that changes when the data that ``spec`` selects does, but not when its files move.
 
-    ``default_split`` is as in ``load``.
+    ``default_split`` and ``reading`` are as for ``load``.
     """
-    return select(spec, default_split).fingerprint()
-
-
-def corpus_paths(spec: str | Path) -> tuple[Path, ...]:
-    """Every file that ``spec`` may read, in any split, and the folder that it searches if any.
-
-    Writing to one of these files, or anywhere in that folder, would change the corpus.
-    """
-    if str(spec) == STANDARD_INPUT:
-        return ()
-    check_corpora([spec])
-    if (named := known_name(spec)) is None:
-        path = Path(spec).expanduser().resolve()
-        return (path, *trees_beside(path)) if path.is_file() else (path,)
-    selection = select_all(named.name)
-    layout = selection.layout
-    files = (file for document in layout.documents for file in document.files)
-    paths = (layout.root, *files, *layout.split_lists, selection.silver_trees)
-    return tuple(dict.fromkeys(path.resolve() for path in paths if path))
-
-
-def corpus_notes(spec: str | Path) -> tuple[str, ...]:
-    """The notes that ``spec`` was registered with, and its layout's, without reading sentences."""
-    return tuple(select(spec, "all").layout.notes)
+    return select(spec, default_split, resolved(reading)).fingerprint()
 
 
 def file_fingerprint(path: str | Path) -> str:
@@ -120,15 +106,15 @@ def file_fingerprint(path: str | Path) -> str:
     return file_digest(sample_or_path(path, ""))
 
 
-def is_raw_text(spec: str | Path) -> bool:
+def is_raw_text(spec: str | Path, reading: Reading) -> bool:
     """Whether ``spec`` is a file of plain text with no trees beside it, a pipe, or ``-``."""
     if str(spec) == STANDARD_INPUT:
         return True
     check_corpora([spec])
-    path = Path(spec).expanduser()
-    if known_name(spec) or path.is_dir():
+    path, split = path_and_split(spec) or (Path(), None)
+    if known_name(spec) or path.is_dir() or split:
         return False
     if not path.is_file():
         return True
-    (document,) = find_layout(path).documents
+    (document,) = find_layout(path, reading).documents
     return document.format in TEXT_FORMATS and document.trees is None

@@ -109,7 +109,7 @@ def _deal(layout: Layout, seed: int) -> dict[str, Any]:
         images: dict[str | None, str] = defaultdict(draws.__next__)
         for document in documents:
             units = sentences[layout.name_of(document)] = defaultdict(list)
-            for entry, _ in read_document(document, layout.encoding):
+            for entry in read_document(document, layout.reading):
                 if entry.image:
                     units[unit_of(entry)] = [images[entry.image]]
                 elif not is_blank(entry):

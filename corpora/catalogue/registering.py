@@ -3,8 +3,9 @@
 import dataclasses
 import logging
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from corpora.catalogue.known import KNOWN, unknown_corpora
 from corpora.catalogue.random_splits import deal_path
@@ -16,10 +17,11 @@ from corpora.catalogue.stream import SentenceStream
 from corpora.formats import CAPTION_FORMATS
 from corpora.layouts import splits_of
 from corpora.layouts.layout import SPLITS, Layout
+from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, located
 from corpora.support.home import SAMPLE
 from corpora.trees.language import Language
-from corpora.trees.overrides import Overrides, as_overrides
+from corpora.trees.reading import DEFAULTS, Reading, resolved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,14 +38,16 @@ def add_corpus(
     split_seed: int | None = None,
     note: str | None = None,
     encoding: str | None = None,
-    language: Language | Overrides | str | None = None,
+    language: Language | Mapping[str, Any] | str | None = None,
     replace: bool = False,
+    reading: Reading | None = None,
 ) -> "pd.DataFrame":
     """Read the file or folder at ``path``, register it as ``name``, and return its statistics.
 
     ``format`` overrides detection. ``splits`` is Karpathy's JSON, a list of images or a folder of
     lists. ``split_seed`` makes random 70/15/15 splits. A ``note`` is shown with every result.
-    ``encoding`` and ``language`` are as in ``reading_options``. Nothing is copied.
+    ``encoding``, ``language`` and the other options of ``reading`` are kept with the name.
+    Nothing is copied.
 
     A name that is registered again keeps the options that are not given. ``replace`` drops them,
     and takes over a name that is registered for another path.
@@ -51,11 +55,17 @@ def add_corpus(
     name = check_name(name)
     root = Path(path).expanduser().resolve()
     lists = None if splits is None else str(Path(splits).expanduser().resolve())
-    overrides = as_overrides(language) or None
-    registration = Registration(str(root), format, lists, split_seed, note, encoding, overrides)
+    how = resolved(reading, input_format=format, encoding=encoding, language=language)
+    registration = Registration(
+        *(str(root), how.input_format, lists, split_seed, note, how.encoding, how.changes or None),
+        gold_key=how.gold_key,
+        span_ends=how.span_ends,
+    )
     check_free(name, root, registry := read_registry(), replace)
     if name in registry:
         registration = _after(registry[name], registration, replace)
+    if registration.seed is not None and registration.copies_in_train is None:
+        registration = dataclasses.replace(registration, copies_in_train=True)
     if not root.exists():
         raise located(root, None, "there is no such file or folder", "Check the path")
     layout = registration.layout(name, store=False)
@@ -78,12 +88,16 @@ def _after(earlier: Registration, given: Registration, replace: bool) -> Registr
     }
     if given.splits or given.seed is not None:  # either way of splitting replaces the other
         left_out = {k: v for k, v in left_out.items() if k not in ("splits", "seed")}
-    shown = ", ".join(f"{key} {value!r}" for key, value in left_out.items())
+    kept = {k: v for k, v in left_out.items() if k != "copies_in_train" and v != UTF8_OR_CP1252}
+    shown = ", ".join(f"{key} {value!r}" for key, value in kept.items())
+    if given.seed == earlier.seed or (given.seed is None and not replace):  # the same deal
+        given = dataclasses.replace(given, copies_in_train=earlier.copies_in_train)
+    left_out.pop("copies_in_train", None)
     if replace:
-        if left_out:
+        if kept:
             logger.warning("These earlier options no longer hold: %s.", shown)
         return given
-    if left_out:
+    if kept:
         logger.info("These earlier options are kept: %s. To drop them, add --replace.", shown)
     language = {**(earlier.language or {}), **(given.language or {})} or None
     return dataclasses.replace(dataclasses.replace(given, **left_out), language=language)
@@ -154,7 +168,7 @@ def list_corpora() -> "pd.DataFrame":
 
 def _describe(name: str) -> dict[str, str]:
     try:
-        selection = select_all(name)
+        selection = select_all(name, DEFAULTS)
         layout, splits = selection.layout, splits_of(selection.layout)
     except InputError as error:
         logger.warning("%s", error)

@@ -1,16 +1,13 @@
 """From ``NAME[/GENRE][:SPLIT]`` or a path to the part of a corpus that it means."""
 
-import logging
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from corpora import sample
-from corpora.catalogue.conventions import language_of
 from corpora.catalogue.known import unknown_corpora
 from corpora.catalogue.registry import read_registry
 from corpora.catalogue.silver_trees import store_path
@@ -18,15 +15,13 @@ from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.layout import SPLITS, Document, Layout
 from corpora.layouts.splits import split_in, without_split
-from corpora.support.decoding import ENCODING
+from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
 from corpora.support.home import SAMPLE
 from corpora.trees.corpus import Corpus
-from corpora.trees.language import PENN, TAGGED_BROWN, Language, cleaning_of
-from corpora.trees.overrides import OVERRIDES
-
-logger = logging.getLogger(__name__)
+from corpora.trees.language import GENERAL, PENN, TAGGED_BROWN, Language, overridden
+from corpora.trees.reading import Reading
 
 NAME = r"\w[\w.+-]*"
 SHORT_SUFFIX = "-l10"
@@ -66,16 +61,19 @@ class Selection:
             and (self.split in (None, document.split) or self.is_split_inside(document))
         ]
 
-    @cached_property
-    def language(self) -> Language:
-        """How the corpus is tokenised and cleaned."""
-        return language_of(self.layout)
+    def language(self, shown: Language = GENERAL) -> Language:
+        """A record with what the layout and the user say. By default, the one to clean by."""
+        if any(each.format == "tagged-brown" for each in self.layout.documents):
+            shown = TAGGED_BROWN
+        if codes := sorted({each.language or "en" for each in self.layout.documents} - {"en"}):
+            shown = replace(shown, name="-".join(codes), tokeniser="general")
+        return overridden(shown, self.layout.reading.changes)
 
     def is_split_inside(self, document: Document) -> bool:
         """Whether a document's sentences may lie in different splits."""
-        if self.layout.split_lists or (document.own_splits and self.layout.seed is None):
-            return True
-        return self.layout.seed is not None and document.split is None
+        if self.layout.seed is not None:
+            return self.layout.copies_in_train or document.split is None
+        return bool(self.layout.split_lists or document.own_splits)
 
     @property
     def silver_trees(self) -> Path | None:
@@ -93,15 +91,14 @@ class Selection:
         stored = self.silver_trees and file_digest(self.silver_trees)
         choice = (self.genre, self.split, self.max_length, self.layout.seed)
         # What follows counts only where it departs from the default, so that stored ids hold.
-        language, raw = self.language, TEXT_FORMATS | CAPTION_FORMATS
-        cleaning = cleaning_of(language)
+        reading, tokeniser = self.layout.reading, self.language().tokeniser
+        is_raw = any(each.format in TEXT_FORMATS | CAPTION_FORMATS for each in self.documents)
         departures = (
-            self.layout.encoding or ENCODING.get(),
-            self.layout.dealt_from,
-            cleaning not in (PENN, cleaning_of(TAGGED_BROWN)) and cleaning.to_json(),
-            language.tokeniser != PENN.tokeniser
-            and any(each.format in raw for each in self.documents)
-            and language.tokeniser,
+            reading.encoding != UTF8_OR_CP1252 and reading.encoding,
+            *(self.layout.dealt_from, self.layout.copies_in_train),
+            *(reading.gold_key, reading.span_ends, not is_raw and reading.changes),
+            is_raw and tokeniser != PENN.tokeniser and tokeniser,
+            is_raw and {k: v for k, v in reading.changes.items() if k not in ("name", "tokeniser")},
         )
         return digest(_READING_VERSION, documents, lists, stored, choice, *filter(None, departures))
 
@@ -125,7 +122,7 @@ def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
     """Raise one UnknownCorpusError that says how to get each of ``specs`` that is missing."""
     unknown = {}
     for spec in specs:
-        if isinstance(spec, Corpus) or known_name(spec) or _exists(spec):
+        if isinstance(spec, Corpus) or known_name(spec) or path_and_split(spec):
             continue
         named = parse_name(spec)
         unknown[str(spec)] = named.name if named and "." not in str(spec) else None
@@ -133,39 +130,43 @@ def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
         raise unknown_corpora(unknown, [SAMPLE, *read_registry()])
 
 
-def _exists(spec: str | Path) -> bool:
-    # Unlike Path, os.path takes neither "" for "." nor a name that is too long for an error.
-    return os.path.exists(os.path.expanduser(spec))  # noqa: PTH110, PTH111
+def path_and_split(spec: str | Path) -> tuple[Path, str | None] | None:
+    """The parts of ``PATH[:SPLIT]``, if there is such a file or folder."""
+    place, _, split = str(spec).rpartition(":")
+    for path, named in ((str(spec), None), (place, split)):
+        # Unlike Path, os.path takes neither "" for "." nor a name that is too long for an error.
+        if os.path.exists(os.path.expanduser(path)):  # noqa: PTH110, PTH111
+            return Path(path).expanduser().absolute(), named
+    return None
 
 
-def select_all(name: str, format: str | None = None) -> Selection:
+def select_all(name: str, reading: Reading) -> Selection:
     """All of the sample, or of a registered corpus."""
     if name == SAMPLE:
         path = sample.folder() / "sentences.jsonl"
         document = Document(path, "sample", own_splits=True)
-        return Selection(name, Layout("sample", path, (document,), (sample.NOTE,)))
-    registration = read_registry()[name]
-    layout = replace(registration, format=format or registration.format).layout(name)
-    return Selection(name, layout, registered=name)
+        return Selection(name, Layout("sample", path, (document,), (sample.NOTE,), reading=reading))
+    return Selection(name, read_registry()[name].layout(name, reading), registered=name)
 
 
-def select(spec: str | Path, default_split: str, format: str | None = None) -> Selection:
-    """What a spec selects. A path is read whole."""
+def select_whole(spec: str | Path, reading: Reading) -> Selection:
+    """All of the corpus that a spec selects from."""
     check_corpora([spec])
-    named = known_name(spec)
-    if named is None:
-        code = OVERRIDES.get({}).get("name")
-        layout = find_layout(Path(spec).expanduser().absolute(), format=format, language=code)
-        if len(splits_of(layout)) > 1:
-            note = "A path is read whole, all splits together. Register it to choose one."
-            layout = replace(layout, notes=(*layout.notes, note))
-        return Selection(str(spec), layout)
-    everything = select_all(named.name, format)
+    if named := known_name(spec):
+        return select_all(named.name, reading)
+    path, split = path_and_split(spec) or (Path(), None)
+    return Selection(str(spec).removesuffix(f":{split}"), find_layout(path, reading))
+
+
+def select(spec: str | Path, default_split: str, reading: Reading) -> Selection:
+    """What a spec selects. A path is treated as it would be if it were registered."""
+    whole, found = select_whole(spec, reading), path_and_split(spec)
+    named = known_name(spec) or CorpusName(whole.name, False, None, found[1] if found else None)
     return replace(
-        everything,
+        whole,
         name=str(spec),
-        genre=_choose_genre(named, everything.layout),
-        split=_choose_split(named, everything.layout, "train" if named.short else default_split),
+        genre=_choose_genre(named, whole.layout),
+        split=_choose_split(named, whole.layout, "train" if named.short else default_split),
         max_length=_SHORT_LENGTH if named.short else None,
     )
 
@@ -189,10 +190,8 @@ def _choose_split(named: CorpusName, layout: Layout, default: str) -> str | None
         return None
     if not without_split(asked) and split_in(asked) in available:
         return split_in(asked)
-    if named.split is None and len(available) == 1:
-        logger.warning(
-            "%s has no %s split, so its %s split is read.", named.name, asked, *available
-        )
+    # Whoever names one file means it, though its name may say which split it is.
+    if named.split is None and layout.kind == "file" and available == [layout.documents[0].split]:
         return available[0]
     choices = " or ".join(f"{named.name}:{split}" for split in [*available, "all"])
     raise InputError(f"The corpus {named.name!r} has no split {asked!r}. Use {choices}.")

@@ -8,21 +8,25 @@ from corpora.catalogue.selection import select
 from corpora.catalogue.stream import SentenceStream
 from corpora.layouts.layout import SPLITS
 from corpora.trees.corpus import Corpus
+from corpora.trees.reading import Reading, resolved
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def corpus_stats(corpus: str | Path | Corpus, *, format: str | None = None) -> "pd.DataFrame":
+def corpus_stats(
+    corpus: str | Path | Corpus, *, format: str | None = None, reading: Reading | None = None
+) -> "pd.DataFrame":
     """A row for each genre and split of ``corpus``, then totals under the genre ``all``.
 
     Every split is shown unless the name picks one, and one-word sentences count. The split is
     ``all`` in a corpus that has none, and ``none`` for sentences outside a corpus's splits.
-    ``attrs`` holds the corpus's ``notes`` and what was ``dropped``. ``format`` overrides detection.
+    ``attrs`` holds the corpus's ``notes`` and what was ``dropped``. ``format`` and ``reading`` are
+    as for ``load``.
     """
-    return tabulate(
-        corpus if isinstance(corpus, Corpus) else SentenceStream(select(corpus, "all", format))
-    )
+    if isinstance(corpus, Corpus):
+        return tabulate(corpus)
+    return tabulate(SentenceStream(select(corpus, "all", resolved(reading, input_format=format))))
 
 
 def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":

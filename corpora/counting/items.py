@@ -9,20 +9,18 @@ from pathlib import Path
 from corpora.catalogue.loading import split_of
 from corpora.catalogue.selection import Selection, select
 from corpora.catalogue.stream import SentenceStream
-from corpora.counting.fast_tally import tally_trees
 from corpora.counting.tally import Rule, Tally
 from corpora.support.cache import cached
-from corpora.support.decoding import encoded_as, read_blocks
-from corpora.support.digests import digest
 from corpora.support.garbage import paused_collector
 from corpora.trees.corpus import Corpus
-from corpora.trees.language import PENN, Language, cleaning_of
+from corpora.trees.forest import Forest
+from corpora.trees.language import PENN, Language
+from corpora.trees.reading import Reading, resolved
 from corpora.trees.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_CACHE_VERSION = 2
-_ANNOUNCED_BYTES = 1 << 25
+_CACHED_BYTES, _ANNOUNCED_BYTES = 1 << 20, 1 << 25
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,7 @@ class ItemCounts:
     images: frozenset[str] = field(repr=False)
     hashes: array = field(repr=False)
     language: Language = PENN
+    short_hashes: array = field(default_factory=lambda: array("Q"), repr=False)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -52,33 +51,43 @@ class ItemCounts:
 
 
 @paused_collector()
-def count_items(corpus: str | Path | Corpus, *, default_split: str = "test") -> ItemCounts:
+def count_items(
+    corpus: str | Path | Corpus, *, default_split: str = "test", reading: Reading | None = None
+) -> ItemCounts:
     """Count the labels, rules and words of ``corpus``: of its ``default_split`` if it names none.
 
-    A name or a path is streamed, and its counts are cached.
+    A name or a path is streamed with the options ``reading``, and its counts are cached.
     """
     if isinstance(corpus, Corpus):
-        tally = Tally()
-        tally.add(corpus, corpus.language.wrappers)
-        return _summarise(
-            tally, corpus.name, replace(corpus.language, tagset=corpus.tagset), corpus.notes
-        )
-    selection = select(corpus, default_split)
-    # The name leaves out the content, so that counts of a changed file replace the old ones.
-    choice = (selection.registered, selection.genre, selection.split, selection.max_length)
-    name = f"counts/{digest(str(selection.layout.root), choice)}"
-    key = (_CACHE_VERSION, selection.fingerprint(), selection.layout.notes)
-    tally, notes = cached(name, key, lambda: _count(selection))
-    return _summarise(tally, selection.name, selection.language, notes)
+        tally, about = Tally(), [(bool(each.tree), each.image) for each in corpus]
+        tally.add(Forest.of_sentences(corpus.sentences), about, corpus.language.wrappers)
+        language = replace(corpus.language, tagset=corpus.tagset)
+        return _summarise(corpus.name, tally, language, corpus.notes)
+    selection = select(corpus, default_split, resolved(reading))
+    layout, size = selection.layout, sum(each.path.stat().st_size for each in selection.documents)
+    if size < _CACHED_BYTES:
+        return _summarise(selection.name, *_count(selection, size))
+    key = (
+        "counts",
+        selection.fingerprint(),
+        selection.registered,
+        layout.root,
+        layout.notes,
+        layout.reading,
+    )
+    return _summarise(selection.name, *cached(key, lambda: _count(selection, size)))
 
 
-def load_vocabulary(spec: str | Path) -> Vocabulary | None:
-    """The vocabulary of the corpus that ``spec`` names; None if it has no training split."""
-    training = split_of(spec, "train")
-    return count_items(training.name).vocabulary if training else None
+def load_vocabulary(spec: str | Path, *, reading: Reading | None = None) -> Vocabulary | None:
+    """The vocabulary of the corpus that ``spec`` names; None if it has no training split.
+
+    ``reading`` is as for ``load``.
+    """
+    training = split_of(spec, "train", resolved(reading))
+    return count_items(training.name, reading=reading).vocabulary if training else None
 
 
-def _summarise(tally: Tally, name: str, language: Language, notes: tuple[str, ...]) -> ItemCounts:
+def _summarise(name: str, tally: Tally, language: Language, notes: tuple[str, ...]) -> ItemCounts:
     words: Counter[str] = Counter()
     labels = words.copy()
     for (_, word), count in tally.leaves.items():
@@ -89,7 +98,7 @@ def _summarise(tally: Tally, name: str, language: Language, notes: tuple[str, ..
     labelled = not tally.without_tree and (tagged or any(labels))
     return ItemCounts(
         name=name,
-        sentences=tally.sentences,
+        sentences=len(tally.hashes) + len(tally.short_hashes),
         labels=labels if labelled else None,
         nonlexical_rules=tally.rules if labelled and tagged else None,
         lexical_rules=tally.leaves if tagged else None,
@@ -99,25 +108,14 @@ def _summarise(tally: Tally, name: str, language: Language, notes: tuple[str, ..
         notes=notes,
         images=frozenset(tally.images),
         hashes=tally.hashes,
+        short_hashes=tally.short_hashes,
     )
 
 
-def _count(selection: Selection) -> tuple[Tally, tuple[str, ...]]:
-    documents = selection.documents
-    if sum(each.path.stat().st_size for each in documents) > _ANNOUNCED_BYTES:
+def _count(selection: Selection, size: int) -> tuple[Tally, Language, tuple[str, ...]]:
+    if size > _ANNOUNCED_BYTES:
         logger.info("Counting the rules and words of %s; this is done once.", selection.name)
     tally, stream = Tally(), SentenceStream(selection)
-    penn = cleaning_of(selection.language) == PENN
-    for document in documents:
-        plain = penn and document.format == "trees" and not (document.images or document.array)
-        entire = selection.max_length is None and not selection.is_split_inside(document)
-        with encoded_as(selection.layout.encoding):
-            counted = tally_trees(read_blocks(document.path)) if plain and entire else None
-        if counted:
-            tally.merge(counted)
-            stream.origins["parsed"] += counted.sentences
-        else:
-            tally.add(stream.sentences(document), selection.language.wrappers)
-    if not tally.sentences:
-        raise stream.nothing_found()
-    return tally, stream.notes
+    for batch in stream.batches():
+        tally.add(batch.forest, [each[2:4] for each in batch.entries], stream.rules.wrappers)
+    return tally, stream.language, stream.notes

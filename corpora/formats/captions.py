@@ -6,28 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from corpora.formats.entry import Entry
-from corpora.formats.tables import warn_of_joined_columns
 from corpora.support.decoding import filled_lines, read_json
 from corpora.support.errors import excerpt, located
+from corpora.trees.reading import DEFAULTS, Reading
 
 TOKEN_LINE = re.compile(r"(\S[^\t#]*\.\w+)#(\d+)(?:\s+(.*))?")
 # One key of Flickr8k ends in ".jpg.1", and the release has no such image.
 _NO_IMAGE = re.compile(r".*\.jpg\.\d+")
 
 
-def read_token_file(path: Path) -> Iterator[Entry]:
+def read_token_file(path: Path, reading: Reading) -> Iterator[Entry]:
     """Lines of ``image.jpg#0<TAB>caption``."""
-    joined = None
-    for number, line in filled_lines(path):
+    for number, line in filled_lines(path, reading.encoding):
         match = TOKEN_LINE.fullmatch(line)
         if not match:
             cause = f"{excerpt(line)} does not start with an image and a caption number"
             raise located(path, number, cause, "Write image.jpg#0, a tab and the caption")
         image, index, caption = match.groups("")
+        if "\t" in caption:
+            remedy = "Remove that column, or name all columns in a header"
+            raise located(path, number, "a further column follows the caption", remedy)
         known = None if _NO_IMAGE.fullmatch(image) else image
         yield Entry(number, caption, image=known, id=f"{image}#{index}")
-        joined = joined or (number if "\t" in caption else None)
-    warn_of_joined_columns(path, joined)
 
 
 def _field(record: Any, key: str, kind: type | tuple[type, ...], path: Path, where: str) -> Any:
@@ -49,9 +49,9 @@ def _slim(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def read_caption_json(path: Path) -> Iterator[Entry]:
+def read_caption_json(path: Path, reading: Reading = DEFAULTS) -> Iterator[Entry]:
     """COCO's annotations or Karpathy's dataset, image by image."""
-    content = read_json(path, _slim)
+    content = read_json(path, _slim, reading.encoding)
     images = _field(content, "images", list, path, "the top level")
     if "annotations" in content:
         return _coco(images, _field(content, "annotations", list, path, "the top level"), path)

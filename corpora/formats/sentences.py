@@ -2,31 +2,63 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from corpora.formats.entry import Entry
+from corpora.formats.json_trees import read_json_trees
 from corpora.support.decoding import filled_lines, read_blocks, read_lines
 from corpora.support.errors import excerpt, located
-from corpora.trees.brackets import escape, parse_trees, spell_brackets, split_words
-from corpora.trees.notation import Notation
+from corpora.trees.bracket_reader import NOTATIONS, read_each, read_forests
+from corpora.trees.brackets import escape, spell_brackets, split_words
+from corpora.trees.finding import Source
+from corpora.trees.forest import Forest
+from corpora.trees.reading import Reading
 from corpora.trees.tokenising import untagged
 from corpora.trees.tree import Tree
 
+_MOST_LINES_A_TREE = 100
 
-def read_trees(path: Path, notation: Notation) -> Iterator[Entry]:
-    """Bracketed trees, however they are spread over lines."""
-    for line, tree in parse_trees(read_blocks(path), path, notation):
+
+def read_forest_file(
+    path: Path, reading: Reading, dropped: Counter[str]
+) -> Iterator[tuple[list[int], Forest]]:
+    """Bracketed trees with their lines, some at a time. ``dropped`` counts what else there is."""
+    source, trees = Source(lambda line: f"{path}, line {line}", reading.gold_key), 0
+    notation = reading.input_format if reading.input_format in NOTATIONS else None
+    for lines, forest in read_forests(read_blocks(path, reading.encoding), source, notation):
+        trees += len(forest)
+        yield lines.tolist(), forest
+    if len(source.headings) > 1:
+        cause = f"it has trees under the headings or columns {', '.join(sorted(source.headings))}"
+        raise located(path, None, cause, "Name one with --gold-key")
+    if source.dropped["lines of other text"] > _MOST_LINES_A_TREE * trees and not notation:
+        cause = f"it holds {trees:,} trees among much other text"
+        raise located(path, None, cause, "Add --input-format text or --input-format trees")
+    dropped += source.dropped
+
+
+def read_trees(path: Path, reading: Reading) -> Iterator[Entry]:
+    """The same trees one by one."""
+    for lines, forest in read_forest_file(path, reading, Counter()):
+        yield from map(partial(Entry, parsed=True), lines, forest.trees())
+
+
+def read_spans(path: Path, reading: Reading) -> Iterator[Entry]:
+    """Trees in JSON."""
+    for line, tree in read_json_trees("".join(read_blocks(path, reading.encoding)), path, reading):
         yield Entry(line, tree, parsed=True)
 
 
-def read_sinica(path: Path) -> Iterator[Entry]:
+def read_sinica(path: Path, reading: Reading) -> Iterator[Entry]:
     """The Sinica Treebank's lines, without their roles and the mark that follows each tree."""
     from nltk.tree import sinica_parse
 
     from corpora.trees.nltk_trees import from_nltk
 
-    for number, line in filled_lines(path):
+    for number, line in filled_lines(path, reading.encoding):
         try:
             tree = sinica_parse(re.sub(r"^#\S+\s+|(?<=\))#.*", "", line))
         except ValueError as error:
@@ -35,9 +67,9 @@ def read_sinica(path: Path) -> Iterator[Entry]:
         yield Entry(number, from_nltk(tree), parsed=True)
 
 
-def read_tagged(path: Path) -> Iterator[Entry]:
+def read_tagged(path: Path, reading: Reading) -> Iterator[Entry]:
     """A sentence a line, as ``word/tag``."""
-    for number, line in filled_lines(path):
+    for number, line in filled_lines(path, reading.encoding):
         words, tags = [], []
         for token in split_words(line):
             word, _, tag = token.rpartition("/")
@@ -50,22 +82,21 @@ def read_tagged(path: Path) -> Iterator[Entry]:
         yield Entry(number, Tree(tuple(words), tuple(tags), ()))
 
 
-def read_plain(path: Path) -> Iterator[Entry]:
+def read_plain(path: Path, reading: Reading) -> Iterator[Entry]:
     """A sentence a line. Blank lines count, since other files may be aligned with them."""
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, reading.encoding), 1):
         yield Entry(number, line)
 
 
-def read_tokens(path: Path, escaped: bool = False) -> Iterator[Entry]:
+def read_tokens(path: Path, reading: Reading, escaped: bool = False) -> Iterator[Entry]:
     """A sentence a line, with spaces between its tokens. Moses writes ``&apos;`` and the like."""
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, reading.encoding), 1):
         tokens = split_words(spell_brackets(line) if escaped else line)
         yield Entry(number, untagged(tokens) if tokens else "")
 
 
-def read_sample(path: Path) -> Iterator[Entry]:
+def read_sample(path: Path, reading: Reading) -> Iterator[Entry]:
     """The JSON lines in which the bundled sample is kept."""
-    for number, line in filled_lines(path):
-        row = json.loads(line)
-        ((_, tree),) = parse_trees([row["tree"]], path)
-        yield Entry(number, tree, True, row["image"], row["id"], row["genre"], row["split"])
+    rows = [json.loads(line) for line in read_lines(path)]
+    for row, (tree,) in zip(rows, read_each([r["tree"] for r in rows], Source(str)), strict=True):
+        yield Entry(None, tree, True, row["image"], row["id"], row["genre"], row["split"])

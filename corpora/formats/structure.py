@@ -11,25 +11,11 @@ _SYNTAX = re.compile(r"[^\W_][_|=^*{}\[\]()<>\\]++[^\W_]|[\[\]{}]|[(*][(*)]|\w/[
 _INNOCENT = re.compile(
     r"\W*\[\w+\]\W*|\W*(?:https?:|www\.|[@#])\S+|\w+\(s\)\W*|[^\W_]+(?:_\w*[a-z\d])+\W*"
 )
-_OTHER_BRACKETS = {
-    "discontinuous trees, whose words are numbered": r"\(\S+ \d+=[^\s()]+\)",
-    "CCG derivations": r"\(<[TL] ",
-    "AMR graphs": r"\(\w+ / \S",
-}
 
 
 def most(items: Sequence[str], test: Callable[[str], object], share: float = 0.5) -> bool:
     """Whether at least a share of some items pass a test."""
     return bool(items) and sum(bool(test(item)) for item in items) >= share * len(items)
-
-
-def other_brackets(text: str) -> str | None:
-    """What a text in round brackets holds, if it is not constituency trees."""
-    leaves = len(re.findall(r"\([^()]*\)", text))
-    found = (
-        name for name, form in _OTHER_BRACKETS.items() if 2 * len(re.findall(form, text)) > leaves
-    )
-    return next(found, None)
 
 
 def has_columns(lines: Sequence[str]) -> bool:

@@ -3,12 +3,10 @@
 import ast
 import csv
 import json
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,13 +14,13 @@ from corpora.formats.entry import Entry
 from corpora.formats.image_ids import is_image_name
 from corpora.support.decoding import read_head, read_lines
 from corpora.support.errors import excerpt, located
-
-logger = logging.getLogger(__name__)
+from corpora.trees.reading import Reading
 
 _DELIMITERS = "\t|;,"
 _HEADER_WITHIN = 20
 _IMAGE = re.compile(r"(image|img|photo|file)(file)?(name|id|path)?")
 _CAPTION = re.compile(r"(caption|comment|sentence|description)s?(text)?|text|raw")
+_SPLIT = re.compile(r"(?i)train(ing)?|dev|val(id(ation)?)?|test|restval")
 _LIST = re.compile(r"""\s*\[\s*["']""")
 _CAPTION_NUMBER = re.compile(r"#\d+$")
 _NUMBER_AND_CAPTION = re.compile(r"\s*\d\s+(\S.*)")
@@ -54,8 +52,10 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
             if len(cells) > 1 and _names_image(cells[0]):
                 if any(lines[:index]):
                     return None
-                numbered = len(cells) > 2 and cells[1].isdecimal()
-                return Columns(delimiter, index, 2 + numbered, 0, 1 + numbered)
+                caption = 1 + (len(cells) > 2 and cells[1].isdecimal())
+                if len(cells) == caption + 2 and _SPLIT.fullmatch(cells[-1]):
+                    return Columns(delimiter, index, caption + 2, 0, caption, caption + 1)
+                return Columns(delimiter, index, caption + 1, 0, caption)
     filled = [line for line in lines[:_HEADER_WITHIN] if line.strip()]
     for delimiter in _DELIMITERS if filled else ():
         ends = (line.rpartition(delimiter) for line in filled)
@@ -84,19 +84,18 @@ def _names_image(cell: str) -> bool:
     return is_image_name(_CAPTION_NUMBER.sub("", cell)) and not re.search(r"[\s,;|]", cell)
 
 
-def _rows(path: Path, columns: Columns) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(read_lines(path), columns.skip, None)
+def _rows(path: Path, lines: list[str], columns: Columns) -> Iterator[tuple[int, list[str], str]]:
     # Kaggle's bar-separated file quotes nothing, and its captions may start with a quote.
     if columns.delimiter in "|\t":
         for number, line in _joined(enumerate(lines, columns.skip + 1), columns.delimiter):
-            yield number, [_unquote(cell) for cell in line.split(columns.delimiter)]
+            yield number, [_unquote(cell) for cell in line.split(columns.delimiter)], line
         return
-    ended = (line.rstrip() + "\n" for line in lines)
+    ended = [line.rstrip() + "\n" for line in lines]
     reader = csv.reader(ended, delimiter=columns.delimiter, skipinitialspace=True, strict=True)
     number = columns.skip + 1
     try:
         for row in reader:
-            yield number, row
+            yield number, row, ended[reader.line_num - 1]
             number = columns.skip + reader.line_num + 1
     except csv.Error as error:
         remedy = 'Put the whole caption in quotes, and write a quote inside it as ""'
@@ -120,6 +119,18 @@ def _unquote(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
+def _is_prose_comma(columns: Columns, line: str) -> bool:
+    """Whether a row's further separators are its caption's, as they alone have a space after them.
+
+    >>> [_is_prose_comma(Columns(",", 0, 2, 0, 1), x) for x in ("a.jpg,Wet, it ran", "a.jpg,Go,x")]
+    [True, False]
+    """
+    cells = line.rstrip(f"{columns.delimiter} \n").split(columns.delimiter)
+    spaced = [cell.startswith(" ") for cell in cells[1:]]
+    inside = spaced[columns.caption :]
+    return columns.delimiter in ",;" and all(inside) and not any(spaced[: columns.caption])
+
+
 def _restore_caption(row: list[str], columns: Columns) -> None:
     """One row of Kaggle's results.csv lacks the bar between its number and its caption."""
     if both := next(filter(None, map(_NUMBER_AND_CAPTION.fullmatch, row)), None):
@@ -133,29 +144,29 @@ def has_split_column(path: Path) -> bool:
     return columns is not None and columns.split is not None
 
 
-def read_table(path: Path) -> Iterator[Entry]:
+def read_table(path: Path, reading: Reading) -> Iterator[Entry]:
     """Rows of an image and a caption, among any other columns."""
-    columns = find_columns(list(islice(read_lines(path), _HEADER_WITHIN)))
+    lines = list(read_lines(path, reading.encoding))
+    columns = find_columns(lines[:_HEADER_WITHIN])
     if columns is None:
         cause = "no header names an image column and a caption column"
-        remedy = "Start it with the line image,caption; or register plain text with --format text"
+        remedy = "Start it with the line image,caption; or, for plain text, add --input-format text"
         raise located(path, 1, cause, remedy)
     seen: Counter[str] = Counter()
-    joined = None
-    for number, row in _rows(path, columns):
+    for number, row, line in _rows(path, lines[columns.skip :], columns):
         if not "".join(row).strip():
             continue
         while len(row) > columns.width and not row[-1].strip():
             row.pop()
         if len(row) <= columns.caption or not row[columns.caption].strip():
             _restore_caption(row, columns)
-        if len(row) > columns.width and columns.caption == columns.width - 1:
-            joined = joined or (number if columns.delimiter in "|\t" else None)
+        if len(row) > columns.width == columns.caption + 1 and _is_prose_comma(columns, line):
             row[columns.caption :] = [f"{columns.delimiter} ".join(row[columns.caption :])]
         if not max(columns.image, columns.caption) < len(row) <= columns.width:
             shown = excerpt(columns.delimiter.join(row))
             cause = f"the row {shown} has {len(row)} field(s) for {columns.width} columns"
-            raise located(path, number, cause, "Give each row an image and a caption")
+            remedy = "Name all columns in a header, and quote a caption that holds the separator"
+            raise located(path, number, cause, remedy)
         image, caption = _CAPTION_NUMBER.sub("", row[columns.image].strip()), row[columns.caption]
         if _IMAGE.fullmatch(image.lower().replace("_", "")):
             continue  # joined files repeat their header
@@ -165,10 +176,3 @@ def read_table(path: Path) -> Iterator[Entry]:
         for each in _captions(caption, path, number):
             yield Entry(number, each, image=image, id=f"{image}#{seen[image]}", split=split)
             seen[image] += 1
-    warn_of_joined_columns(path, joined)
-
-
-def warn_of_joined_columns(path: Path, line: int | None) -> None:
-    """A tab or a bar in a caption is more often a further column than a part of it."""
-    if line is not None:
-        logger.warning("%s, line %d: a further column is read as part of the caption.", path, line)

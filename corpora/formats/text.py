@@ -7,9 +7,8 @@ from corpora.support.decoding import read_lines
 from corpora.support.errors import InputError, located
 from corpora.trees.brackets import spell_brackets, split_at_spaces
 from corpora.trees.corpus import Corpus
-from corpora.trees.language import PENN, Language
-from corpora.trees.notation import HEAD
-from corpora.trees.overrides import overridden
+from corpora.trees.language import PENN, Language, overridden
+from corpora.trees.reading import Reading, resolved
 from corpora.trees.tokenising import check_spaces, sentence_of, sentence_ranges, tokenise
 
 
@@ -19,6 +18,7 @@ def read_text(
     *,
     format: str | None = None,
     running: bool = False,
+    reading: Reading | None = None,
 ) -> Corpus:
     """A sentence for each line of a text, even for a line with no words.
 
@@ -28,12 +28,15 @@ def read_text(
         format: ``text``, the default, is tokenised. ``tokens`` are split at spaces and taken as
             ``as_sentences`` takes them.
         running: Find the sentences in running text, whose paragraphs end at blank lines.
+        reading: The options for reading.
     """
-    lines, language = list(read_lines(path)), overridden(language)
+    reading = resolved(reading, input_format=format)
+    lines, format = list(read_lines(path, reading.encoding)), reading.input_format
+    language = overridden(language, reading.changes)
     if format != "tokens":
         check_spaces(lines, language, path)
     if format is None:
-        format = detect_format(Path(path), "\n".join(lines)[:HEAD])
+        format = detect_format(Path(path), "\n".join(lines))
         if format not in TEXT_FORMATS:
             remedy = "Give it as a file; or, if it is text, add --input-format text"
             raise located(path, None, f"this looks like the format {format!r}, not text", remedy)

@@ -27,7 +27,7 @@ _SPACES = re.compile(r"[ \t]+")
 _LOOKAHEAD = 20
 
 
-def read_rows(path: Path) -> Rows:
+def read_rows(path: Path, encoding: str | None = None) -> Rows:
     """Every key in order, whatever the format and compression."""
     if path.is_dir() or package_folder(path):
         yield from _spacy_rows(path)
@@ -39,7 +39,7 @@ def read_rows(path: Path) -> Rows:
             stream.readline()
             yield from _binary_rows(stream, path, int(header[1]), int(header[2]))
         else:
-            blocks = decode_blocks(stream, path)
+            blocks = decode_blocks(stream, path, encoding)
             yield from _text_rows(chain.from_iterable(map(split_lines, blocks)), path)
 
 

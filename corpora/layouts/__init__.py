@@ -8,24 +8,22 @@ from corpora.formats import CAPTION_FORMATS, READERS
 from corpora.layouts.folders import describe_file, find_folder, is_image_list
 from corpora.layouts.layout import SPLITS, Layout
 from corpora.layouts.listing import list_files, omission_notes
-from corpora.layouts.releases import RELEASES, find_release
+from corpora.layouts.releases import INDEXES, RELEASES, find_release
 from corpora.layouts.splits import split_in, splits_listed
+from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, located
+from corpora.trees.reading import DEFAULTS, Reading
 
 FORMATS = tuple(name for name in {**READERS, **RELEASES} if name != "sample")
 # The tagged Brown corpus has a note of its own for its other genres.
-_BROWN_FILE = re.compile(r"(?i)c[a-r]\d\d(\.gz)?")
+_BROWN_FILE = re.compile(rf"{INDEXES.pattern}|c[a-r]\d\d(\.gz)?")
 
 
 def find_layout(
-    path: Path,
-    *,
-    format: str | None = None,
-    name: str | None = None,
-    splits: Path | None = None,
-    language: str | None = None,
+    path: Path, reading: Reading, name: str | None = None, splits: Path | None = None
 ) -> Layout:
-    """Detect a layout. In a folder, ``name`` chooses a release and ``language`` a translation."""
+    """Detect a layout. In a folder, ``name`` chooses a release, and the language a translation."""
+    format, language = reading.input_format, reading.changes.get("name")
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
     if path.is_dir():
@@ -37,6 +35,8 @@ def find_layout(
         raise located(path, None, "a corpus cannot be read from a pipe", "Save it as a file")
     else:
         raise located(path, None, "there is no such file or folder", "Check the path")
+    known = Reading(encoding=UTF8_OR_CP1252) if layout.kind in RELEASES else DEFAULTS
+    layout = replace(layout, reading=reading.over(known))
     return layout if splits is None else _with_lists(layout, splits)
 
 
@@ -54,10 +54,10 @@ def _in_folder(root: Path, format: str | None, name: str | None, language: str |
     read = {file for each in layout.documents for file in each.files}
     if layout.kind != "folder":  # a release's own folders should hold nothing else
         homes = {file.parent for file in read}
-        strays = (
+        others = (
             file for file in files if file not in read and not _BROWN_FILE.fullmatch(file.name)
         )
-        omitted |= dict.fromkeys(strays, f"not named as in {layout.kind}")
+        omitted |= dict.fromkeys(others, f"not named as in {layout.kind}")
         omitted = {file: why for file, why in omitted.items() if file.parent in homes}
     omitted = {**omitted, **layout.omitted}
     return replace(layout, notes=(*layout.notes, *omission_notes(root, omitted)))

@@ -1,7 +1,7 @@
 """Any other folder: files named for splits are splits, other files and subfolders are genres."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from corpora.layouts.layout import Document, Layout
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import read_head
 from corpora.support.errors import InputError, located
+from corpora.support.protection import stem_of, trees_beside
 
 _IMAGE_LIST = re.compile(r"(.*?)(?:images|[._-]ids)(?:\.txt|\.lst)(?:\.gz)?", re.IGNORECASE)
 _TOKENISED = ".lc.norm.tok"
@@ -21,11 +22,12 @@ _MULTI30K = re.compile(
 )
 _PRECOMPUTED = re.compile(r"(.+)_caps\.(?:txt|json)(?:\.gz)?", re.IGNORECASE)
 _COCO_CAPTIONS = re.compile(r"captions_(?:train|val)(20\d\d)\.json", re.IGNORECASE)
-_SUFFIXES = re.compile(r"(\.[a-z]\w{0,5})?(\.gz)?$", re.IGNORECASE)
-
-
-def _stem(path: Path) -> str:
-    return _SUFFIXES.sub("", path.name, count=1)
+# What a download holds beside its captions, by the file that shows which download it is.
+_BESIDE_CAPTIONS = {
+    r".*\.token\.txt": r".*\.lemma\.token\.txt|(crowdflower|expert)annotations\.txt",
+    r"captions_\w+\.json": r"(instances|person_keypoints|image_info)_\w+\.json",
+    r"test_caps\.txt": r"testall_\w+\.txt",
+}
 
 
 def _translation(path: Path) -> tuple[str, str] | None:
@@ -44,12 +46,6 @@ def is_image_list(path: Path) -> bool:
     return bool(listed or _IMAGE_LIST.fullmatch(path.name)) and max(map(len, lines)) < 2
 
 
-def trees_beside(path: Path) -> Iterator[Path]:
-    """The files whose names say that they hold the trees of a file's sentences."""
-    beside = (path.with_name(f"{_stem(path)}.trees.txt{gz}") for gz in ("", ".gz"))
-    return (file for file in beside if file.is_file())
-
-
 def describe_file(path: Path, format: str | None, lists: Sequence[Path] = ()) -> Document:
     """A file as a document, with the trees and the image list that its name points to."""
     format = format or detect_format(path)
@@ -62,14 +58,14 @@ def describe_file(path: Path, format: str | None, lists: Sequence[Path] = ()) ->
         return Document(path, format, split=split, trees=trees, own_splits=own)
     if precomputed := _PRECOMPUTED.fullmatch(path.name):
         return Document(path, format, trees=trees, array=f"{precomputed[1]}_ims.npy")
-    stem, code = (format in TEXT_FORMATS and _translation(path)) or (_stem(path), None)
+    stem, code = (format in TEXT_FORMATS and _translation(path)) or (stem_of(path), None)
     aligned = (each for each in lists if _is_list_for(each, stem.lower()))
     return Document(path, format, trees=trees, images=next(aligned, None), language=code)
 
 
 def _is_list_for(path: Path, stem: str) -> bool:
     """Whether a list names the images of the file with this stem; ``val`` is as good as ``dev``."""
-    own = named[1] if (named := _IMAGE_LIST.fullmatch(path.name)) else _stem(path)
+    own = named[1] if (named := _IMAGE_LIST.fullmatch(path.name)) else stem_of(path)
     same = (split_in(own), without_split(own)) == (split_in(stem), without_split(stem))
     return same and (
         "image" in path.name.lower() or any(map(is_image_name, read_head(path).split()))
@@ -80,6 +76,9 @@ def find_folder(
     root: Path, files: Sequence[Path], format: str | None, language: str | None
 ) -> Layout:
     """The layout of a folder that is none of the known releases."""
+    for captions, others in _BESIDE_CAPTIONS.items():
+        if any(re.fullmatch(captions, file.name.lower()) for file in files):
+            files = [file for file in files if not re.fullmatch(others, file.name.lower())]
     lists = [file for file in files if is_image_list(file)]
     names = {file.name.removesuffix(".gz") for file in files}
     documents, skipped, refusals = [], {}, []
@@ -106,7 +105,7 @@ def find_folder(
     documents = _in_language(
         [each for each in documents if each.path not in companions], language, skipped
     )
-    documents = _without_strays(_place(root, documents), skipped)
+    documents = _without_plain_text(_place(root, documents), skipped)
     if refusals and all(map(_is_plain, documents)) and not any(each.split for each in documents):
         raise refusals[0]
     if not documents:
@@ -115,8 +114,8 @@ def find_folder(
         raise InputError(f"{root} mixes Brown's tags with other files. Give a folder of one kind.")
     _refuse_two_cocos(root, documents)
     unaligned = set(lists) - {each.images for each in documents}
-    captions = any(each.format in CAPTION_FORMATS for each in documents)
-    split_lists = tuple(each for each in sorted(unaligned) if captions and split_in(each.name))
+    paired = any(each.format in CAPTION_FORMATS for each in documents)
+    split_lists = tuple(each for each in sorted(unaligned) if paired and split_in(each.name))
     skipped.update(dict.fromkeys(unaligned - set(split_lists), "a list that fits no file"))
     notes = []
     if len(codes := sorted({each.language for each in documents if each.language})) > 1:
@@ -150,7 +149,7 @@ def _refuse_two_cocos(root: Path, documents: Sequence[Document]) -> None:
 def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
     """Give each document the genre and the split that its path names."""
     paths = [
-        (*each.path.relative_to(root).parent.parts, _stem(each.path).removesuffix(_TOKENISED))
+        (*each.path.relative_to(root).parent.parts, stem_of(each.path).removesuffix(_TOKENISED))
         for each in documents
     ]
     # A folder that holds everything, as an unpacked archive has, is no genre.
@@ -191,7 +190,7 @@ def _is_plain(document: Document) -> bool:
     return document.format in TEXT_FORMATS and not (document.trees or document.images)
 
 
-def _without_strays(documents: list[Document], skipped: dict[Path, str]) -> list[Document]:
+def _without_plain_text(documents: list[Document], skipped: dict[Path, str]) -> list[Document]:
     """Leave out plain text among richer files, unless it is a split's only file."""
     rich = {(each.genre, each.split) for each in documents if not _is_plain(each)}
     if not rich:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpora.formats import READERS
-from corpora.trees.overrides import Overrides
+from corpora.trees.reading import DEFAULTS, Reading
 
 SPLITS = ("train", "dev", "test")
 
@@ -41,8 +41,8 @@ class Layout:
 
     ``split_lists`` assign images to splits. With a ``seed``, documents that have no split are
     divided as was ``dealt``; ``dealt_from`` is a digest of what they held then, if that has
-    changed. ``encoding`` is that of files that are not Unicode, and ``overrides`` change the
-    language. ``omitted`` says why each of some files is no document.
+    changed. With ``copies_in_train``, no repeated sentence is held out. ``omitted`` says why each
+    of some files is no document.
     """
 
     kind: str
@@ -51,16 +51,18 @@ class Layout:
     notes: tuple[str, ...] = ()
     split_lists: tuple[Path, ...] = ()
     seed: int | None = None
-    encoding: str | None = None
-    overrides: Overrides | None = None
+    reading: Reading = DEFAULTS
     dealt: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
     dealt_from: str | None = None
+    copies_in_train: bool = False
     omitted: Mapping[Path, str] = field(default_factory=dict)
 
     @property
     def genres(self) -> tuple[str, ...]:
         """The genres, in the order of the documents."""
-        holders = READERS["sample"](self.root) if self.kind == "sample" else self.documents
+        holders = (
+            READERS["sample"](self.root, DEFAULTS) if self.kind == "sample" else self.documents
+        )
         return tuple(dict.fromkeys(each.genre for each in holders if each.genre))
 
     def name_of(self, document: Document) -> str:

@@ -3,25 +3,21 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from corpora.formats import detect_format
 from corpora.formats.image_ids import IMAGE_SUFFIXES
-from corpora.support.errors import located
+from corpora.support.errors import InputError, located
 
 _NO_TEXT = IMAGE_SUFFIXES | {
     *(".npy", ".npz", ".pkl", ".pt", ".h5", ".hdf5", ".mat", ".db", ".ini", ".bin", ".pth"),
     *(".ckpt", ".safetensors", ".pickle", ".vec", ".py", ".pyc", ".sh", ".toml", ".yaml", ".yml"),
 }
-_UNREAD = {".zip", ".tar", ".tgz", ".parquet", ".docx", ".xlsx", ".xml", ".ipynb", ".md", ".pdf"}
-_UNREAD |= {".html", ".htm", ".log", ".bak"}
-_ABOUT = r"(?:readme|licen[cs]e|copying|changelog)"
-_NO_SENTENCES = re.compile(
-    rf"\..*|~\$.*|{_ABOUT}(?:\.(?:txt|md|rst|pdf|html?|1st))?|contents|cats\.txt"
-    # What the Flickr8k, COCO and VSE++ downloads hold beside their captions.
-    r"|.*\.lemma\.token\.txt|(crowdflower|expert)annotations\.txt"
-    r"|(instances|person_keypoints|image_info)_\w+\.json|testall_\w+\.txt"
-)
-_SET_ASIDE = re.compile(rf"[_~].*|.*~|{_ABOUT}\b.*")
+_ARCHIVES = {".zip", ".tar", ".tgz", ".parquet", ".docx", ".xlsx", ".ipynb", ".pdf"}
+_HIDDEN = re.compile(r"\..*|~\$.*|__macosx|__pycache__")
+_ABOUT = re.compile(r"(?:readme|licen[cs]e|copying|changelog)(?:\.(?:txt|md|rst|html?|1st))?")
+_MARKUP = {".xml", ".md", ".html", ".htm", ".log"}
 _NAMED = 5
 
 
@@ -34,21 +30,24 @@ def list_files(root: Path) -> tuple[list[Path], dict[Path, str]]:
             subfolders.clear()
             continue
         visited.add(real)
-        for name in subfolders:
-            if name.startswith("__") and name not in ("__MACOSX", "__pycache__"):
-                omitted[Path(folder, name)] = "by its name; rename it to read it"
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__")))
+        subfolders[:] = sorted(name for name in subfolders if not _HIDDEN.fullmatch(name.lower()))
         for name in names:
-            lower = name.lower()
-            if (suffix := lower[lower.rfind(".") :]) in _NO_TEXT or _NO_SENTENCES.fullmatch(lower):
+            lower, path = name.lower(), Path(folder, name)
+            if (suffix := lower[lower.rfind(".") :]) in _NO_TEXT or _HIDDEN.fullmatch(lower):
                 continue
-            if suffix in _UNREAD:
-                omitted[Path(folder, name)] = f"{suffix} files are not read"
-            elif _SET_ASIDE.fullmatch(lower):
-                omitted[Path(folder, name)] = "by its name; rename it to read it"
-            else:
-                files.append(Path(folder, name))
+            if suffix in _ARCHIVES or lower.endswith(("~", ".bak")):
+                omitted[path] = "an archive, a document or a backup"
+            elif not (suffix in _MARKUP or _ABOUT.fullmatch(lower)) or _holds_trees(path):
+                files.append(path)
+            elif not _ABOUT.fullmatch(lower):
+                omitted[path] = "markup or a log, with no trees"
     return sorted(files, key=lambda file: file.parts), omitted
+
+
+def _holds_trees(path: Path) -> bool:
+    with suppress(InputError):
+        return detect_format(path) == "trees"
+    return False
 
 
 def _refuse(error: OSError) -> None:

@@ -33,6 +33,8 @@ _ENWEB_FIRST_FILES = {
         "juancole.com_juancole_20040722101300_ENG_20040722_101300",
     ),
 }
+#: The tagged Brown corpus comes with these lists of its files.
+INDEXES = re.compile(r"(?i)cats\.txt|contents")
 # The newsgroups that come before the first dev file only because the release capitalises them.
 _ENWEB_CAPITALISED = re.compile(
     r"groups\.google\.com_(?:fooled|gay|guharry|guild|harry|historical|humor|idea|india|intp"
@@ -94,7 +96,8 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
     describe, folders = RELEASES[kind]
     candidates = (describe(file, re.sub(r"(?i)\.gz$", "", file.name)) for file in files)
     found = [document for document in candidates if document]
-    if not sure and len(found) < len(files):
+    indexes = sum(kind == "tagged-brown" and bool(INDEXES.fullmatch(each.name)) for each in files)
+    if not sure and len(found) < len(files) - indexes:
         at_home = (re.fullmatch(folders, each.path.parent.name.lower()) for each in found)
         if not all(at_home):
             return None

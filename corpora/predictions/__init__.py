@@ -1,157 +1,161 @@
 """Any parser's output, aligned with the gold sentences."""
 
 import logging
-from collections.abc import Sequence
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corpora.predictions.files import readings
-from corpora.predictions.fitting import find_places, find_words, lay_over
-from corpora.predictions.pairing import (
-    Misfit,
-    Pairs,
-    Prediction,
-    may_be_omitted,
-    mismatch,
-    pair_in_order,
-)
-from corpora.predictions.reordering import pair_by_words
-from corpora.predictions.spelling import matches, same_but_for_case
+import numpy as np
+
+from corpora.formats import detect_format
+from corpora.formats.json_trees import JSON_START, read_json_trees
+from corpora.predictions.pairing import Pairing, is_trivial
+from corpora.predictions.projection import Aligned, project
+from corpora.support.decoding import read_blocks
 from corpora.support.errors import InputError, located
 from corpora.support.garbage import paused_collector
-from corpora.trees.cleaning import unwrap
+from corpora.trees.bracket_reader import read_forests
+from corpora.trees.cleaning import EMPTY, token_kinds, with_cut_labels
 from corpora.trees.corpus import Corpus
-from corpora.trees.lists import as_file, is_written, with_words
-from corpora.trees.recognition import find_wrappers
-from corpora.trees.tree import Phrase, Tree
+from corpora.trees.finding import Source
+from corpora.trees.forest import Forest, applied
+from corpora.trees.language import AS_WRITTEN, GENERAL
+from corpora.trees.lists import as_phrase, as_trees, is_tree, tree_of_spans
+from corpora.trees.reading import Reading, resolved
+from corpora.trees.tree import Tree
 
 logger = logging.getLogger(__name__)
 
-#: What ``reading_options`` has set.
-ALIGNMENT: ContextVar[str] = ContextVar("alignment", default="words")
-_TREES_THAT_SHOW_WRAPPERS = 500
+#: A file, or a tree in any form for each sentence.
+Run = str | PathLike[str] | Sequence[Any]
 
 
-def check_alignment(align: str) -> str:
-    """The name of a way to align, if there is one of that name."""
-    if align not in ("words", "length"):
-        raise InputError(f"There is no alignment {align!r}. Choose words or length.")
-    return align
-
-
-@paused_collector()
 def read_predictions(
-    path: str | PathLike[str] | Sequence[Any],
+    path: Run,
     gold: Corpus,
     *,
     align: str | None = None,
     notes: list[str] | None = None,
+    reading: Reading | None = None,
 ) -> list[Tree]:
     """A predicted tree for each gold sentence, over exactly its cleaned words.
 
     Labels stay whole. A failed parse gives a tree with no phrases.
 
     Args:
-        path: A file, whose trees may come in any order, keep or omit punctuation and one-word
-            sentences, and respell words; a list of ``nltk.Tree`` or of bracket strings is read
-            likewise. Or for each sentence in order, a ``Tree`` or a list of half-open spans.
+        path: A file or a list of trees, which may come in any order, keep or omit punctuation and
+            one-word sentences, and respell words. Or for each sentence, a list of half-open spans.
         gold: The corpus that was parsed.
-        align: ``words``, the default, under which a changed word is an error; or ``length``,
-            which takes the trees in order and compares only their numbers of tokens.
+        align: As in ``reading``.
         notes: Takes the notes on what aligning did. Without it they are logged.
+        reading: The options for reading.
     """
-    by_length = check_alignment(align or ALIGNMENT.get()) == "length"
-    if not isinstance(path, str | PathLike) and any(map(is_written, path)):
-        with as_file(path, "predictions") as file:
-            own: list[str] = []
-            trees = read_predictions(file, gold, align=align, notes=own)
-        for note in own:
-            (logger.info if notes is None else notes.append)(note.replace(str(file), file.name))
-        return trees
-    if not isinstance(path, str | PathLike):
-        return _checked(path, gold, by_length)
-    predictions, pairs = _paired(Path(path), gold, by_length)
-    trees = []
-    for at, sentence in enumerate(gold):
-        if at in pairs:
-            trees.append(lay_over(pairs[at][0].tree, sentence, pairs[at][1]))
-        else:
-            root = (Phrase("", 0, len(sentence.words)),) if may_be_omitted(sentence) else ()
-            trees.append(Tree(sentence.words, ("",) * len(sentence.words), root))
-    wrappers = (*gold.language.wrappers, *find_wrappers(trees[:_TREES_THAT_SHOW_WRAPPERS]))
-    for note in _notes(predictions, pairs, gold, by_length):
-        (logger.info if notes is None else notes.append)(f"{path}: {note}")
-    for at in pairs:
-        tree = trees[at]
-        if (phrases := unwrap(tree.phrases, len(tree.words), wrappers)) is not tree.phrases:
-            trees[at] = Tree(tree.words, tree.tags, phrases)
-    return trees
+    aligned = align_run(path, gold, resolved(reading, align=align))
+    for note in aligned.notes:
+        (logger.info if notes is None else notes.append)(note)
+    return aligned.trees()
 
 
-def _paired(path: Path, gold: Corpus, by_length: bool) -> tuple[list[Prediction], Pairs]:
-    """The first reading of a file that fits the gold; or else the error of the likeliest."""
-    errors = []
+@paused_collector()
+def align_run(
+    run: Run,
+    gold: Corpus,
+    reading: Reading,
+    needed: Sequence[bool] = (),
+    respelt: Mapping[str, str] | None = None,
+) -> Aligned:
+    """A run over the gold's words, with those in ``respelt`` replaced.
+
+    By default, trees are ``needed`` for all but trivial sentences.
+    """
+    source, lines, forest = read_run(run, reading, gold)
+    if respelt:
+        spellings = np.fromiter((respelt.get(each, each) for each in forest.spellings), object)
+        forest = replace(forest, spellings=spellings)
+    # The gold alone decides what is deleted, so a token that it has as a word stays for now.
+    is_exact = gold.language.name == AS_WRITTEN.name
+    rules = replace(
+        GENERAL, empty=GENERAL.empty + gold.language.empty, metadata=gold.language.metadata
+    )
+    cut = with_cut_labels(forest, rules)
+    empty, spelt = token_kinds(cut, rules) == EMPTY, set()
+    if empty.any():
+        spelt = {word for each in gold for word in each.words} & {
+            *forest.spellings[forest.words[empty]]
+        }
+        empty &= ~applied(spelt.__contains__, forest.spellings)[forest.words]
+    if not is_exact:
+        forest = replace(forest, labels=forest.labels * (cut.labels > 0))
+    forest = forest.with_tokens(~empty)
+    needed = needed or [not is_trivial(each) for each in gold]
+    by = reading.align or ("words" if any(each.tree for each in gold) else "characters")
+    pairing = Pairing(forest, lines, gold, needed, source, by, spelt)
+    pairing.pair()
+    if not pairing.pairs and any(needed):
+        raise InputError(f"{source.place(0)}: it holds no parse of {gold.name}. Parse that again.")
+    return project(pairing, () if is_exact else GENERAL.wrappers + gold.language.wrappers)
+
+
+def read_run(
+    run: Run, reading: Reading, gold: Corpus | None = None
+) -> tuple[Source, list[int], Forest]:
+    """A run's trees as they are written, and the line of each."""
+    is_file = isinstance(run, str | PathLike)
+    name, unit = (str(run), "line") if is_file else ("predictions", "item")
+    place = lambda line: f"{name}, {unit} {line}" if line else name  # noqa: E731
+    source = Source(place, reading.pred_key, lenient=bool(reading.invalid))
     try:
-        for predictions in readings(path):
-            if not any(each.tree.words for each in predictions):
-                errors.append(located(path, None, "it holds no parse", "Parse the corpus again"))
-                continue
-            pairs = pair_in_order(predictions, gold, find_places if by_length else find_words)
-            try:
-                if isinstance(pairs, Misfit) and by_length:
-                    raise mismatch(path, gold, pairs, len(predictions), by_length=True)
-                if isinstance(pairs, Misfit):
-                    pairs = pair_by_words(predictions, gold, path, pairs)
-                return predictions, pairs
-            except InputError as error:
-                errors.append(error)
-    except InputError as error:
-        errors.append(error)
-    raise errors[0]
-
-
-def _notes(predictions: list[Prediction], pairs: Pairs, gold: Corpus, by_length: bool) -> list[str]:
-    found = [(pairs[at], gold.sentences[at].words) for at in sorted(pairs)]
-    lines = [prediction.line for (prediction, _), _ in found]
-    lacking = respelt = 0
-    for ((_, tree), places), words in found:
-        if isinstance(places, range):
-            respelt += not same_but_for_case(tree.words, words)
-        elif None in places:
-            lacking += 1
+        if not isinstance(run, str | PathLike):
+            found = as_trees(_with_spans_as_trees(list(run), gold), source)
+        elif not (blocks := list(read_blocks(name, reading.encoding))) or not any(
+            map(str.strip, blocks)
+        ):
+            raise located(name, None, "the file is empty", "Give a tree for each sentence")
+        elif JSON_START.match(blocks[0]):
+            found = read_json_trees("".join(blocks), Path(run), reading, len(gold or "  "))
         else:
-            respelt += not same_but_for_case([tree.words[at or 0] for at in places], words)
-    counts = {
-        "failed parses, which are scored as trees with no phrases": sum(
-            not each.tree.words for each in predictions
-        ),
-        "sentences with masked or respelt words": 0 if by_length else respelt,
-        "sentences that lack a mark which the gold counts as a word": lacking,
-    }
-    notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
-    if by_length:
-        notes.append("the trees are aligned by length alone, so their words are not checked.")
-    if lines != sorted(lines):
-        notes.append("the trees are in another order than the gold, and were matched by words.")
-    return notes
+            known = cache(lambda: {word.lower() for each in gold or () for word in each.words})
+            whole = ["".join(blocks)] if source.lenient else blocks
+            if not (parts := list(read_forests(whole, source, known=known))):
+                detect_format(Path(run), blocks[0])  # which may say what the file looks like
+            lines = np.concatenate([np.empty(0, int), *(each for each, _ in parts)]).tolist()
+            return source, lines, Forest.joined([forest for _, forest in parts])
+    except InputError as error:
+        if f", {unit} " not in str(error) or "--encoding" in str(error):
+            raise
+        raise InputError(f"{error} To go on past broken trees, add --invalid.") from None
+    return source, [line for line, _ in found], Forest.of([tree for _, tree in found])
 
 
-def _checked(trees: Sequence[Any], gold: Corpus, by_length: bool) -> list[Tree]:
-    if len(trees) != len(gold):
+def _with_spans_as_trees(items: list, gold: Corpus | None) -> list:
+    """Lists of half-open spans become trees over their sentences' cleaned words."""
+    are_spans = [
+        not (isinstance(each, str | Tree | None) or hasattr(each, "pformat")) for each in items
+    ]
+    if gold is None or not any(are_spans):
+        return items
+    if len(items) != len(gold):
         raise InputError(
-            f"There are {len(trees):,} predicted trees for the {len(gold):,} sentences of "
-            f"{gold.name}. Give one tree for each sentence, in order."
+            f"There are {len(items):,} predicted trees for the {len(gold):,} sentences of "
+            f"{gold.name}. Give one list of spans for each sentence, in order."
         )
-    trees = with_words(trees, gold.sentences)
-    for tree, sentence in zip(trees, gold, strict=True):
-        words = sentence.words
-        same = by_length or tree.words == words or all(map(matches, tree.words, words))
-        if not same or len(tree.words) != len(words):
-            raise InputError(
-                f"A predicted tree has other words than sentence {sentence.id} of {gold.name}.\n"
-                f"  gold:      {' '.join(words)}\n  predicted: {' '.join(tree.words)}\n"
-                "Parse the corpus's cleaned sentences, or pass a file, which is aligned by words."
-            )
-    return list(trees)
+    remedy = "Write (start, end) for words[start:end], without punctuation, and include the root"
+    trees, reaches_an_end = (
+        [],
+        any(is_tree(each) for each, spans in zip(items, are_spans, strict=True) if not spans),
+    )
+    for item, sentence, is_spans in zip(items, gold, are_spans, strict=True):
+        try:
+            phrases = [*map(as_phrase, item)] if is_spans else []
+            trees.append(tree_of_spans(sentence.words, phrases) if is_spans else item)
+        except ValueError as error:
+            raise located(f"Sentence {sentence.id}", None, str(error), remedy) from None
+        reaches_an_end |= any(each.end == len(sentence.words) for each in phrases)
+    if not reaches_an_end:
+        raise InputError(
+            f"No span reaches its sentence's end, as if ends were inclusive. {remedy}."
+        )
+    return trees

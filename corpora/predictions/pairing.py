@@ -1,94 +1,288 @@
-"""Pairing predicted trees with gold sentences in the gold's order."""
+"""Pairing predicted trees with gold sentences: in their order, or else by their words."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from corpora.predictions.fitting import Places, visible_tokens
-from corpora.predictions.spelling import is_extra, is_stray
-from corpora.support.errors import InputError, located
+from corpora.predictions.spelling import is_spelt_as_mark, may_be_dropped, plain
+from corpora.predictions.tokens import Alignment, align
+from corpora.support.errors import InputError, visible
+from corpora.trees.brackets import letters
 from corpora.trees.corpus import Corpus, Sentence
-from corpora.trees.language import Language
+from corpora.trees.finding import Source
+from corpora.trees.forest import Forest
+from corpora.trees.punctuation import with_punctuation
+from corpora.trees.recognition import other_notation
 from corpora.trees.tree import Tree
 
-Finder = Callable[[Tree, Sentence, Language], Places | None]
+_LOOK_AHEAD = 50
+_INVALID = (
+    "to score such a sentence as a failure add --invalid fail, or to leave it out --invalid skip"
+)
 
 
-class Prediction(NamedTuple):
-    """A tree as its file has it. A failed parse has no words."""
+class Pair(NamedTuple):
+    """Trees and the sentences that they cover: one of each, unless the breaks differ."""
 
-    line: int
-    tree: Tree
-
-
-#: For each gold sentence that has one, its prediction and where its words are in that.
-Pairs = dict[int, tuple[Prediction, Places]]
+    trees: range
+    sentences: range
+    alignment: Alignment
 
 
-class Misfit(NamedTuple):
-    """Where a file stops following the gold: at a prediction, or at its end."""
-
-    prediction: Prediction | None
-    sentence: int
-
-
-def may_be_omitted(sentence: Sentence) -> bool:
-    """Parsers skip sentences of one word, and may not count a stray mark as a word."""
-    return len(sentence.words) < 2 or (
-        len(sentence.words) == 2 and any(map(is_stray, sentence.words))
-    )
+def is_trivial(sentence: Sentence) -> bool:
+    """Parsers skip sentences of one word, and may not count a mark as a word."""
+    words = sentence.words
+    return len(words) < 2 or (len(words) == 2 and any(map(is_spelt_as_mark, words)))
 
 
-def pair_in_order(predictions: Sequence[Prediction], gold: Corpus, find: Finder) -> Pairs | Misfit:
-    """Pair trees and sentences in turn, past omitted sentences and trees of mere punctuation."""
-    sentences, language = gold.sentences, gold.language
-    complete = len(predictions) == len(sentences)
-    pairs: Pairs = {}
-    first = 0
-    for prediction in predictions:
-        tree, at, places = prediction.tree, first, None
-        while at < len(sentences):
-            places = find(tree, sentences[at], language) if tree.words else None
-            if places or not may_be_omitted(sentences[at]) or (complete and not tree.words):
-                break
-            at += 1
-        if places:
-            pairs[at] = prediction, places
-        if places or not tree.words:
-            first = min(at + 1, len(sentences))
-        elif words := count_tokens(tree, language):
-            return Misfit(prediction, first if words == 1 or at == len(sentences) else at)
-    rest = range(first, len(sentences))
-    missing = next((at for at in rest if not may_be_omitted(sentences[at])), None)
-    return pairs if missing is None else Misfit(None, missing)
+@dataclass
+class Pairing:
+    """The trees of a ``forest``, which start on ``lines``. Only ``needed`` sentences must have one.
 
+    ``pair`` fills ``pairs``, by their first tree, and finds the sentences whose parse ``failed``.
+    """
 
-def count_tokens(tree: Tree, language: Language) -> int:
-    """How many of a tree's tokens are surely words."""
-    return sum(not is_extra(tree.words[at]) for at in visible_tokens(tree, language))
+    forest: Forest
+    lines: Sequence[int]
+    gold: Corpus
+    needed: Sequence[bool]
+    source: Source
+    by: str
+    empty: Container[str]
+    pairs: dict[int, Pair] = field(default_factory=dict)
+    failed: set[int] = field(default_factory=set)
+    reordered: bool = False
 
+    def __post_init__(self) -> None:
+        self.tokens, self.sentences = self.forest.word_tuples(), self.gold.sentences
 
-def mismatch(
-    path: Path, gold: Corpus, misfit: Misfit, trees: int = 0, *, by_length: bool = False
-) -> InputError:
-    """The error for a misfit, with both sentences."""
-    whole = f"the {len(gold):,} sentences of {gold.name}"
-    if misfit.prediction is None:
-        words = " ".join(gold.sentences[misfit.sentence].words)
-        cause = f"it ends after {trees:,} of {whole}, with no tree for {words!r}"
-        return located(
-            path, None, cause, "Parse the whole corpus, or name the part that was parsed"
+    def pair(self) -> None:
+        trees, sentences = range(len(self.tokens)), range(len(self.sentences))
+        stop = self._in_order(trees, sentences, strict=True)
+        if stop is not None and (self.by != "length" or self.source.lenient):
+            if not (self._by_lines() or self._between_anchors()):
+                self.pairs, self.failed, self.reordered = {}, set(), True
+                self._by_words()
+            stop = None
+        self._check(stop)
+
+    def _fit(self, tree: int, at: int) -> Pair | None:
+        found = align(self.tokens[tree], self.sentences[at : at + 1], self.by, self.empty)
+        return found and Pair(range(tree, tree + 1), range(at, at + 1), found)
+
+    def _has_words(self, tree: int) -> bool:
+        return not all(may_be_dropped(each) or each in self.empty for each in self.tokens[tree])
+
+    def _in_order(self, trees: range, sentences: range, strict: bool) -> tuple[int, int] | None:
+        """Pair trees and sentences in turn. If ``strict``, return where that first goes wrong."""
+        tree, at, complete = trees.start, sentences.start, len(trees) == len(sentences)
+        while tree < trees.stop:
+            ahead, pair = at, None
+            while not pair and ahead < min(sentences.stop, at + _LOOK_AHEAD * (1 + 99 * strict)):
+                if self.tokens[tree]:
+                    pair = self._fit(tree, ahead) or self._regrouped(tree, ahead, trees, sentences)
+                elif complete or self.needed[ahead]:
+                    self.failed.add(ahead)
+                    at = ahead + 1
+                    break
+                if not pair and strict and self.needed[ahead]:
+                    break
+                ahead += 1
+            if pair:
+                self.pairs[tree] = pair
+                tree, at = pair.trees.stop, pair.sentences.stop
+            elif strict and self._has_words(tree):
+                return tree, ahead
+            else:
+                tree += 1
+        return (tree, at) if strict and any(self.needed[at : sentences.stop]) else None
+
+    def _regrouped(self, tree: int, at: int, trees: range, sentences: range) -> Pair | None:
+        """The fewest trees and sentences from these on that have the same letters."""
+        if self.by != "characters":
+            return None
+        ours, theirs, end, stop = self._spelt[tree], self._gold_spelt[at], tree + 1, at + 1
+        while ours != theirs:
+            if ours and theirs.startswith(ours) and end < trees.stop:
+                ours, end = ours + self._spelt[end], end + 1
+            elif theirs and ours.startswith(theirs) and stop < sentences.stop:
+                theirs, stop = theirs + self._gold_spelt[stop], stop + 1
+            else:
+                return None
+        tokens = [token for each in self.tokens[tree:end] for token in each]
+        found = align(tokens, self.sentences[at:stop], self.by, self.empty)
+        return found and Pair(range(tree, end), range(at, stop), found)
+
+    @cached_property
+    def _spelt(self) -> list[str]:
+        return ["".join(map(letters, tokens)) for tokens in self.tokens]
+
+    @cached_property
+    def _gold_spelt(self) -> list[str]:
+        return ["".join(map(letters, with_punctuation(each)[0])) for each in self.sentences]
+
+    def _by_lines(self) -> bool:
+        """Pair a file that has a line for each sentence, on some of which is no valid tree."""
+        places = [(t, n - 1) for t, n in enumerate(self.lines) if n <= len(self.sentences)]
+        if not self.source.lenient or len({*self.lines}) < len(self.lines):
+            return False
+        self.failed = {at for tree, at in places if not self.tokens[tree]}
+        self.pairs = {t: pair for t, at in places if self.tokens[t] and (pair := self._fit(t, at))}
+        return not any(self._candidates(*self._left()).values())
+
+    def _between_anchors(self) -> bool:
+        """Pair a file that is in order but has gaps, around the sentences that occur once."""
+        ours, theirs = Counter(self._spelt), Counter(self._gold_spelt)
+        place = {
+            text: at for at, text in enumerate(self._gold_spelt) if theirs[text] == ours[text] == 1
+        }
+        anchors = [
+            (tree, place[text]) for tree, text in enumerate(self._spelt) if text and text in place
+        ]
+        if any(one[1] > other[1] for one, other in pairwise(anchors)):
+            return False
+        self.pairs, self.failed = {}, set()
+        for one, other in pairwise([(0, 0), *anchors, (len(self.tokens), len(self.sentences))]):
+            self._in_order(range(one[0], other[0]), range(one[1], other[1]), strict=False)
+        return not any(self._candidates(*self._left()).values())
+
+    def _left(self) -> tuple[list[int], list[int]]:
+        """The trees with words, and the sentences, that are not paired."""
+        trees = {tree for pair in self.pairs.values() for tree in pair.trees}
+        taken = {at for pair in self.pairs.values() for at in pair.sentences} | self.failed
+        left = [t for t in range(len(self.tokens)) if t not in trees and self._has_words(t)]
+        return left, [at for at in range(len(self.sentences)) if at not in taken]
+
+    def _by_words(self) -> None:
+        """Pair what is spelt the same, and search only for the rest, the surest first."""
+        trees, sentences = self._left()
+        for ours, theirs in (
+            (self.tokens, lambda at: tuple(with_punctuation(self.sentences[at])[0])),
+            (self.tokens, lambda at: self.sentences[at].words),
+            (self._spelt, self._gold_spelt.__getitem__),
+        ):
+            copies = _grouped(sentences, theirs)
+            for key, group in _grouped(trees, ours.__getitem__).items():
+                if len(group) == len(copies.get(key, ())):
+                    self._pair_copies(group, copies[key])
+            trees, sentences = self._left()
+        candidates = self._candidates(trees, sentences)
+        while candidates := {tree: among for tree, among in candidates.items() if among}:
+            groups = _grouped(candidates, candidates.__getitem__)
+            among, group = min(groups.items(), key=lambda each: len(each[0]) - len(each[1]))
+            taken = self._pair_copies(group[: len(among)], among)
+            rest = ((t, each) for t, each in candidates.items() if t not in group)
+            candidates = {t: tuple(at for at in each if at not in taken) for t, each in rest}
+
+    def _candidates(self, trees: list[int], sentences: list[int]) -> dict[int, tuple[int, ...]]:
+        """The sentences that each tree fits, among those that have its rarest word."""
+        holding = defaultdict(list)
+        for at in sentences if trees else ():
+            for word in set(map(plain, with_punctuation(self.sentences[at])[0])):
+                holding[word].append(at)
+        found = {}
+        for tree in trees:
+            # A mask such as N or UNK may also be a word of another sentence.
+            words = set(map(plain, self.tokens[tree])) - {"n", "unk", "num"}
+            lists = (holding[word] for word in words if word.isalpha() and word in holding)
+            rarest = min(lists, key=len, default=sentences)
+            found[tree] = tuple(at for at in rarest if self._fit(tree, at))
+        return found
+
+    def _pair_copies(self, trees: Sequence[int], among: Sequence[int]) -> Sequence[int]:
+        """Pair trees with sentences that they all fit, unless the choice could change a score."""
+        if len(among) > 1 and not all(is_trivial(self.sentences[at]) for at in among):
+            ours = {t: _shape(self._trees[t], self._fit(t, among[0])) for t in trees}
+            theirs = {at: _shape(self.sentences[at].tree) or ((), at) for at in among}
+            trees = sorted(ours, key=ours.__getitem__)
+            among = sorted(theirs, key=theirs.__getitem__)
+            alike = len({*theirs.values()}) == 1 or len({*ours.values()}) == 1 == len(trees) / len(
+                among
+            )
+            # A treebank may give two copies of one sentence two trees, and is its own best parse.
+            copies = len({self.sentences[at].words for at in among}) == 1
+            if not (
+                alike or (copies and [ours[t][0] for t in trees] == [theirs[at][0] for at in among])
+            ):
+                both = " or ".join(self._shown(at) for at in (among[0], among[-1]))
+                cause = f"the order is not the gold's, and this tree may be for {both}"
+                raise self.source.error(
+                    self.lines[trees[0]], cause, "Write them in the gold's order"
+                )
+        pairs = {tree: self._fit(tree, at) for tree, at in zip(trees, among, strict=False)}
+        self.pairs |= {tree: pair for tree, pair in pairs.items() if pair}
+        return among[: len(trees)]
+
+    @cached_property
+    def _trees(self) -> list[Tree]:
+        return self.forest.trees()
+
+    def _shown(self, at: int) -> str:
+        return f"{' '.join(self.sentences[at].words)!r} ({self.sentences[at].id})"
+
+    def _check(self, stop: tuple[int, int] | None) -> None:
+        """Refuse a tree that fits no sentence, and a sentence with no tree, unless lenient."""
+        if len(self.pairs) == len(self.tokens) == len(self.sentences):
+            return
+        trees, sentences = self._left()
+        missing = [at for at in sentences if self.needed[at]]
+        failures = sum(not tokens for tokens in self.tokens) - len(self.failed)
+        if missing and failures >= len(missing):
+            self.failed, missing = self.failed | set(missing), []
+        paired = {self._spelt[tree]: tree for tree in self.pairs} if trees else {}
+        for tree in (tree for tree in trees if self._spelt[tree] in paired and not stop):
+            if not self.source.lenient:
+                cause = f"this is one tree too many for {' '.join(self.tokens[tree])!r}"
+                remedy = "Keep one for each sentence, not an n-best list; or choose with --pred-key"
+                raise self.source.error(self.lines[tree], cause, remedy)
+            self.pairs.pop(paired[self._spelt[tree]], None)  # either could be meant
+        if self.source.lenient:
+            return
+        if trees:
+            raise self._mismatch(trees[0], [stop[1]] if stop else sentences)
+        if missing:
+            raise InputError(
+                f"{self.source.place(0)}: it has trees for {len(self.pairs):,} of the "
+                f"{len(self.gold):,} sentences of {self.gold.name}, and no tree for "
+                f"{self._shown(missing[0])}. Parse the whole corpus; or, {_INVALID}."
+            )
+
+    def _mismatch(self, tree: int, sentences: list[int]) -> InputError:
+        """The error for a tree, with the sentence that is most like it."""
+        words, line = set(map(plain, self.tokens[tree])), self.lines[tree]
+        if found := other_notation(self.forest):
+            return self.source.error(self.lines[found[0]], *found[1:])
+        if not (sentences := [at for at in sentences if at < len(self.gold)]):
+            cause = f"this tree is beyond the {len(self.gold):,} sentences of {self.gold.name}"
+            return self.source.error(line, cause, "Check that the gold is what was parsed")
+        shared = {at: len(words & {*map(plain, self.sentences[at].words)}) for at in sentences}
+        at = max(sentences, key=lambda at: (shared[at], self.needed[at], -abs(at - tree)))
+        return InputError(
+            f"{self.source.place(line)}: the words differ from sentence {at + 1:,} of "
+            f"{self.gold.name} ({self.sentences[at].id}).\n"
+            f"  gold:      {visible(' '.join(self.sentences[at].words))}\n"
+            f"  predicted: {visible(' '.join(self.tokens[tree]))}\n"
+            "Parse the gold's own tokens. If the parser cuts words in its own way, add --align "
+            f"characters; if it only respells them, --align length. Or, {_INVALID}."
         )
-    line, tree = misfit.prediction
-    if misfit.sentence == len(gold):
-        remedy = "Check that the gold is the corpus that was parsed"
-        return located(path, line, f"this tree is beyond {whole}", remedy)
-    sentence = gold.sentences[misfit.sentence]
-    hint = "" if by_length else " If the parser only respells them, add --align length."
-    return InputError(
-        f"{path}, line {line}: the words differ from sentence {misfit.sentence + 1:,} of "
-        f"{gold.name} ({sentence.id}).\n"
-        f"  gold:      {' '.join(sentence.words)}\n"
-        f"  predicted: {' '.join(tree.words)}\n"
-        f"Parse the gold corpus's own tokens.{hint}"
-    )
+
+
+def _grouped(items: Iterable[int], key: Callable[[int], Hashable]) -> dict:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _shape(tree: Tree | None, pair: Pair | None = None) -> tuple:
+    """A tree's inner spans over the words, and then those with their labels."""
+    if tree is None:
+        return ()
+    dropped = pair.alignment.dropped if pair else ()
+    before = [at - sum(each < at for each in dropped) for at in range(len(tree.words) + 1)]
+    phrases = sorted((before[start], before[end], label) for label, start, end in tree.phrases)
+    inner = {each[:2] for each in phrases if 1 < each[1] - each[0] < before[-1]}
+    return tuple(sorted(inner)), tuple(each for each in phrases if each[0] < each[1])

@@ -22,9 +22,10 @@ from corpora.support.errors import InputError, excerpt
 from corpora.support.locks import locked
 from corpora.support.progress import progress
 from corpora.trees.brackets import NO_TAG, write_brackets
-from corpora.trees.cleaning import restore_punctuation
 from corpora.trees.corpus import Sentence
 from corpora.trees.language import Language
+from corpora.trees.punctuation import restore_punctuation
+from corpora.trees.reading import resolved
 from corpora.trees.tokenising import from_text
 from corpora.trees.tree import Phrase, Tree
 
@@ -64,7 +65,7 @@ def annotate(
     ``parse``, such as a ``parser.Parser``'s method of that name, takes Benepar's place, and
     ``model`` then only names it. Its spans are stored, with no labels or tags.
     """
-    selection = select(corpus, "all")
+    selection = select(corpus, "all", resolved(None))
     texts = _raw_texts(selection)
     if not texts:
         raise InputError(f"Every sentence of {corpus} has a tree of its own already.")
@@ -74,7 +75,7 @@ def annotate(
         folder = Path(model).expanduser()
         name = str(folder.resolve() if folder.exists() else model)
         if parse:
-            load = partial(_spans_only, parse, selection.language)
+            load = partial(_spans_only, parse, selection.language())
             return _annotate(texts, path, name + UNLABELLED, load, batch_size, restart)
         return _annotate(
             texts, path, name, partial(load_benepar, name, device), batch_size, restart
@@ -105,7 +106,7 @@ def _name_of(selection: Selection) -> str:
             "Trees are stored with a registered corpus. Register this one first:\n"
             f"  analysis corpus add NAME {selection.name}\n  analysis annotate NAME"
         )
-    if selection.language.tagset == "brown":
+    if selection.language().tagset == "brown":
         raise InputError(
             f"{selection.name} has tags and tokens of its own. To parse its text, register what "
             f"this writes:\n  analysis corpus export {selection.registered}:all --format text "

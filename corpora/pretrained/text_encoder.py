@@ -25,8 +25,8 @@ from corpora.support.errors import InputError
 from corpora.support.extras import require_extra
 from corpora.support.home import cache_folder
 from corpora.support.progress import progress
-from corpora.trees.cleaning import with_punctuation
 from corpora.trees.corpus import Sentence
+from corpora.trees.punctuation import with_punctuation
 
 _SENTENCES_A_FILE = 2_000
 _CACHED_FROM = 100

@@ -8,13 +8,13 @@ from pathlib import Path
 from corpora.formats.vectors import Vector, read_rows
 from corpora.sample import sample_or_path
 from corpora.support.cache import cached
-from corpora.support.digests import archive_of, digest, file_digest
+from corpora.support.digests import archive_of, file_digest
 from corpora.support.errors import located
+from corpora.trees.reading import Reading, resolved
 from corpora.trees.vocabulary import normalise
 
 logger = logging.getLogger(__name__)
 
-_CACHE_VERSION = 1
 _CACHED_FROM_BYTES = 1 << 26
 
 
@@ -26,29 +26,31 @@ class WordVectors:
     rows: dict[str, Vector] = field(repr=False)
 
 
-def read_vectors(path: str | Path, words: Iterable[str], *, numbers: bool = False) -> WordVectors:
+def read_vectors(
+    path: str | Path, words: Iterable[str], *, numbers: bool = True, reading: Reading | None = None
+) -> WordVectors:
     """The vectors of normalised ``words``, from the file or spaCy pipeline at ``path``.
 
     The first of duplicate keys wins. A word with no key of its own takes the first key that
     differs from it only in case. With ``numbers``, a word such as ``Ns`` takes the first key
     such as ``1990s``; without, N is the letter. Name one file of a zip archive as
-    ``archive.zip/file.txt``.
+    ``archive.zip/file.txt``. ``reading`` has the encoding of a file that is not Unicode.
     """
     source, wanted = sample_or_path(path, "vectors.txt"), set(words)
-    file = archive_of(source) or source
+    file, options = archive_of(source) or source, (numbers, resolved(reading).encoding)
     if not file.is_file() or file.stat().st_size < _CACHED_FROM_BYTES:
-        return _look_up(source, wanted, numbers)
+        return _look_up(source, wanted, *options)
     # One pass over all of GloVe is slow, and a study asks for the same words for every seed.
     logger.info("Looking up %s words in %s.", f"{len(wanted):,}", source)
-    name = f"vectors/{digest(file_digest(source), sorted(wanted), numbers)}"
-    return cached(name, _CACHE_VERSION, lambda: _look_up(source, wanted, numbers))
+    key = "vectors", file_digest(source), sorted(wanted), options
+    return cached(key, lambda: _look_up(source, wanted, *options))
 
 
-def _look_up(source: Path, wanted: set[str], numbers: bool) -> WordVectors:
+def _look_up(source: Path, wanted: set[str], numbers: bool, encoding: str | None) -> WordVectors:
     exact: dict[str, Vector] = {}
     cased: dict[str, Vector] = {}
     width, fold = 0, normalise if numbers else str.lower
-    for key, vector in read_rows(source):
+    for key, vector in read_rows(source, encoding):
         width = width or len(vector())
         if key in wanted and not (numbers and "N" in key):
             if key not in exact:

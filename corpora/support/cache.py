@@ -1,26 +1,28 @@
 """Values that are slow to compute, kept as files, which nodes of a cluster can share."""
 
-import gzip
 import pickle
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
-from corpora.support.atomic import replacing
 from corpora.support.home import cache_folder
 
 Value = TypeVar("Value")
 
 
-def cached(name: str, key: object, compute: Callable[[], Value]) -> Value:
-    """The value kept under ``name``. It is computed again if damaged, or if ``key`` has changed."""
-    path = cache_folder() / name
-    with suppress(OSError, EOFError, zlib.error, pickle.UnpicklingError, ValueError):
-        known, value = pickle.loads(gzip.decompress(path.read_bytes()))  # gzip holds a checksum
-        if known == key:
-            return pickle.loads(value)
-    result = compute()
-    with suppress(OSError), replacing(path) as temporary:
-        temporary.write_bytes(gzip.compress(pickle.dumps((key, pickle.dumps(result))), 0))
-    return result
+def cached(key: object, compute: Callable[[], Value]) -> Value:
+    """The value for ``key``. It is computed if the cache lacks it, or is another release's."""
+    from importlib.metadata import version
+
+    from joblib import Memory
+
+    try:
+        memory = Memory(cache_folder(), compress=1, verbose=0)
+    except OSError:  # a home that cannot be written costs only time
+        return compute()
+    name = repr((version("pcfg-transfer"), key))
+    return pickle.loads(memory.cache(_pickled, ignore=["compute"])(name, compute))
+
+
+def _pickled(key: str, compute: Callable[[], object]) -> bytes:
+    """joblib's own pickler is far slower for many small objects."""
+    return pickle.dumps(compute())

@@ -1,34 +1,35 @@
 """Bytes to text: the one place that knows about compression, encodings and line ends."""
 
+import codecs
 import gzip
 import io
 import json
-import logging
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from corpora.support.errors import InputError, located
-
-logger = logging.getLogger(__name__)
+from corpora.support.errors import located
 
 Hook = Callable[[dict[str, Any]], Any]
 
 STANDARD_INPUT = "-"
+#: How the corpora and vectors in stored formats before an encoding was required are read.
+UTF8_OR_CP1252 = "utf-8 or cp1252"
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BLOCK = 1 << 20
 _GZIP_MAGIC = b"\x1f\x8b"
-#: The encoding of files that are not Unicode, if the user has named it.
-ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 _UNDECODED = re.compile("[\udc80-\udcff]")
-COLOUR = re.compile(r"\x1b\[[\d;]*m")
-# A corpus is read in part for its conventions before it is read through.
-_warn_once = lru_cache(maxsize=64)(logger.warning)
+
+
+def _as_cp1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(UTF8_OR_CP1252, _as_cp1252)
 
 
 @contextmanager
@@ -36,11 +37,10 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
     """Open a file or standard input, gzipped or not. A failure to read is an input error."""
     try:
         with ExitStack() as stack:
-            stream: Any
-            if str(path) == STANDARD_INPUT:
-                stream = io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
-            else:
-                stream = stack.enter_context(Path(path).open("rb"))
+            piped = str(path) == STANDARD_INPUT
+            stream: Any = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
+            if piped or not stream.seekable():
+                stream = io.BufferedReader(io.BytesIO(stream.read()))
             if stream.peek(2).startswith(_GZIP_MAGIC):
                 stream = stack.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=stream)))
             yield stream
@@ -52,56 +52,41 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
         raise located(path, None, cause, "Check the path") from error
 
 
-@contextmanager
-def encoded_as(encoding: str | None) -> Iterator[None]:
-    """Within this block, read files that are not Unicode in ``encoding``, such as ``gb2312``."""
-    try:
-        "".encode(encoding or "utf-8")
-    except LookupError:
-        raise InputError(f"There is no encoding {encoding!r}. Give one such as gb2312.") from None
-    earlier = ENCODING.get()
-    ENCODING.set(encoding or earlier)
-    try:
-        yield
-    finally:
-        ENCODING.set(earlier)
+def decode_blocks(
+    stream: io.BufferedReader, path: str | Path, encoding: str | None = None, size: int = _BLOCK
+) -> Iterator[str]:
+    """The text of a stream, in blocks of whole lines that end in a plain line feed.
 
-
-def decode_blocks(stream: io.BufferedReader, path: str | Path) -> Iterator[str]:
-    """The text of a stream, in blocks of whole lines that end in a plain line feed."""
-    line = 1
-    for block in _unicode_blocks(stream, path, _BLOCK):
-        if not block.isascii() and (odd := _UNDECODED.search(block)):
-            block = _from_legacy(block, path, line + block.count("\n", 0, odd.start()))
-        yield block
-        line += block.count("\n")
-
-
-def _unicode_blocks(stream: io.BufferedReader, path: str | Path, size: int) -> Iterator[str]:
-    encoding = json.detect_encoding(stream.peek(4)[:4])
-    with io.TextIOWrapper(stream, encoding, "surrogateescape") as text, suppress(UnicodeError):
+    It is Unicode, as its first bytes show. ``encoding`` is for a file that is not.
+    """
+    name, errors = str(json.detect_encoding(stream.peek(4)[:4])), "surrogateescape"
+    if encoding == UTF8_OR_CP1252:
+        errors = encoding
+    elif encoding and name == "utf-8" and not _is_utf8(stream):
+        name = encoding
+    with io.TextIOWrapper(stream, name, errors) as text, suppress(UnicodeError):
+        line = 1
         while "\0" not in (block := text.read(size) + text.readline()):
             if not block:
                 return
+            if not block.isascii() and (odd := _UNDECODED.search(block)):
+                remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252"
+                line += block.count("\n", 0, odd.start())
+                raise located(path, line, f"this is not {name.removesuffix('-sig')} text", remedy)
             # Joined files keep a byte-order mark in the middle.
             yield without_colours(block.replace("\ufeff", ""))
+            line += block.count("\n")
     remedy = "Give a text file; an archive other than gzip must be unpacked"
     raise located(path, None, "this is binary data, not text", remedy)
 
 
-def _from_legacy(block: str, path: str | Path, line: int) -> str:
-    remedy = "Name its encoding, as in --encoding gb2312"
-    if encoding := ENCODING.get():
-        try:
-            return block.encode(errors="surrogateescape").decode(encoding)
-        except UnicodeError as error:
-            raise located(path, None, f"it is not {encoding} ({error})", remedy) from None
-    # Latin-1's letters stand singly among ASCII ones. The bytes of other scripts come in runs.
-    runs = [*filter(_UNDECODED.search, re.findall(r"[^\0-\x7f]+", block))]
-    if 2 * len("".join(runs).encode(errors="surrogateescape")) > 3 * len(runs) + 1:
-        raise located(path, line, "this is neither Unicode nor Latin-1 text", remedy)
-    _warn_once(f"{path}, line {line}: not UTF-8, so read as Latin-1; see --encoding.")
-    return _UNDECODED.sub(lambda odd: bytes([ord(odd[0]) & 255]).decode("cp1252", "replace"), block)
+def _is_utf8(stream: io.BufferedReader) -> bool:
+    try:
+        return all(True for _ in codecs.iterdecode(iter(lambda: stream.read(_BLOCK), b""), "utf-8"))
+    except UnicodeError:
+        return False
+    finally:
+        stream.seek(0)
 
 
 def without_colours(text: str) -> str:
@@ -109,16 +94,16 @@ def without_colours(text: str) -> str:
     return COLOUR.sub("", text) if "\x1b" in text else text
 
 
-def read_blocks(path: str | Path) -> Iterator[str]:
+def read_blocks(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     """A file's text in blocks of whole lines."""
     with open_bytes(path) as stream:
-        yield from decode_blocks(stream, path)
+        yield from decode_blocks(stream, path, encoding)
 
 
 def read_head(path: Path) -> str:
-    """The first few pages of a file, enough to tell its format."""
+    """The first few pages of a file, enough to tell its format in any encoding."""
     with open_bytes(path) as stream:
-        return next(_unicode_blocks(stream, path, 8192), "")[:16384]
+        return next(decode_blocks(stream, path, UTF8_OR_CP1252, 8192), "")[:16384]
 
 
 def split_lines(block: str) -> list[str]:
@@ -126,15 +111,15 @@ def split_lines(block: str) -> list[str]:
     return block.removesuffix("\n").split("\n")
 
 
-def read_lines(path: str | Path) -> Iterator[str]:
+def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     """The lines of a file, or of standard input for ``-``, without their ends."""
-    for block in read_blocks(path):
+    for block in read_blocks(path, encoding):
         yield from split_lines(block)
 
 
-def filled_lines(path: Path) -> Iterator[tuple[int, str]]:
+def filled_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         if stripped := line.strip():
             yield number, stripped
 
@@ -151,6 +136,6 @@ def parse_json(text: str, path: str | Path, line: int = 1, hook: Hook | None = N
         raise located(path, line, cause, "Repair the file") from error
 
 
-def read_json(path: Path, hook: Hook | None = None) -> Any:
+def read_json(path: Path, hook: Hook | None = None, encoding: str | None = None) -> Any:
     """The JSON value in a file, with ``hook`` applied to each object as it is read."""
-    return parse_json("".join(read_blocks(path)), path, hook=hook)
+    return parse_json("".join(read_blocks(path, encoding)), path, hook=hook)

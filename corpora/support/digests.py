@@ -57,7 +57,7 @@ def _hash(path: Path) -> str:
         return _hash_content(path)
     # Unlike the modification time, the change time cannot be set back.
     stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-    return cached(f"digests/{digest(str(path.resolve()))}", stamp, lambda: _hash_content(path))
+    return cached(("digest", str(path.resolve()), stamp), lambda: _hash_content(path))
 
 
 def _hash_content(path: Path) -> str:

@@ -28,3 +28,12 @@ def excerpt(text: str, width: int = 40) -> str:
     """The start of a user's text, quoted so that it is safe to print."""
     text = text.strip()
     return repr(text if len(text) <= width else text[:width] + "…")
+
+
+def visible(text: str) -> str:
+    r"""Text with its invisible characters spelt out.
+
+    >>> print(visible("a\u200bb\x10"))
+    a\u200bb\x10
+    """
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,142 +1,140 @@
-"""Cleaning as the paper does it: no function tags, traces, punctuation or wrapper."""
+"""Cleaning as the paper does it: no function tags, traces, punctuation or wrapper.
+
+What becomes of a token depends on its own tree alone, and on the language record.
+"""
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import accumulate, compress
 
-from corpora.trees.brackets import spell_brackets
-from corpora.trees.corpus import Sentence
-from corpora.trees.language import PENN, PENN_TAGS, Language
-from corpora.trees.tree import Phrase, Tree, phrase
+import numpy as np
+from numpy.typing import NDArray
+from pandas import factorize
 
-#: Unicode calls these punctuation, but they are read aloud, and treebanks tag them as words.
-SPOKEN_MARKS = frozenset("%&‰％＆")
+from corpora.trees.brackets import letters, spell_brackets
+from corpora.trees.forest import Forest, applied, cut
+from corpora.trees.language import PENN, PENN_LABELS, PENN_TAGS, Language
+from corpora.trees.punctuation import is_mark, is_untagged_mark
+
+#: A ``MARK`` is spelt like punctuation under a tag that may be a word's, and a ``STAR`` has no tag.
+WORD, PUNCTUATION, EMPTY, MARK, STAR = range(5)
 TRACE = re.compile(r"\*(?:[^\s*]+\*)?(?:[-=+]\w+)*")
-_OWN_TAG = re.compile(r"(?<=.)/[A-Z]+$")  # as in the Korean Treebank's "./SFN"
-WORD, PUNCTUATION, EMPTY = range(3)
-_PUNCTUATION_TAGS = {
-    **dict.fromkeys("([{", "-LRB-"),
-    **dict.fromkeys(")]}", "-RRB-"),
-    **dict.fromkeys(".?!", "."),
-    **dict.fromkeys(("``", "`", "“", "‘"), "``"),
-    **dict.fromkeys(("''", "'", '"', "”", "’"), "''"),
-    **{mark: mark for mark in ",$#"},
-}
+_KNOWN_TRACE = re.compile(
+    r"\*(?:(?:T\d*|U|\?|ICH|EXP|RNR|PPA|NOT|PRO|OP|\.?e|(?:pro|con|exp|arb|speaker|hearer|\+)+"
+    r"|[ぁ-ん]+)\*)?(?:[-=+]\w+)*"  # Keyaki writes an unspoken particle between stars
+)
+_MARKUP = re.compile(r"-[A-Z]+- .*|SYM Speaker[AB]\d+|(?:C|W[A-Z]*P) 0")
+_PUNCTUATION_TAG = re.compile(
+    r"(?i)pu|pun[ck]\w*|ponct|pnt|let|interp|grm|z|quot|ic|\$.+|[\W_]+|-\w+-"
+)
+_STOPS = re.compile(r"""[,.:;!?"`、。，．：；！？،؛؟।॥։።]+|''|--+""")
+_FEATURES = re.compile(r"(?<=[\w$+])[#;:^{*].*|(?<=[a-z])_.*|_\w*_.*")
+_CLAUSES = PENN_LABELS | {"", "IP", "CP", "SENT", "S0"}
 
 
-@lru_cache(maxsize=1 << 14)
-def cut_label(label: str, separators: str = PENN.separators) -> str:
+def cut_label(label: str, language: Language = PENN) -> str:
     """A label or tag without its function tags, indices and features.
 
     >>> [cut_label(label) for label in ("NP-SBJ-1", "PP=2", "-NONE-")]
     ['NP', 'PP', '-NONE-']
     """
-    ends = [end for separator in separators if (end := label.find(separator, 1)) > 0]
-    return label[: min(ends)] if ends and not label.startswith("-") else label
+    ends = [end for separator in language.separators if (end := label.find(separator, 1)) > 0]
+    label = label[: min(ends)] if ends and not label.startswith("-") else label
+    if "separators" in language.inferred and label[:1].isalnum():
+        return _FEATURES.sub("", label)
+    return label
 
 
-@lru_cache(maxsize=1 << 16)
-def is_mark(token: str) -> bool:
-    """Whether a token is spelt like one that the Penn Treebank tags as punctuation.
-
-    >>> [is_mark(token) for token in ("?!", "``", "$", "%", "&", "+")]
-    [True, True, True, False, False, False]
-    """
-    categories = (unicodedata.category(char) for char in token.replace("`", "'"))
-    return token not in SPOKEN_MARKS and all(each[0] == "P" or each == "Sc" for each in categories)
-
-
-def kind_of(language: Language, tag: str, word: str) -> int:
-    """Whether a token is a ``WORD``, ``PUNCTUATION`` or ``EMPTY``, by its uncut tag."""
-    tag = cut_label(tag, language.separators)
-    if (
-        tag in language.empty
-        or tag in language.metadata
-        or (word == "0" and f"{tag} 0" in language.empty)
-    ):
+def _kind(language: Language, tag: str, word: str) -> int:
+    """What a token is by its cut tag and its spelling."""
+    if tag in language.empty or tag in language.metadata or f"{tag} {word}" in language.empty:
         return EMPTY
     if tag in language.punctuation:
         return PUNCTUATION
-    if language.traces and tag not in PENN_TAGS and TRACE.fullmatch(word):
+    is_penn, spelt = tag in PENN_TAGS, spell_brackets(word)
+    if language.traces and not is_penn and TRACE.fullmatch(word):
         return EMPTY
-    if language.marks:
-        return PUNCTUATION if is_mark(spell_brackets(word)) else WORD
-    return PUNCTUATION if not tag and is_mark(_OWN_TAG.sub("", word)) else WORD
+    if "empty" in language.inferred:
+        trace = TRACE if tag in PENN_LABELS or not tag else _KNOWN_TRACE
+        if _MARKUP.fullmatch(f"{tag} {word}"):
+            return EMPTY
+        if not is_penn and tag != "X" and trace.fullmatch(word):
+            return EMPTY if tag else STAR
+    if language.marks or not tag:
+        return PUNCTUATION if (is_mark(spelt) if tag else is_untagged_mark(word)) else WORD
+    if "punctuation" not in language.inferred or (is_penn and tag != "SYM"):
+        return WORD
+    if _PUNCTUATION_TAG.fullmatch(tag) and not letters(re.sub(r"^&\w+;$", "", word)):
+        return PUNCTUATION
+    encloses = all(unicodedata.category(char) in ("Ps", "Pe", "Pi", "Pf") for char in spelt)
+    is_sure = _STOPS.fullmatch(spelt) and not (is_penn and spelt.isascii())
+    return PUNCTUATION if is_sure or (encloses and not is_penn) else MARK * is_mark(spelt)
 
 
 @lru_cache(maxsize=8)
 def _rules(language: Language) -> tuple[Callable[[str], str], Callable[[str, str], int]]:
-    """``cut_label`` and ``kind_of`` for one language, each with a memory."""
-    cut = partial(cut_label, separators=language.separators)
-    return lru_cache(1 << 14)(cut), lru_cache(1 << 17)(partial(kind_of, language))
+    """``cut_label`` and ``_kind`` for one language, each with a memory."""
+    cutter = lru_cache(1 << 14)(partial(cut_label, language=language))
+    return cutter, lru_cache(1 << 17)(partial(_kind, language))
 
 
-def token_kinds(tree: Tree, language: Language) -> list[int]:
-    """The kind of each token of an uncleaned tree."""
-    cut, kind = _rules(language)
-    kinds = list(map(kind, tree.tags, tree.words))
-    for label, start, end in tree.phrases if language.metadata else ():
-        if cut(label) in language.metadata:
-            kinds[start:end] = [EMPTY] * (end - start)
+def with_cut_labels(forest: Forest, language: Language) -> Forest:
+    """The trees with their symbols cut, and with no label on a wrapper that the record lacks.
+
+    Such a wrapper stands around a single phrase, and its label is no clause's and occurs once.
+    """
+    forest = forest.relabelled(_rules(language)[0])
+    if "wrappers" not in language.inferred:
+        return forest
+    roots = forest.unary_roots(~forest.is_among(_CLAUSES | {*language.wrappers}))
+    if not len(roots):
+        return forest
+    keys, labels = forest.owners * len(forest.symbols) + forest.labels, forest.labels.copy()
+    labels[roots[~np.isin(keys[roots], np.delete(keys, roots))]] = 0
+    return replace(forest, labels=labels)
+
+
+def token_kinds(forest: Forest, language: Language) -> NDArray[np.int8]:
+    """Whether each token is a ``WORD``, ``PUNCTUATION`` or ``EMPTY``, given cut labels."""
+    size, tags, labels = len(forest.spellings), forest.tags, forest.labels
+    which, pairs = factorize(tags * size + forest.words)
+    tag, word = np.divmod(pairs, size)
+    found = np.where(forest.is_among(language.punctuation)[tag], PUNCTUATION, WORD).astype(np.int8)
+    # Only a token that is not spelt with letters alone can be dropped for its spelling.
+    listed = forest.is_among(each.partition(" ")[0] for each in language.empty + language.metadata)
+    listed |= applied(lambda symbol: symbol.startswith("-"), forest.symbols)
+    odd = listed[tag] | ~applied(str.isalpha, forest.spellings)[word]
+    found[odd] = [*map(_rules(language)[1], forest.symbols[tag[odd]], forest.spellings[word[odd]])]
+    kinds = found[which]
+    if len(marks := np.flatnonzero(kinds == MARK)):  # as its tag's other marks in the tree are
+        keys = forest.sentences * len(forest.symbols) + tags
+        kinds[marks] = np.isin(keys[marks], keys[kinds == PUNCTUATION]) * PUNCTUATION
+    if "empty" in language.inferred and not tags.all():
+        stars = np.flatnonzero(kinds == STAR)
+        is_labelled = np.isin(forest.sentences[stars], forest.owners[labels > 0])
+        plain = applied(is_mark, forest.spellings[forest.words[stars]]) * PUNCTUATION
+        kinds[stars] = np.where(is_labelled, EMPTY, plain)
+        opening = forest.starts[forest.is_among(("SBAR", "CP", "WHNP", "WHADVP"))[labels]]
+        kinds[opening[(tags[opening] == 0) & (forest.spellings[forest.words[opening]] == "0")]] = (
+            EMPTY
+        )
+    nodes = forest.is_among(language.metadata)[labels]
+    if "metadata" in language.inferred:
+        names = forest.is_among(("ID", "COMMENT", "METADATA"))
+        ends = np.concatenate([forest.bounds[:-1], forest.bounds[1:] - 1])
+        ends = ends[np.tile(forest.lengths > 0, 2)]
+        kinds[ends[names[tags[ends]]]] = EMPTY
+        nodes |= names[labels] | (forest.is_among(["META"])[labels] & names[tags[forest.starts]])
+    for start, end in zip(forest.starts[nodes].tolist(), forest.ends[nodes].tolist(), strict=True):
+        kinds[start:end] = EMPTY
     return kinds
 
 
-def keep_words(tree: Tree, keep: Sequence[bool], cut: Callable[[str], str] = str) -> Tree:
-    """The tree over some of its words, without empty phrases and with its labels ``cut``."""
-    before = list(accumulate(keep, initial=0))
-    phrases = [
-        phrase(cut(label), before[start], before[end])
-        for label, start, end in tree.phrases
-        if before[start] < before[end]
-    ]
-    tags = tuple(map(cut, compress(tree.tags, keep)))
-    return Tree(tuple(compress(tree.words, keep)), tags, tuple(phrases))
-
-
-def unwrap(phrases: tuple[Phrase, ...], length: int, wrappers: Sequence[str]) -> tuple[Phrase, ...]:
-    """The phrases over so many words, without the wrappers that stand around a single child."""
-    while phrases and phrases[-1].label in wrappers:
-        if length > 1 and (len(phrases) == 1 or phrases[-2][1:] != phrases[-1][1:]):
-            break
-        phrases = phrases[:-1]
-    return phrases
-
-
-def clean(tree: Tree, language: Language = PENN) -> tuple[Tree, tuple[tuple[int, str], ...]]:
-    """The cleaned tree, which may have no words, and the visible tokens that it lost."""
-    kinds = token_kinds(tree, language)
-    dropped = enumerate(compress(range(len(kinds)), kinds))
-    punctuation = [(at - n, tree.words[at]) for n, at in dropped if kinds[at] == PUNCTUATION]
-    kept = keep_words(tree, [kind == WORD for kind in kinds], _rules(language)[0])
-    phrases = unwrap(kept.phrases, len(kept.words), language.wrappers)
-    return Tree(kept.words, kept.tags, phrases), tuple(punctuation)
-
-
-def with_punctuation(sentence: Sentence) -> tuple[list[str], list[int]]:
-    """A sentence's visible tokens, and the position of each cleaned word among them."""
-    tokens = list(sentence.words)
-    places = list(range(len(tokens) + len(sentence.punctuation)))
-    for earlier, (position, mark) in enumerate(sentence.punctuation):
-        tokens.insert(position + earlier, mark)
-        del places[position]
-    return tokens, places
-
-
-def restore_punctuation(tree: Tree, sentence: Sentence) -> Tree:
-    """``tree`` with the punctuation of ``sentence``, each mark in the lowest phrase around it.
-
-    Marks at either end go under the root, and every mark gets a tag that cleaning drops.
-    """
-    if not sentence.punctuation:
-        return tree
-    tokens, places = with_punctuation(sentence)
-    tags = [_PUNCTUATION_TAGS.get(token, ":") for token in tokens]
-    for place, word, tag in zip(places, tree.words, tree.tags, strict=True):
-        tokens[place], tags[place] = word, tag
-    inner, root = (
-        (tree.phrases[:-1], tree.phrases[-1].label) if tree.has_root else (tree.phrases, "")
-    )
-    phrases = [Phrase(label, places[start], places[end - 1] + 1) for label, start, end in inner]
-    return Tree(tuple(tokens), tuple(tags), (*phrases, Phrase(root, 0, len(tokens))))
+def punctuation_of(forest: Forest, kinds: NDArray[np.int8]) -> list[tuple[tuple[int, str], ...]]:
+    """For each tree, its marks, each with the number of words that stand before it."""
+    before, marks = np.append(0, np.cumsum(kinds == WORD)), np.flatnonzero(kinds == PUNCTUATION)
+    gaps = before[marks] - before[forest.bounds[forest.sentences[marks]]]
+    found = zip(gaps.tolist(), forest.spellings[forest.words[marks]].tolist(), strict=True)
+    return cut(found, np.searchsorted(marks, forest.bounds))

@@ -1,10 +1,9 @@
 """Cleaned sentences, and the corpus that holds them."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import chain
 from typing import Any
 
 from corpora.trees.language import PENN, Language
@@ -53,6 +52,8 @@ class Corpus:
     tagset: str = "penn"
     images: tuple[str, ...] = ()
     language: Language = PENN
+    #: Reads the same files again with other options.
+    reread: Callable[..., "Corpus"] | None = field(default=None, compare=False)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -71,12 +72,11 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """Twelve hexadecimal digits that stand for the words and phrases, whatever their files."""
-        from corpora.support.columns import span_columns
+        from corpora.trees.forest import phrase_columns
 
-        text = "\n".join("\t".join(each.words) for each in self)
+        text = "\n".join("\t".join(each.words) for each in self.sentences)
         found = sha256(text.encode(errors="replace"))
-        phrases = chain.from_iterable(each.tree.phrases for each in self if each.tree)
-        numbers, labels, spans = span_columns(phrases)
+        numbers, labels, spans = phrase_columns(each.tree for each in self if each.tree)
         found.update(" ".join(labels.take(numbers).tolist()).encode(errors="replace"))
         found.update(spans.astype("<i4").take(numbers, axis=0).tobytes())
         return found.hexdigest()[:12]

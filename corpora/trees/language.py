@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+from corpora.support.digests import digest
+
 #: The Penn Treebank's tags of words, with those of its web and speech editions, and its labels.
 PENN_TAGS = frozenset(
     "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH "  # noqa: SIM905
@@ -32,6 +34,7 @@ class Language:
         traces: Whether tokens such as ``*pro*`` are empty elements under any tag but Penn's.
         marks: Whether tokens that are spelt like punctuation are set aside under any tag.
         tagset: Tags and labels are compared only between corpora that share this.
+        inferred: The fields above that general rules add to, token by token.
     """
 
     name: str = "penn-english"
@@ -49,6 +52,7 @@ class Language:
     traces: bool = False
     marks: bool = False
     tagset: str = "penn"
+    inferred: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         """The record as values that JSON can hold.
@@ -69,8 +73,28 @@ PENN = Language()
 TAGGED_BROWN = replace(
     PENN, name="brown-english", tagset="brown", punctuation=(*PENN.punctuation, "--", "(", ")")
 )
+#: What a treebank is cleaned by. One in which the general rules find nothing is ``PENN``.
+GENERAL = replace(
+    PENN,
+    wrappers=(*PENN.wrappers, "VROOT", "S1", "START"),
+    inferred=("punctuation", "empty", "metadata", "wrappers", "separators"),
+)
+#: Nothing is cut or dropped, for a scorer that has rules of its own.
+AS_WRITTEN = Language("as-written", punctuation=(), empty=(), wrappers=(), separators="")
 
 
-def cleaning_of(language: Language) -> Language:
-    """The record with only what decides a tree's cleaned form; the rest is Penn's."""
-    return replace(language, name=PENN.name, tokeniser="english", labels=PENN.labels, tagset="penn")
+def overridden(language: Language, changes: Mapping[str, Any]) -> Language:
+    """A record with a user's changes, which replace the general rules, and a name to match."""
+    if changes.get("name") == AS_WRITTEN.name:
+        return Language.from_json(changes)
+    if changes.get("name") == PENN.name:
+        language = PENN
+    elif "name" in changes:
+        language = replace(language, tokeniser="english" if changes["name"] == "en" else "general")
+    language = replace(language, inferred=tuple(f for f in language.inferred if f not in changes))
+    language = Language.from_json({**language.to_json(), **changes})
+    language = replace(language, wrappers=tuple(dict.fromkeys(("", *language.wrappers))))
+    if language in (PENN, TAGGED_BROWN):
+        return language
+    content = digest(replace(language, name="").to_json())[:6]
+    return replace(language, name=f"{language.name.partition('+')[0]}+{content}")

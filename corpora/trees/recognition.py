@@ -1,152 +1,89 @@
-"""Recognising a treebank's conventions from its own trees."""
+"""What a corpus's cleaned trees show of it as a whole. This changes no sentence's score."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import chain
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
-import regex
+import numpy as np
+from numpy.typing import NDArray
 
-from corpora.trees.brackets import spell_brackets
-from corpora.trees.cleaning import SPOKEN_MARKS, TRACE, clean, cut_label, is_mark
-from corpora.trees.language import PENN, PENN_LABELS, PENN_TAGS, TAGGED_BROWN, Language
-from corpora.trees.tree import Tree
+from corpora.trees.cleaning import EMPTY, PUNCTUATION
+from corpora.trees.forest import Forest, applied
+from corpora.trees.language import GENERAL, PENN, PENN_LABELS, PENN_TAGS, Language
 
 _LABELS_REPORTED = 6
-# A tag is one of punctuation if so many of its tokens are marks.
-_MOSTLY = 0.8
-# Penn counts the marks under these tags as words.
-_PENN_MARKS = ("HYPH", "NFP", "POS")
-_METADATA = re.compile(r"\w*ID|META(?:DATA)?|COMMENT|CODE")
-_MARKUP_TAG = re.compile(r"-[A-Z]+-")
-_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
-_WRAPPER = re.compile(r"V?ROOT|TOP|S1|START", re.IGNORECASE)
-# A few short trees cannot show that these are not wrappers.
-_CLAUSES = PENN_LABELS | {"IP", "CP", "SENT"}
-_FEATURES = re.compile(r"\w[\w$+]*?(#|;|:|\^|\{|_(?=\w*_))")
+# What tokens look like if a notation that is not read here has been taken for words.
+_NOTATIONS = {
+    "words with their tags attached, as in dog/NN": r"\S+/[A-Z]{2}[A-Z$]*|\W+/\W+",
+    "attributes, as in :Head, or AMR graphs": r':[a-z]|:[A-Za-z]\w+|"\w+"|:\w+ .*|/(?: .*)?',
+    "discontinuous trees, whose words are numbered": r"\d+=.+",
+}
 
 
-def recognise(trees: Sequence[Tree]) -> Language:
-    """The record for some uncleaned trees. It is Penn English unless they show otherwise."""
-    leaves = Counter(chain.from_iterable(zip(t.tags, t.words, strict=True) for t in trees))
-    labels = {phrase.label for tree in trees for phrase in tree.phrases}
-    symbols = labels | {tag for tag, _ in leaves}
-    found = sorted({match[1] for match in map(_FEATURES.match, symbols) if match})
-    separators = PENN.separators + "".join(found)
-    words: dict[str, Counter[str]] = defaultdict(Counter)
-    for (tag, word), count in leaves.items():
-        if (tag := cut_label(tag, separators)) not in (*PENN.empty, *_PENN_MARKS):
-            words[tag][word] += count
-    penn = _has_penn_tags(words)
-    if penn:  # odd labels are mistakes there
-        separators = PENN.separators
-        words = {tag: counts for tag, counts in words.items() if tag not in PENN_TAGS}
-    labels = {cut_label(label, separators) for label in labels}
-    language = _with_tokens(replace(PENN, separators=separators), words, labels, penn)
-    language = replace(language, metadata=_metadata(trees, language, penn))
-    cleaned = [clean(tree, language)[0] for tree in trees]
-    language = replace(language, wrappers=(*PENN.wrappers, *find_wrappers(cleaned)))
-    counts = Counter(
-        label
-        for tree in cleaned
-        for label, start, end in tree.phrases
-        if 1 < end - start < len(tree.words) and label not in language.wrappers
-    )
-    like_penn = sum(counts[label] for label in PENN_LABELS) >= _MOSTLY * counts.total()
-    tagged = any(tag for tag, _ in leaves)
-    if not like_penn or (tagged and not penn and language != PENN):
-        commonest = sorted(counts, key=lambda label: (-counts[label], label))[:_LABELS_REPORTED]
-        language = replace(language, labels=tuple(commonest))
-    if language == PENN or penn:
-        return language
-    return replace(language, name="treebank", tokeniser="general", tagset="other")
+@dataclass
+class Census:
+    """The tags of words, the labels of inner phrases, and what the general rules dropped."""
+
+    tags: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
+    dropped: dict[str, set[str]] = field(default_factory=dict)
+
+    def add(self, raw: Forest, kinds: NDArray, cleaned: Forest, rules: Language) -> None:
+        """Count trees, given before and after cleaning."""
+
+        def count(numbers: NDArray, *usual: str) -> dict[str, int]:
+            times = enumerate(np.bincount(numbers).tolist())
+            return {raw.symbols[at]: n for at, n in times if n and raw.symbols[at] not in usual}
+
+        widths = cleaned.ends - cleaned.starts
+        inner = (widths > 1) & (widths < cleaned.lengths[cleaned.owners])
+        self.tags.update(count(cleaned.tags, ""))
+        self.labels.update(count(cleaned.labels[inner], *rules.wrappers))
+        listed = (*rules.punctuation, *rules.empty, *rules.metadata, "")
+        wrappers = set(rules.wrappers) & {*GENERAL.wrappers} - {*PENN.wrappers}
+        for what, found in {
+            "punctuation tagged": count(raw.tags[kinds == PUNCTUATION], *listed),
+            "traces, markup and metadata tagged": count(raw.tags[kinds == EMPTY], *listed),
+            "the wrapper": wrappers.intersection(count(raw.labels[raw.roots])),
+        }.items():
+            if found:
+                self.dropped.setdefault(what, set()).update(found)
+
+    @property
+    def has_penn_tags(self) -> bool:
+        return sum(self.tags[tag] for tag in PENN_TAGS) > 0.95 * self.tags.total()
+
+    def language(self) -> Language:
+        """The record for these trees. It is Penn English unless they show otherwise."""
+        language, counts = GENERAL if self.dropped else PENN, self.labels
+        like_penn = sum(counts[label] for label in PENN_LABELS) >= 0.8 * counts.total()
+        if not like_penn or (self.tags and self.dropped and not self.has_penn_tags):
+            commonest = sorted(counts, key=lambda label: (-counts[label], label))
+            language = replace(GENERAL, labels=tuple(commonest[:_LABELS_REPORTED]))
+        if language == PENN or self.has_penn_tags:
+            return language
+        return replace(language, name="treebank", tokeniser="general", tagset="other")
+
+    def describe(self) -> str:
+        """What cleaning dropped beyond the lists of its record; empty if nothing."""
+        return "; ".join(f"{what} {' '.join(sorted(tags))}" for what, tags in self.dropped.items())
 
 
-def _has_penn_tags(words: Mapping[str, Counter[str]]) -> bool:
-    spelt = {
-        t: sum(n for w, n in each.items() if _LETTERS.fullmatch(w)) for t, each in words.items()
-    }
-    return sum(spelt.get(tag, 0) for tag in PENN_TAGS) > 0.95 * sum(spelt.values())
-
-
-def _with_tokens(
-    language: Language, words: Mapping[str, Counter[str]], labels: set[str], penn: bool
-) -> Language:
-    """The record with the punctuation and the empty elements among some tags' words."""
-    marks, punctuation = Counter[str](), []
-    for tag, counts in sorted(words.items()):
-        telling = [(w, n) for w, n in counts.items() if w not in SPOKEN_MARKS]
-        marks[tag] = sum(n for w, n in telling if is_mark(spell_brackets(w)) and w != "*")
-        mostly = marks[tag] and marks[tag] >= _MOSTLY * sum(n for _, n in telling)
-        if tag and mostly and tag not in PENN.punctuation and tag not in PENN_LABELS:
-            punctuation.append(tag)
-    covered = sum(marks[tag] for tag in {"", *punctuation, *PENN.punctuation})
-    others = {t: c for t, c in words.items() if t not in (*punctuation, *PENN.punctuation)}
-    empty = [tag for tag in sorted(others) if _MARKUP_TAG.fullmatch(tag)]
-    starred = {(t, w) for t, counts in others.items() for w in counts if TRACE.fullmatch(w)}
-    traces = bool(labels - {""}) and any(w != "*" or t in labels | PENN_LABELS for t, w in starred)
-    for tag, counts in sorted(others.items()):
-        # A zero is an unspoken word under a tag that other numbers do not take.
-        numeral = tag in ("CD", "NUM") or any(w != "0" and w[0].isdigit() for w in counts)
-        if "0" in counts and (traces or tag == "C") and not (tag and numeral):
-            empty.append(f"{tag} 0")
-    return replace(
-        language,
-        punctuation=(*PENN.punctuation, *punctuation),
-        empty=(*PENN.empty, *empty),
-        traces=traces,
-        marks=not penn and marks.total() > 2 * covered,
-    )
-
-
-def _metadata(trees: Sequence[Tree], language: Language, penn: bool) -> tuple[str, ...]:
-    """The nodes at either end of a tree that are named like ``ID``."""
-    ends: set[str] = set()
-    for tree in trees:
-        ends.update(tree.tags[:1] + tree.tags[-1:])
-        ends.update(p.label for p in tree.phrases if p.start == 0 or p.end == len(tree.words))
-    named = set(filter(_METADATA.fullmatch, {cut_label(end, language.separators) for end in ends}))
-    # In Penn's own files META holds words, and only Switchboard has speakers' names under CODE.
-    if penn:
-        named.discard("META")
-    if "-DFL-" not in language.empty and (penn or named == {"CODE"}):
-        named.discard("CODE")
-    return tuple(sorted(named))
-
-
-def find_wrappers(trees: Sequence[Tree]) -> list[str]:
-    """The labels that stand only around whole trees, and mostly over a single child."""
-    uses, whole, alone = Counter[str](), Counter[str](), Counter[str]()
-    for tree in trees:
-        uses.update(phrase.label for phrase in tree.phrases)
-        chain = [p.label for p in tree.phrases if p.end - p.start == len(tree.words)]
-        whole.update(chain)
-        alone.update(chain[len(tree.words) > 1 :])
-    return sorted(
-        label
-        for label in whole.keys() - _CLAUSES - set(PENN.wrappers)
-        if whole[label] == uses[label]
-        and (_WRAPPER.fullmatch(label) or alone[label] > max(uses[label], len(trees)) / 2)
-    )
-
-
-def describe(language: Language) -> str:
-    """What cleaning drops under a record that it keeps in Penn English; empty if nothing."""
-    added = {
-        field: [each for each in getattr(language, field) if each not in getattr(PENN, field)]
-        for field in ("punctuation", "empty", "metadata", "wrappers", "separators")
-    }
-    zeros = [each for each in added["empty"] if " " in each]
-    lists = {
-        "punctuation tagged": added["punctuation"],
-        "empty elements and markup tagged": [each for each in added["empty"] if each not in zeros],
-        "the unspoken words": [f"({each.strip()})" for each in zeros],
-        "the metadata nodes": added["metadata"],
-        "the wrapper": added["wrappers"],
-        "features after": added["separators"],
-    }
-    parts = [f"{what} {' '.join(which)}" for what, which in lists.items() if which]
-    parts += ["traces such as *T*"] * language.traces
-    parts += ["tokens that are spelt like punctuation"] * language.marks
-    return "" if language == TAGGED_BROWN else "; ".join(parts)
+def other_notation(forest: Forest) -> tuple[int, str, str] | None:
+    """The first tree whose tokens do not look like words, with the cause and the remedy."""
+    remedy = "Write it as (NP (DT a) (NN dog)), or add --input-format trees"
+    if "<L" in forest.symbols:
+        return 0, "this looks like CCG derivations", remedy
+    unusual = np.flatnonzero(~applied(str.isalnum, forest.spellings))
+    for name, pattern in {**_NOTATIONS, "phrases whose words have no tags": r".* .*"}.items():
+        odd = np.zeros(len(forest.spellings), bool)
+        odd[unusual] = applied(re.compile(pattern).fullmatch, forest.spellings[unusual])
+        if odd.any():
+            counts = np.bincount(forest.sentences[odd[forest.words]], minlength=len(forest))
+            share = 1 / 3 if name in _NOTATIONS else 1 / 2
+            found = (counts > 3) & (counts >= forest.lengths / 2) & (name in _NOTATIONS)
+            if (
+                found := found | (counts > 0) & (counts.sum() > max(share * len(forest.words), 1))
+            ).any():
+                return int(found.argmax()), f"this looks like {name}", remedy
+    return None

@@ -12,9 +12,9 @@ import regex
 from corpora.support.decoding import COLOUR, without_colours
 from corpora.support.errors import InputError, located
 from corpora.trees.brackets import split_at_spaces, unescape
-from corpora.trees.cleaning import clean, with_punctuation
 from corpora.trees.corpus import Sentence
 from corpora.trees.language import PENN, Language
+from corpora.trees.punctuation import is_untagged_mark, with_punctuation
 from corpora.trees.tree import Tree
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
@@ -166,11 +166,13 @@ def sentence_of(id: str, text: str, tokens: Sequence[str], *, raw: bool = True) 
     Its punctuation is set aside, unless the tokens are not ``raw`` and seem to be cleaned already.
     """
     tokens = [token for token in tokens if token.strip()]
-    tree = untagged(tokens)
-    tree, punctuation = clean(tree) if raw or is_punctuated(tree.words) else (tree, ())
-    sentence, ranges = Sentence(id, tree.words, punctuation=punctuation), token_ranges(text, tokens)
-    offsets = tuple(ranges[place] for place in with_punctuation(sentence)[1])
-    return replace(sentence, text=text, offsets=offsets)
+    spelt, ranges = untagged(tokens).words, token_ranges(text, tokens)
+    marks = [at for at, token in enumerate(spelt) if is_untagged_mark(token)]
+    marks = marks if raw or is_punctuated(spelt) else []
+    places = sorted({*range(len(spelt))} - {*marks})
+    words, offsets = (tuple(each[at] for at in places) for each in (spelt, ranges))
+    punctuation = tuple((at - earlier, spelt[at]) for earlier, at in enumerate(marks))
+    return Sentence(id, words, punctuation=punctuation, text=text, offsets=offsets)
 
 
 def from_text(id: str, text: str, language: Language = PENN) -> Sentence:

@@ -33,6 +33,11 @@ class Tree:
         """Whether a phrase covers every word. A lone word may stand under its tag alone."""
         return bool(self.phrases) and self.phrases[-1][1:] == (0, len(self.words))
 
+    @property
+    def failed(self) -> bool:
+        """Whether this stands for a sentence of several words that a parser gave no tree."""
+        return len(self.words) > 1 and not self.phrases and not any(self.tags)
+
     def __str__(self) -> str:
         from corpora.trees.brackets import write_brackets
 

@@ -28,7 +28,8 @@ def in_closing_order(phrases: list[Phrase]) -> tuple[Phrase, ...]:
     return tuple(sorted(phrases, key=lambda phrase: (phrase.end, -phrase.start)))
 
 
-def flat_tree(words: Sequence[str]) -> Tree:
-    """For what the grammar cannot parse: no word, one word, or too many."""
-    root = (Phrase(NO_LABEL, 0, len(words)),) if words else ()
-    return Tree(tuple(words), (NO_LABEL,) * len(words), root)
+def unparsed(words: Sequence[str]) -> Tree:
+    """The only tree over one word or none; for more, a failed parse, which has no phrase."""
+    if len(words) == 1:
+        return Tree(tuple(words), (NO_LABEL,), (Phrase(NO_LABEL, 0, 1),))
+    return Tree(tuple(words), ("",) * len(words), ())

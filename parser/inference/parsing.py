@@ -23,6 +23,7 @@ from corpora import (
     as_sentences,
     count_words,
 )
+from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.progress import progress
 from corpora.trees.tokenising import from_text, sentence_ranges
 from parser import checkpoint
@@ -63,7 +64,7 @@ class Parser:
 
     It has the model's ``settings``, ``vocabulary`` and ``language``, and its torch ``module``.
     It is ``transferable`` if its word vectors are frozen, and ``supervised`` if gold trees taught
-    it.
+    it; that is None if it cannot be known. ``seen`` is the text that went into it.
     """
 
     def __init__(
@@ -72,9 +73,10 @@ class Parser:
         model: Model,
         vectors: str | Path | None,
         encoder: TextEncoder | None = None,
+        seen: Seen = UNKNOWN,
     ) -> None:
         self._manifest, self._vectors, self._encoder = manifest, vectors, encoder
-        self.module, self.supervised = model, manifest.supervised
+        self.module, self.supervised, self.seen = model, manifest.supervised, seen
         self._looked_up: dict[str, Tensor | None] = {}
         self.settings: Settings = manifest.settings
         self.vocabulary = Vocabulary(manifest.vocabulary)
@@ -91,7 +93,7 @@ class Parser:
         vocabulary: Vocabulary | None = None,
         seed: int = 0,
     ) -> list[Tree]:
-        """One tree for each sentence; a flat one if it has under 2 or over 300 words.
+        """One tree for each sentence; one with no phrase, written ``(())``, for over 300 words.
 
         Args:
             sentences: Strings, lists of tokens or ``Sentence``s; see ``corpora.as_sentences``.
@@ -214,9 +216,9 @@ class Parser:
     def _look_up(self, words: list[str]) -> dict[str, Tensor]:
         """Pretrained vectors. The file is read only for words that were not asked for before."""
         new = [word for word in words if word not in self._looked_up]
-        if new and self._manifest.vectors:
-            path = check_vectors(self._manifest.vectors, self._vectors)
-            rows = corpora.read_vectors(path, new, numbers=self._manifest.vectors.numbers).rows
+        if new and (record := self._manifest.vectors):
+            path, reading = check_vectors(record, self._vectors), corpora.Reading(record.encoding)
+            rows = corpora.read_vectors(path, new, numbers=record.numbers, reading=reading).rows
             self._looked_up |= {w: torch.tensor(rows[w]) if w in rows else None for w in new}
         return {word: row for word in words if (row := self._looked_up[word]) is not None}
 
@@ -244,7 +246,7 @@ class Parser:
         for sentence in sentences:
             if len(sentence.words) > MAX_WORDS:
                 logger.warning(
-                    "Sentence %s has %d words, and the limit is %d, so its tree is flat. Split it.",
+                    "Sentence %s has %d words, and the limit is %d, so its parse fails. Split it.",
                     *(sentence.id, len(sentence.words), MAX_WORDS),
                 )
         parses: dict[int, Parse] = {}
@@ -301,7 +303,7 @@ class Parser:
 
 
 def _unparsed(sentence: Sentence) -> Parse:
-    return Parse(decoding.flat_tree(sentence.words), (1.0,) if len(sentence.words) == 1 else None)
+    return Parse(decoding.unparsed(sentence.words), (1.0,) if len(sentence.words) == 1 else None)
 
 
 def _penalised(batch: Batch, sentences: list[Sentence], penalty: float) -> Batch:
@@ -323,4 +325,5 @@ def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None
     encoder = None
     if record := manifest.encoder:
         encoder = TextEncoder(record.name, record.layer, record.revision, str(place))
-    return Parser(manifest, model.to(place).requires_grad_(False), vectors, encoder)
+    seen = checkpoint.read_seen(checkpoint.locate(folder))
+    return Parser(manifest, model.to(place).requires_grad_(False), vectors, encoder, seen)

@@ -8,8 +8,10 @@ import torch
 
 from corpora import InputError, Phrase, Tree
 from parser import chart
-from parser.inference.decoding import NO_LABEL, flat_tree, in_closing_order
+from parser.inference.decoding import NO_LABEL, in_closing_order, unparsed
 from parser.settings import MAX_WORDS
+
+_WIDEST_RATIO = 10_000
 
 
 def vote(
@@ -18,7 +20,8 @@ def vote(
     """For each sentence, the binary tree whose spans have the most votes in all.
 
     Among tied trees, each phrase from the root down takes its leftmost split. A span has the label
-    of the first system that voted for it, or ``X``; tags are the first system's.
+    of the first system that voted for it, or ``X``; tags are the first system's. A failed parse has
+    no vote; if all failed, or the sentence has over 300 words, the result is a failed parse too.
 
     Args:
         systems: For each system, a tree for each sentence.
@@ -36,19 +39,29 @@ def vote(
         raise InputError(
             f"Give each system a weight, none negative and not all 0, unlike {weights}."
         )
+    if 0 < min(w for w in weights if w) < max(weights) / _WIDEST_RATIO:
+        raise InputError(
+            f"The weights {weights} differ more than {_WIDEST_RATIO:,} times, so the small ones "
+            "would be lost in rounding. Bring them closer, or make them 0."
+        )
+    # Only their ratios matter. A power of two scales them with no rounding.
+    weights = [math.ldexp(weight, -math.frexp(max(weights))[1]) for weight in weights]
     return [_elect(trees, weights) for trees in zip(*systems, strict=True)]
 
 
 def _elect(trees: tuple[Tree, ...], weights: Sequence[float]) -> Tree:
-    words, tags = trees[0].words, trees[0].tags
+    words = trees[0].words
     for tree in trees:
         if tree.words != words:
             raise InputError(
                 f"The systems disagree on the words: {' '.join(words)!r} and "
                 f"{' '.join(tree.words)!r}. Align them with corpora.read_predictions."
             )
-    if not 2 <= len(words) <= MAX_WORDS:
-        return flat_tree(words)
+    voters = [(tree, w) for tree, w in zip(trees, weights, strict=True) if w and not tree.failed]
+    if not (voters and 2 <= len(words) <= MAX_WORDS):
+        return unparsed(words)
+    trees, weights = zip(*voters, strict=True)
+    tags = trees[0].tags
     ballots = [{(start, end): label for label, start, end in tree.phrases} for tree in trees]
     votes = torch.zeros(1, len(words) + 1, len(words) + 1)
     counts: dict[tuple[int, int], float] = defaultdict(float)

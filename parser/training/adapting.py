@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from corpora import Corpus, InputError, TextEncoder, file_fingerprint
+from corpora.catalogue.outputs import check_output
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_json
 from corpora.support.devices import fast_products
 from corpora.support.digests import digest
 from corpora.support.errors import check_version, located
+from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
 from parser.inference.parsing import Parser, load
 from parser.presets import resolve_settings
@@ -50,6 +52,7 @@ def adapt(
     overrides: Mapping[str, Any] | None = None,
     seed: int = 0,
     device: str = "auto",
+    reading: Reading | None = None,
 ) -> Parser:
     """Make a parser for new text from a trained one. Call it again to go on after a stop.
 
@@ -63,14 +66,19 @@ def adapt(
         overrides: Settings to change in every stage.
         seed: Decides each stage's first weights and the order of its batches.
         device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
+        reading: The options for reading the text and the vectors.
     """
+    reading = resolved(reading)
     start, folder = checkpoint.locate(model), Path(out)
     if Path(model).resolve() == folder.resolve():
         raise located(folder, None, "the first model has this name", "Give another --out")
+    check_output("--out", folder, several(text))
     origin, weights = checkpoint.read_model(start)
     vectors = vectors or (origin.vectors.path if origin.vectors else None)
     changes = {**(overrides or {}), **({"encoder": encoder} if encoder else {})}
-    corpus = bare_corpus([in_language(each, origin.language) for each in several(text)])
+    corpus = bare_corpus(
+        [in_language(each, origin.language, reading) for each in several(text)], reading
+    )
     epochs = min(max(round(_SENTENCES / (len(corpus) or 1)), 1), _MOST_EPOCHS)
     grammar, head = stage_settings({"epochs": epochs, **changes}, origin.encoder)
     # A wrong encoder is refused now, and not after the first stage.
@@ -90,7 +98,7 @@ def adapt(
         logger.info(
             "Using %s of the %s sentences, evenly spaced", f"{len(part):,}", f"{len(corpus):,}"
         )
-    splits = gather_text(part, (), None, head)
+    splits = gather_text(part, (), None, head, reading)
     _claim(folder, inputs)
     first = load_teacher(start, device, vectors)
     lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
@@ -132,6 +140,7 @@ def adapt(
             device=device,
             resume=True,
             encoder_revision=reader.revision,
+            reading=reading.over(Reading(origin.vectors.encoding if origin.vectors else None)),
         )
         logger.info("%s: done in %.0f s", title, time.monotonic() - began)
     return load(folder, device=device)
@@ -178,8 +187,8 @@ def _sample(corpus: Corpus, size: int) -> Corpus:
 
 def _claim(folder: Path, inputs: Mapping[str, Any]) -> None:
     """Record what the stages are made from, or check that it has not changed."""
-    path = folder / FOLDER / "inputs.json"
-    if not (path.exists() and any(folder.rglob("*.safetensors"))):
+    path, saved = folder / FOLDER / "inputs.json", folder.rglob("*.safetensors")
+    if not (path.exists() and any(each.name != checkpoint.SEEN for each in saved)):
         if (folder / checkpoint.MANIFEST).exists():
             raise located(folder, None, "it already holds a model", "Give another --out")
         write_text(path, json.dumps({"format_version": FORMAT_VERSION, **inputs}, indent=1))

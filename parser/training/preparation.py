@@ -18,7 +18,7 @@ from parser.models.model import Model, seeded_model
 from parser.settings import Settings
 from parser.training.examples import Examples, encode
 from parser.training.inheriting import Inheritance, check_sizes, inherit
-from parser.training.teachers import Lessons
+from parser.training.teachers import Lessons, any_supervised
 from parser.training.text import Text
 from parser.vector_file import check_vectors, record_vectors
 
@@ -94,8 +94,9 @@ def prepare(
     words: int | PretrainedLexicon = len(vocabulary)
     record = None
     if vectors is not None:
-        numbers = before.vectors.numbers if before and before.vectors else True
-        words, record = _pretrained(vocabulary, vectors, numbers)
+        kept = before.vectors if before else None
+        encoding = kept.encoding if kept else text.reading.encoding
+        words, record = _pretrained(vocabulary, vectors, kept.numbers if kept else True, encoding)
 
     def new_model(seed: int) -> Model:
         model = seeded_model(settings, copy.deepcopy(words), feature_size, seed)
@@ -122,7 +123,9 @@ def prepare(
         if encoder
         else None,
         teachers=lessons.names,
-        supervised=lessons.supervised or bool(source and source.manifest.supervised),
+        supervised=any_supervised(
+            lessons.supervised, source.manifest.supervised if source else False
+        ),
         vocabulary=vocabulary.words,
         language=text.language,
     )
@@ -140,15 +143,19 @@ def _feature_size(train: Examples, features: object, source: Inheritance | None)
 
 
 def _pretrained(
-    vocabulary: Vocabulary, vectors: str | Path, numbers: bool
+    vocabulary: Vocabulary, vectors: str | Path, numbers: bool, encoding: str | None
 ) -> tuple[PretrainedLexicon, VectorRecord]:
     path, content = record_vectors(vectors)
-    found = corpora.read_vectors(path, vocabulary.words, numbers=numbers)
+    found = corpora.read_vectors(
+        path, vocabulary.words, numbers=numbers, reading=corpora.Reading(encoding)
+    )
     if not found.rows.keys() - {vocabulary.words[0]}:
         raise InputError(f"{path} has a vector for none of the training words. Give another file.")
     logger.info("%s of %s words have a vector", f"{len(found.rows):,}", f"{len(vocabulary):,}")
     missing = np.zeros(found.width, np.float32)
     table = np.stack([found.rows.get(word, missing) for word in vocabulary.words])
     pretrained = torch.tensor([word in found.rows for word in vocabulary.words])
-    record = VectorRecord(path=path, digest=content, width=found.width, numbers=numbers)
+    record = VectorRecord(
+        path=path, digest=content, width=found.width, numbers=numbers, encoding=encoding
+    )
     return PretrainedLexicon(torch.from_numpy(table), pretrained), record

@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from corpora import Corpus, Language
+from corpora.catalogue.outputs import check_output
+from corpora.counting.leakage import Seen
 from corpora.support.devices import fast_products
 from corpora.support.errors import InputError, located
 from corpora.support.locks import locked
+from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
 from parser.devices import resolve_device
 from parser.inference.parsing import Parser, load
@@ -44,6 +47,7 @@ def train(
     monitor: Monitor | None = None,
     monitor_every: int | None = None,
     encoder_revision: str | None = None,
+    reading: Reading | None = None,
 ) -> Parser:
     """Train a parser into the folder ``out``, and return its best epoch by the dev loss.
 
@@ -66,19 +70,22 @@ def train(
             ``monitor.jsonl``; ``analysis.monitor`` makes one. It changes nothing.
         monitor_every: The updates between two such calls; by default a fifth of an epoch.
         encoder_revision: The commit of a span parser's encoder; by default the cached or newest.
+        reading: The options for reading corpora, vectors and teachers' trees.
     """
+    reading = resolved(reading)
     started, folder, place = time.monotonic(), Path(out), resolve_device(device)
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a number from 0 up.")
     source = None if init is None else Inheritance(*checkpoint.read_model(checkpoint.locate(init)))
     settings = settings or (source.manifest.settings if source else Settings())
     check_parts(settings, vectors, features, teachers, source.manifest if source else None)
+    check_output("--out", folder, [corpus, dev, *several(unpaired)])
     earlier = _earlier_run(folder, resume)
     language = source.manifest.language if source else Language()
     corpus, dev, *extras = (
-        in_language(each, language) for each in (corpus, dev, *several(unpaired))
+        in_language(each, language, reading) for each in (corpus, dev, *several(unpaired))
     )
-    text = gather_text(corpus, extras, dev, settings)
+    text = gather_text(corpus, extras, dev, settings, reading)
     with fast_products(settings.fast_products):
         lessons = gather_lessons(several(teachers), text, settings, device, vectors)
     inputs: dict[str, Any] = {"vectors": vectors, "features": features, "lessons": lessons}
@@ -94,6 +101,9 @@ def train(
             manifest.starts = earlier.starts
         if not (earlier and earlier.finished):
             checkpoint.write_manifest(folder, manifest)
+            inherited = [checkpoint.read_seen(checkpoint.locate(init))] if init else []
+            seen = Seen.union([Seen.of(text.everything), lessons.seen, *inherited])
+            checkpoint.write_seen(folder, seen)
             feeder = Feeder(prepared.train, prepared.new_model(seed), len(manifest.vocabulary))
             with deferred_signals() as interrupted, fast_products(settings.fast_products):
                 training = Training(prepared, feeder, started, interrupted, monitor, monitor_every)

@@ -1,7 +1,7 @@
 """The spans that other parsers, or the corpus itself, have for the training text."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import torch
 
 import corpora
 from corpora import Corpus, InputError, Sentence, Tree
+from corpora.counting.leakage import UNKNOWN, Seen
 from parser import chart, checkpoint
 from parser.inference.decoding import to_tree
 from parser.inference.parsing import Parser, load
@@ -21,11 +22,12 @@ GOLD = "gold"
 
 
 class Labelling(NamedTuple):
-    """A teacher's name, its trees, and whether gold trees went into it."""
+    """A teacher's name, its trees, whether gold trees went into it, and which text did."""
 
     name: str
     trees: Mapping[Sentence, Tree]
-    supervised: bool = False
+    supervised: bool | None = None
+    seen: Seen = UNKNOWN
 
 
 Teacher = str | Path | Parser | Sequence[Tree] | Labelling
@@ -36,7 +38,13 @@ class Lessons(NamedTuple):
 
     spans: dict[Sentence, SpanScores]
     names: tuple[str, ...]
-    supervised: bool
+    supervised: bool | None
+    seen: Seen
+
+
+def any_supervised(*origins: bool | None) -> bool | None:
+    """True if any origin is supervised, and else None if that is not known of one."""
+    return any(origins) or (None if None in origins else False)
 
 
 def gather_lessons(
@@ -67,16 +75,18 @@ def gather_lessons(
     spans: dict[Sentence, SpanScores] = {}
     for sentence in (each for group in groups for each in group if teachers):
         votes: Counter[tuple[int, int]] = Counter()
-        for name, trees, _ in labellings:
+        for name, trees, *_ in labellings:
             if sentence not in trees:
                 raise InputError(
                     f"The teacher {name} has no tree for the sentence {sentence.id}. Give only "
                     "text that it covers, and no --dev, or give a model as the teacher."
                 )
             votes.update(_spans(trees[sentence]))
-        spans[sentence] = {span: count / len(teachers) for span, count in votes.items()}
+        voters = sum(not each.trees[sentence].failed for each in labellings)
+        spans[sentence] = {span: count / voters for span, count in votes.items()}
     names = tuple(each.name for each in labellings)
-    return Lessons(spans, names, any(each.supervised for each in labellings))
+    supervised = any_supervised(*(each.supervised for each in labellings))
+    return Lessons(spans, names, supervised, Seen.union(each.seen for each in labellings))
 
 
 def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) -> Parser:
@@ -93,7 +103,7 @@ def label(name: str, model: Parser, groups: Sequence[list[Sentence]], lean: floa
         trees.update(
             zip(group, _leaning(model, group, lean) if lean else model.parse(group), strict=True)
         )
-    return Labelling(name, trees, model.supervised)
+    return Labelling(name, trees, model.supervised, model.seen)
 
 
 def _leaning(model: Parser, sentences: list[Sentence], lean: float) -> Iterator[Tree]:
@@ -111,7 +121,7 @@ def _leaning(model: Parser, sentences: list[Sentence], lean: float) -> Iterator[
 
 
 def _by_trees(teacher: str | Path | Sequence[Tree], text: Text) -> Labelling:
-    """Given trees. They count as gold if all have the spans of the corpus's own."""
+    """Given trees. They are gold if most have the spans of the corpus's own, and else unknown."""
     gold = {
         replace(each, tags=None, tree=None, image=image): each.tree
         for part in text.parts
@@ -120,11 +130,19 @@ def _by_trees(teacher: str | Path | Sequence[Tree], text: Text) -> Labelling:
         if each.tree
     }
     if teacher == GOLD:
-        return Labelling(GOLD, gold, supervised=True)
+        return Labelling(GOLD, gold, True, Seen.of(()))
     corpus = Corpus(text.name, tuple(text.everything), language=text.language)
-    trees = dict(zip(corpus, corpora.read_predictions(teacher, corpus), strict=True))
-    is_gold = all(s in gold and _spans(tree) == _spans(gold[s]) for s, tree in trees.items())
-    return Labelling(str(teacher) if isinstance(teacher, str | Path) else "trees", trees, is_gold)
+    trees = dict(
+        zip(corpus, corpora.read_predictions(teacher, corpus, reading=text.reading), strict=True)
+    )
+    name = str(teacher) if isinstance(teacher, str | Path) else "trees"
+    return Labelling(name, trees, are_gold((t, gold.get(s)) for s, t in trees.items()) or None)
+
+
+def are_gold(pairs: Iterable[tuple[Tree, Tree | None]]) -> bool:
+    """Whether trees have their gold trees' spans more often than the best parsers' do."""
+    same = [_spans(tree) == _spans(gold) for tree, gold in pairs if gold]
+    return bool(same) and sum(same) >= 0.9 * len(same)
 
 
 def _spans(tree: Tree) -> set[tuple[int, int]]:

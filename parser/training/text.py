@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 import corpora
-from corpora import Corpus, InputError, Language, Sentence
+from corpora import Corpus, InputError, Language, Reading, Sentence
+from corpora.catalogue.loading import is_raw_text
 from parser.settings import MAX_WORDS, Settings
 
 logger = logging.getLogger(__name__)
@@ -35,13 +36,16 @@ class Text:
     captions: Corpus
     language: Language
     parts: tuple[Corpus, ...]
+    reading: Reading
 
 
-def gather_text(corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Settings) -> Text:
+def gather_text(
+    corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Settings, reading: Reading
+) -> Text:
     """Training and dev sentences of usable length; some are held out if there is no dev split."""
-    corpus, dev = _named(corpus), _named(dev)
+    corpus, dev = _named(corpus, reading), _named(dev, reading)
     corpora.check_corpora([corpus, *unpaired, *([] if dev is None else [dev])])
-    main, *extras = (_loaded(source, "train") for source in (corpus, *unpaired))
+    main, *extras = (_loaded(source, "train", reading) for source in (corpus, *unpaired))
     for note in dict.fromkeys(note for each in (main, *extras) for note in each.notes):
         logger.info("note: %s", note)
     name = " + ".join(each.name for each in (main, *extras))
@@ -55,7 +59,7 @@ def gather_text(corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Set
         )
     # Teachers may have trees for the training text alone, so the span parser holds some of it out.
     named = main if settings.encoder else corpus
-    given = _own_dev(named, main) if dev is None else _loaded(dev, "dev")
+    given = _own_dev(named, main, reading) if dev is None else _loaded(dev, "dev", reading)
     held = [each for each in _bare(given) if 2 <= len(each.words) <= MAX_WORDS]
     if not held and dev is not None:
         raise InputError(f"{dev} has no sentence of two words or more. Give another dev corpus.")
@@ -66,23 +70,21 @@ def gather_text(corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Set
             f"{name} has too few sentences of 2 to {settings.max_length} words: training needs "
             "one to learn from and one to validate on. Give more text, or raise max_length."
         )
-    return Text(
-        name, everything, train, held, _captions(main, given), main.language, (main, *extras, given)
-    )
+    captions, parts = _captions(main, given), (main, *extras, given)
+    return Text(name, everything, train, held, captions, main.language, parts, reading)
 
 
-def in_language(source: Any, language: Language) -> Any:
+def in_language(source: Any, language: Language, reading: Reading) -> Any:
     """A file of raw text, tokenised as an earlier model's was; anything else as it is."""
     is_other = language.tokeniser != Language().tokeniser and isinstance(source, str | PathLike)
-    return (
-        corpora.read_text(source, language) if is_other and corpora.is_raw_text(source) else source
-    )
+    is_text = is_other and is_raw_text(source, reading)
+    return corpora.read_text(source, language, reading=reading) if is_text else source
 
 
-def bare_corpus(sources: Sequence[Source]) -> Corpus:
+def bare_corpus(sources: Sequence[Source], reading: Reading) -> Corpus:
     """The training text of several corpora as one, with words and punctuation alone."""
     corpora.check_corpora(sources)
-    parts = [_loaded(source, "train") for source in sources]
+    parts = [_loaded(source, "train", reading) for source in sources]
     sentences = tuple(replace(each, image=None) for part in parts for each in _bare(part))
     return Corpus(" + ".join(part.name for part in parts), sentences, language=parts[0].language)
 
@@ -95,21 +97,26 @@ def _captions(main: Corpus, dev: Corpus) -> Corpus:
     return Corpus(main.name, tuple(sentences), images=tuple(dict.fromkeys(images)))
 
 
-def _named(source: Any) -> Any:
+def _named(source: Any, reading: Reading) -> Any:
     """A notebook's list of trees or sentences as a corpus, and anything else as it is."""
-    return source if isinstance(source, str | PathLike | Corpus | None) else corpora.load(source)
+    is_listed = not isinstance(source, str | PathLike | Corpus | None)
+    return corpora.load(source, reading=reading) if is_listed else source
 
 
-def _loaded(source: Source, split: str) -> Corpus:
-    return source if isinstance(source, Corpus) else corpora.load(source, default_split=split)
+def _loaded(source: Source, split: str, reading: Reading) -> Corpus:
+    if isinstance(source, Corpus):
+        return source
+    return corpora.load(source, default_split=split, reading=reading)
 
 
 def _bare(sentences: Corpus) -> list[Sentence]:
     return [replace(each, tags=None, tree=None) for each in sentences]
 
 
-def _own_dev(source: Source, training: Corpus) -> Corpus:
-    split = None if isinstance(source, Corpus) else corpora.load_split(source, "dev")
+def _own_dev(source: Source, training: Corpus, reading: Reading) -> Corpus:
+    split = (
+        None if isinstance(source, Corpus) else corpora.load_split(source, "dev", reading=reading)
+    )
     return (split or Corpus("dev", ())).dev_for(training)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -21,6 +22,7 @@ from reports.escaping import printable
 
 LINE_HEIGHT = 1.3 * FONT_SIZE / 72
 _MAX_LINES = 3
+_MOST_PIXELS = 25_000_000
 _LEGEND_ENTRY_MARGIN = 0.34
 
 
@@ -50,6 +52,8 @@ class PrintFigure(Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with print_settings():
+            finest = np.sqrt(_MOST_PIXELS / np.prod(self.get_size_inches()))
+            options["dpi"] = min(options.get("dpi", rcParams["savefig.dpi"]), finest)
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:

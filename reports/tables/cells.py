@@ -1,7 +1,8 @@
 """A table of formatted cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 
 import numpy as np
@@ -11,7 +12,7 @@ from reports.names import HEADINGS, UNDEFINED, Verbatim, heading, value_name
 
 _REMARKS = ("note", "reason")
 #: In saved results, a column of whole numbers with gaps has become one of floats.
-_COUNTS = ("gold", "sentences")
+_COUNTS = ("gold", "predicted", "sentences")
 _TESTS = ("difference", "p_holm")
 
 
@@ -57,7 +58,7 @@ def from_frame(frame: pd.DataFrame, decimals: int = 1, *, in_words: bool = False
     """A row for each row of the frame, with its keys ``in_words`` if wanted.
 
     Where ``attrs["best"]`` names columns, the best system of each genre is bold, the oracle stands
-    apart, and a significant difference in S-F1 is marked.
+    apart, and a significant difference in ``attrs["score"]`` is marked.
     """
     deviations = {f"{column}_sd" for column in frame}
     columns = [each for each in frame if isinstance(each, Verbatim) or each not in deviations]
@@ -66,16 +67,15 @@ def from_frame(frame: pd.DataFrame, decimals: int = 1, *, in_words: bool = False
     rivals = [row for row in records if not (rivalry and row["system"] == "oracle")]
 
     def styled(row: dict, column: str) -> Cell:
-        value = value_name(column, row[column]) if in_words else row[column]
-        shown = cell(column, value, row.get(f"{column}_sd"), decimals)
-        if column not in rivalry or row["system"] == "oracle" or _is_missing(value):
-            return Cell("") if rivalry and column in _TESTS and _is_missing(value) else shown
-        scores = [each[column] for each in rivals if each.get("genre") == row.get("genre")]
-        wins = (
-            len(scores) > 1 and shown.text == cell(column, np.nanmax(scores), None, decimals).text
-        )
-        differs = column == "sentence_f1" and row.get("p_holm", 1) < 0.05
-        return replace(shown, bold=wins, mark="†" * differs)
+        if callable(value := row[column]):
+            return value(decimals)
+        if rivalry and column in _TESTS and _is_missing(value):
+            return Cell("")
+        if column in rivalry:
+            return _among(rivals, row, column, "genre", frame.attrs.get("score"), decimals)
+        value = value_name(column, value) if in_words else value
+        deviation = None if isinstance(column, Verbatim) else row.get(f"{column}_sd")
+        return cell(column, value, deviation, decimals)
 
     groups = [rivals, [row for row in records if rivalry and row["system"] == "oracle"]]
     blocks = [Block([[styled(row, each) for each in columns] for row in rows]) for rows in groups]
@@ -83,6 +83,28 @@ def from_frame(frame: pd.DataFrame, decimals: int = 1, *, in_words: bool = False
     keys = [each if isinstance(each, str) else str(each) for each in columns]
     header = [heading(key) if in_words else HEADINGS.get(key, key) for key in keys]
     return Table(header, numeric, [block for block in blocks if block.rows] or blocks[:1])
+
+
+def rival_cells(frame: pd.DataFrame, column: str, within: str) -> list[Callable]:
+    """A column's cells, which ``from_frame`` will style for each value of the column ``within``."""
+    records = frame.astype(object).to_dict("records")
+    is_score = column in frame.attrs["best"]
+    rivals = [r for r in records if is_score and r["system"] != "oracle" and r[within] != "change"]
+    return [
+        partial(_among, rivals, row, column, within, frame.attrs.get("score")) for row in records
+    ]
+
+
+def _among(
+    rivals: Sequence[dict], row: dict, column: str, within: str, tested: str | None, decimals: int
+) -> Cell:
+    shown = cell(column, row[column], row.get(f"{column}_sd"), decimals)
+    if row["system"] == "oracle" or _is_missing(row[column]):
+        return shown
+    scores = [each[column] for each in rivals if each.get(within) == row.get(within)]
+    wins = len(scores) > 1 and shown.text == cell(column, np.nanmax(scores), None, decimals).text
+    differs = column == (tested or "sentence_f1") and row.get("p_holm", 1) < 0.05
+    return replace(shown, bold=wins, mark="†" * differs)
 
 
 def cell(column: str, value: object, deviation: object = None, decimals: int = 1) -> Cell:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from reports.names import Verbatim
+from reports.tables.cells import rival_cells
 
 
 def apply_view(
@@ -20,12 +21,16 @@ def apply_view(
     """The rows and columns that a measure's view names, each column with its deviation."""
     if of not in frames:
         return pd.DataFrame()
-    frame = select(frames[of], **where or {}).rename(columns=renamed or {})
+    frame, renamed = select(frames[of], **where or {}), renamed or {}
+    replaced = [new for old, new in renamed.items() if old in frame and new in frame]
+    frame = frame.drop(columns=replaced).rename(columns=renamed)
     if columns is None:
         return frame
     frame = frame.dropna(subset=defined) if defined else frame
     if across and len(frame):
         *keys, values = columns
+        if "best" in frame.attrs:
+            frame = frame.assign(**{values: rival_cells(frame, values, across)})
         matrix = frame.set_index([*keys, across])[values].unstack(across)
         rows = (
             frame[keys]

@@ -8,15 +8,16 @@ from reports.charts.canvas import PrintFigure
 from reports.charts.style import PAGE_WIDTH, SMALL_FONT_SIZE
 from reports.escaping import printable
 from reports.trees.layout import side_by_side
-from reports.trees.marks import VERDICTS, marked_sentences
+from reports.trees.marks import VERDICTS, marked_sentences, meanings_in
 
 _DASHES = {"crossing": (0, (3, 1.2)), "missed": (0, (1, 1))}
+_MOST_WORDS = 200
 _KEY_HEIGHT, _KEY_WIDTH, _GAP = 16, 290, 12
 
 
 def tree_figure(frame: pd.DataFrame) -> Figure:
     """Each sentence's trees side by side, as many as fit a page's width."""
-    sentences = marked_sentences(frame.to_dict("records")).values()
+    sentences = marked_sentences(frame.to_dict("records"), _MOST_WORDS).values()
     rows = [row for trees in sentences for row in side_by_side(trees, 72 * PAGE_WIDTH)]
     heights = [max(each.height for each in row) + _GAP / 2 for row in rows]
     width = max(_KEY_WIDTH, *(len(row) * (row[0].width + _GAP) for row in rows))
@@ -35,7 +36,7 @@ def tree_figure(frame: pd.DataFrame) -> Figure:
                 axes.text(left + shape.x, top + shape.y, printable(shape.text), **look)
                 for line in shape.lines:
                     axes.add_line(_line(shape.verdict, [(left + x, top + y) for x, y in line]))
-    key = {meaning: _line(verdict, []) for verdict, (_, meaning) in VERDICTS.items() if meaning}
+    key = {text: _line(each, []) for each, text in meanings_in(frame.to_dict("records")).items()}
     figure.legend(list(key.values()), list(key), loc="upper center", ncols=len(key))
     return figure
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from corpora import Tree, read_brackets
+from corpora import InputError, Tree, read_brackets
 from reports.names import system_name
 
 #: Each verdict's colour and meaning. The gold's own spans, and those that never count, are plain.
@@ -12,6 +12,7 @@ VERDICTS = {
     "right": ("#0072b2", "right"),
     "crossing": ("#d55e00", "crosses a gold span"),
     "extra": ("#8a8a8a", "extra, crosses none"),
+    "mislabelled": ("#e69f00", "wrong label"),
     "missed": ("#aa3377", "missed"),
     "plain": ("#1a1a1a", ""),
 }
@@ -37,40 +38,59 @@ class Marked:
     missed: list[Span]
 
 
-def marked_sentences(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Marked]]:
+def meanings_in(rows: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """What a key to the trees in the rows of ``draw`` explains."""
+    idle = "plain", *["mislabelled"] * all(row.get("labelled") != 1 for row in rows)
+    return {verdict: meaning for verdict, (_, meaning) in VERDICTS.items() if verdict not in idle}
+
+
+def marked_sentences(
+    rows: Iterable[Mapping[str, Any]], most_words: int = 1000
+) -> dict[str, list[Marked]]:
     """For each sentence in the rows of ``draw``, its gold tree and then each system's."""
     sentences: dict[str, list[Marked]] = {}
     for row in rows:
         (gold,), (predicted,) = read_brackets(row["gold"]), read_brackets(row["predicted"])
+        if max(len(gold.words), len(gold.phrases) // 3) > most_words:
+            raise InputError(
+                f"Sentence {row['sentence']} is too large to draw. The limit is {most_words:,} "
+                "words, and three phrases for each. Choose another sentence."
+            )
+        predicted = predicted if predicted.words else Tree(gold.words, gold.tags, ())
         trees = sentences.setdefault(str(row["sentence"]), [mark("gold", gold, None)])
         title = f"{system_name(row['system'])}, F1 {row['sentence_f1']:.1f}"
-        trees.append(mark(title, predicted, gold))
+        rules = (row.get(key) == 1 for key in ("labelled", "every_span"))
+        trees.append(mark(title, predicted, gold, *rules))
     return sentences
 
 
-def mark(title: str, tree: Tree, gold: Tree | None) -> Marked:
-    """A tree judged against the gold. A span of one word or of the whole sentence is not judged."""
-    size = len(tree.words)
+def mark(
+    title: str, tree: Tree, gold: Tree | None, labelled: bool = False, every_span: bool = False
+) -> Marked:
+    """A tree judged against the gold: by default without labels, lone words and the whole."""
+    size, phrases = len(tree.words), {*(gold or tree).phrases}
     truth = {(start, end): label for label, start, end in (gold or tree).phrases}
     own = {(start, end) for _, start, end in tree.phrases}
 
-    def verdict(start: int, end: int) -> str:
-        if gold is None or end - start in (1, size):
+    def verdict(label: str, start: int, end: int) -> str:
+        if gold is None or (end - start in (1, size) and not every_span):
             return "plain"
+        if (start, end) in truth and (start, end) in own:
+            return "mislabelled" if labelled and (label, start, end) not in phrases else "right"
         if (start, end) in truth:
-            return "right" if (start, end) in own else "missed"
+            return "missed"
         crosses = any(a < start < b < end or start < a < end < b for a, b in truth)
         return "crossing" if crosses else "extra"
 
-    def stacked(phrases: Iterable[tuple[str, int, int]]) -> Iterator[Span]:
+    def stacked(spans: Iterable[tuple[str, int, int]]) -> Iterator[Span]:
         heights = [0] * size
-        for label, start, end in phrases:
+        for label, start, end in spans:
             level = 1 + max(heights[start:end])
             heights[start:end] = [level] * (end - start)
-            yield Span(label, start, end, verdict(start, end), level)
+            yield Span(label, start, end, verdict(label, start, end), level)
 
-    missed = [(label, *span) for span, label in truth.items() if verdict(*span) == "missed"]
+    missed = [(label, *at) for at, label in truth.items() if verdict(label, *at) == "missed"]
     # An unlabelled tree is written with X throughout, which says nothing.
     is_labelled = any(label != "X" for label, _, _ in tree.phrases)
-    phrases = [(label * is_labelled, start, end) for label, start, end in tree.phrases]
-    return Marked(title, tree.words, list(stacked(phrases)), list(stacked(missed)))
+    shown = [(label * is_labelled, start, end) for label, start, end in tree.phrases]
+    return Marked(title, tree.words, list(stacked(shown)), list(stacked(missed)))

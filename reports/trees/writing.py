@@ -9,9 +9,10 @@ from rich.cells import cell_len, set_cell_size
 from corpora import InputError
 from reports.escaping import latex_text, printable
 from reports.trees.layout import Drawing, side_by_side
-from reports.trees.marks import VERDICTS, Marked, Span, marked_sentences
+from reports.trees.marks import VERDICTS, Marked, Span, marked_sentences, meanings_in
 
 _STROKES = {"right": "[=]", "crossing": "[x]", "extra": "[-]", "missed": "(.)", "plain": "┌─┐"}
+_STROKES |= {"mislabelled": "[~]"}
 _TIKZ = {"right": "thick", "crossing": "thick,densely dashed", "missed": "densely dotted,thick"}
 _TEXT_WIDTH = 345
 
@@ -27,7 +28,7 @@ def render_trees(
             ``latex`` needs the package tikz.
     """
     sentences = marked_sentences(frame.to_dict("records"))
-    meanings = {verdict: meaning for verdict, (_, meaning) in VERDICTS.items() if meaning}
+    meanings = meanings_in(frame.to_dict("records"))
     if format == "latex":
         key = (
             rf"\tikz[baseline=-2pt]\draw[{_style(v)}] (0,0) -- (0.5,0); {m}"

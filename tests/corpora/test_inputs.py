@@ -24,7 +24,7 @@ def rows(result):
         ("order-swapped/pred.txt", 66.67, 3, "in another order"),
         ("diora-jsonl/parse.jsonl", 66.67, 3, "signature"),
         ("vpcfg-json/pred.json", 66.67, 3, "signature"),
-        ("failed-parse/pred.txt", 44.44, 3, "failed parses, which are scored as trees with no phr"),
+        ("failed-parse/pred.txt", 44.44, 3, "failed parses, which score 0"),
         ("untagged-labelled-pred/pred.txt", 100, 3, "signature"),
         ("ctb-pred/pred.txt", 100, 1, "punctuation tagged PU"),
     ],
@@ -85,6 +85,81 @@ def test_treebanks(run, file, sentences, tokens, right_branching):
     assert corpora.count_items(INPUTS / file).words.total() == tokens
 
 
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [
+        ("treebanks/marks-share-a-tag.mrg", 21),
+        ("treebanks/word-under-a-marks-tag.mrg", 16),
+        ("treebanks/tags-like-id.mrg", 8),
+        ("treebanks/starred-word.mrg", 8),
+        ("treebanks/empty-leaf.mrg", 5),
+        ("treebanks/trees-in-xml.xml", 7),
+    ],
+)
+def test_only_what_is_certainly_no_word_is_dropped(file, words):
+    found = [word for each in corpora.load(INPUTS / file) for word in each.words]
+    assert (len(found), "," in found) == (words, False)
+
+
+def test_conventions_late_in_a_file_and_function_tags_after_a_star():
+    rows = analysis.evaluate(INPUTS / "treebanks/late-convention.mrg", baselines="right")
+    assert rows["sentence_f1"][0] == 50
+    corpus = corpora.load(INPUTS / "treebanks/star-labels.mrg")
+    assert not any("*" in label for each in corpus for label, _, _ in each.tree.phrases)
+
+
+INVALID = ["llm-unclosed.txt", "llm-prose.txt", "blank-line.txt", "corenlp-skipped.txt"]
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "expected"),
+    [
+        ("tree-and-output.jsonl", "", "--pred-key"),
+        ("tree-and-output.jsonl", "--pred-key output", {"sentence_f1": 0}),
+        ("half-open.jsonl", "", "--span-ends"),
+        ("half-open.jsonl", "--span-ends exclusive", {"sentence_f1": 25.26}),
+        ("twins-pred.txt", "", "may be for"),
+        ("nbsp-pred.mrg", "", {"sentence_f1": 100}),
+        ("paren-pred.mrg", "", "-LRB-"),
+        ("hyphen-pred.mrg", "", "--align characters"),
+        ("hyphen-pred.mrg", "--align characters", {"sentence_f1": 100}),
+        *(
+            (name, "", {"sentence_f1": 100})
+            for name in ("allennlp.jsonl", "hanlp.json", "corenlp.out")
+        ),
+        ("bllip-nbest.txt", "", "n-best list"),
+        *((name, "", "--invalid") for name in INVALID),
+        *(
+            (n, "--invalid fail", {"corpus_f1": 77.78, "sentence_f1": 66.67, "invalid": 33.33})
+            for n in INVALID
+        ),
+        *(
+            (n, "--invalid skip", {"sentence_f1": 100, "sentences": 2, "invalid": 33.33})
+            for n in INVALID
+        ),
+    ],
+)
+def test_other_tools_output(run, file, options, expected):
+    folder = INPUTS / "predictions"
+    gold = next(folder.glob(f"{file.partition('-')[0]}-gold.*"), folder / "gold.mrg")
+    command = ("evaluate", "--gold", gold, "--pred", folder / file, *options.split())
+    result = run(*command, "--format", "json")
+    if isinstance(expected, str):
+        assert (result.status, expected in result.err) == (2, True), result.err
+    else:
+        assert {key: round(rows(result)[0][key], 2) for key in expected} == expected
+        assert (
+            ":".join(options[2:].replace("-", "_").split()) in json.loads(result.out)["signature"]
+        )
+        assert ("invalid" in run(*command).out) == ("invalid" in options)
+
+
+@pytest.mark.parametrize("name", ["odd-words.txt", "one-failed.txt"])
+def test_a_vote_of_two_copies_is_that_file(run, write, name):
+    text = (INPUTS / "predictions" / name).read_text()
+    assert run("vote", "--pred", write("a.txt", text), "--pred", write("b.txt", text)).out == text
+
+
 def test_a_failed_parse_in_a_corpus_is_counted(run):
     result = run("corpus", "stats", INPUTS / "failed-parse-corpus/silver.mrg")
     assert "sentences that the parser gave no tree: 1" in result.err
@@ -112,11 +187,12 @@ def test_a_table_with_lists_of_captions_and_splits():
     [
         ("conll-columns/t.conll", "columns"),
         ("discbracket/t.dbr", "discontinuous trees"),
-        ("jsonl-objects/t.jsonl", "JSON objects with other keys than those read here (sentence1"),
+        ("treebanks/slash-leaves.txt", "words with their tags attached"),
+        ("treebanks/attributes.cgel", "attributes"),
     ],
 )
 def test_other_structures_are_named(run, file, looks):
-    for spec in (INPUTS / file, (INPUTS / file).parent):
+    for spec in (INPUTS / file, (INPUTS / file).parent)[: 1 + ("treebanks" not in file)]:
         result = run("corpus", "stats", spec)
         assert (result.status, f"this looks like {looks}" in result.err) == (2, True), result.err
 

@@ -3,6 +3,8 @@
 The trees are model-labelled, and the vectors and features are random numbers.
 """
 
+from pathlib import Path
+
 import pytest
 
 import analysis
@@ -35,6 +37,8 @@ def test_the_registry_its_annotated_trees_and_features():
 def test_study_results_open_and_their_models_are_not_trained_again(run):
     tables = analysis.load_results("study").tables
     assert tables["scores"]["sentence_f1"].tolist() == pytest.approx([100 / 3, 0, 0])
+    # It trains on its test sentences, which a study must now ask for.
+    Path("study.toml").write_text(Path("study.toml").read_text() + 'role = "transductive"\n')
     jobs = analysis.list_jobs("study.toml", "study").query("kind in ('train', 'parse')")
     assert jobs["job"].tolist() == tables["provenance"]["job"][:2].tolist()
     assert run("report", "study").status == 0

@@ -1,15 +1,16 @@
 """Correcting a forecast by gold trees for a few of the text's sentences."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.measures.forecasting.calibration import LEVEL, Calibration
-from analysis.measures.retokenising import laid_over, letters
 from analysis.scoring.inputs import CorpusLike, as_corpus
-from corpora import Corpus, InputError, Sentence, Tree
+from corpora import Corpus, InputError, Reading, Sentence, Tree, read_predictions
+from corpora.trees.brackets import letters
 
 FEWEST_TREES = 10
 _OFFSETS = np.linspace(-100, 100, 20_001)
@@ -49,15 +50,15 @@ def _student(deviations: NDArray, freedom: int) -> NDArray:
     return (1 + deviations**2 / freedom) ** (-(freedom + 1) / 2)
 
 
-def read_known_trees(calibrate: CorpusLike, text: Corpus) -> Corpus:
+def read_known_trees(calibrate: CorpusLike, text: Corpus, reading: Reading | None) -> Corpus:
     """The gold trees to calibrate on, each of which must be of a sentence of the text."""
-    gold, wanted = as_corpus(calibrate), {letters(each.words) for each in text}
+    gold, wanted = as_corpus(calibrate, reading), {_spelt(each) for each in text}
     for sentence in gold:
         if sentence.tree is None:
             raise InputError(
                 f"{gold.name}: sentence {sentence.id} has no tree. Calibrate on gold trees."
             )
-        if len(sentence.words) > 1 and letters(sentence.words) not in wanted:
+        if len(sentence.words) > 1 and _spelt(sentence) not in wanted:
             raise InputError(
                 f"{gold.name}: sentence {sentence.id} is not in {text.name}: "
                 f"{' '.join(sentence.words)!r}. Add it to the text, and parse it too."
@@ -69,11 +70,17 @@ def trees_for(sentences: Sequence[Sentence], gold: Corpus) -> list[Tree | None]:
     """Each sentence's tree, if it was given. One tree serves one copy of a repeated sentence."""
     unused: dict[str, list[Tree | None]] = {}
     for sentence in gold:
-        unused.setdefault(letters(sentence.words), []).append(sentence.tree)
-    trees = [(unused.get(letters(each.words)) or [None]).pop(0) for each in sentences]
+        unused.setdefault(_spelt(sentence), []).append(sentence.tree)
+    trees = [(unused.get(_spelt(each)) or [None]).pop(0) for each in sentences]
     if (usable := len(trees) - trees.count(None)) < FEWEST_TREES:
         raise InputError(
             f"{gold.name} has trees for {usable} of the sentences that are scored. "
             f"Calibrate on at least {FEWEST_TREES}."
         )
-    return [t and laid_over(t, each.words) for t, each in zip(trees, sentences, strict=True)]
+    given = Corpus(gold.name, tuple(compress(sentences, trees)))
+    laid = iter(read_predictions([*filter(None, trees)], given, align="characters", notes=[]))
+    return [tree and next(laid) for tree in trees]
+
+
+def _spelt(sentence: Sentence) -> str:
+    return "".join(map(letters, sentence.words))

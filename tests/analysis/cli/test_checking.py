@@ -7,8 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
+import analysis
 import corpora
+import reports
+from analysis.cli import app
 from tests.conftest import ROOT
 
 TREE = "(S (NP (DT a) (NN dog)) (VP (VBZ runs) (RB fast)))\n"
@@ -39,18 +43,18 @@ def contents():
     [
         ("corpus export gold.txt --out ./gold.txt", "overwrite the input"),
         ("corpus export a.txt --out link.txt", "overwrite the input"),
-        ("corpus export theirs --out named/test.txt", "part of that corpus"),
-        ("corpus export gold.txt --out named/new/more.txt", "part of that corpus"),
+        ("corpus export theirs --out named/test.txt", "part of the corpus 'theirs'"),
+        ("corpus export gold.txt --out named/new/more.txt", "part of the corpus 'theirs'"),
         ("corpus export gold.txt --out m/model.json", "part of a model"),
         ("parse --model m --input mine --out mine/test.txt", "part of that corpus"),
         ("parse --model m --input a.txt --out m/model.safetensors", "part of a model"),
-        ("parse --model m --input a.txt --scores vectors.txt", "overwrite the input"),
+        ("parse --model m --input a.txt --scores vectors.txt", "overwrite word vectors"),
         ("parse --model m --input a.txt --out x --scores x", "overwrite --out"),
         ("train --corpus mine --out mine/model", "part of that corpus"),
         ("study study.toml --out mine/out", "part of that corpus"),
         (f"{SCORE} x=trees.svg --plot trees.svg", "overwrite the input"),
         ("correlate --source a.txt --pred mine=a.txt --plot mine/rho.png", "part of that corpus"),
-        (f"{SCORE} a.txt --gold a.txt", "--gold takes one value, but got gold.txt and a.txt"),
+        ("perm --pred a.txt --gold gold.txt --gold a.txt", "--gold takes one value, but got gold"),
         ("train --corpus a.txt --corpus=gold.txt --out new", "--corpus takes one value"),
         ("parse --model m --input a.txt --input gold.txt", "--input takes one value"),
         ("corpus export a.txt --out x --out y", "--out takes one value"),
@@ -66,6 +70,55 @@ def test_it_is_refused_before_anything_is_written(run, command, message):
     result = run(*command.split())
     assert (result.status, contents()) == (2, before)
     assert message in result.err
+
+
+WRITERS = {
+    "corpus export": "gold.txt",
+    "parse": "--model m --input a.txt",
+    "vote": "--pred a.txt --pred gold.txt",
+    "train": "--corpus a.txt",
+    "adapt": "--model m --text a.txt",
+    "features": "mine",
+    "study": "study.toml",
+    "report": "m",
+    "demo": "",
+    "overlap": "--source a.txt --target gold.txt",
+    "correlate": "--source a.txt --pred gold.txt=a.txt",
+}
+
+
+def writing_options():
+    group = typer.main.get_command(app)
+    commands = group.commands | {
+        f"corpus {n}": c for n, c in group.commands["corpus"].commands.items()
+    }
+    for name, command in commands.items():
+        for option in command.params:
+            if option.name in ("out", "plot", "scores"):
+                yield name, option.opts[0]
+
+
+@pytest.mark.parametrize(("command", "option"), list(writing_options()))
+def test_no_option_replaces_what_a_corpus_or_a_model_depends_on(run, command, option):
+    Path("captions.txt").write_text("1.jpg#0\ta dog\n")
+    Path("captions.trees.txt").write_text("(NP (DT a) (NN dog))\n")
+    Path("test_ids.txt").write_text("1.jpg\n")
+    Path("picture.svg").symlink_to("trees.svg")
+    corpora.add_corpus("captions", "captions.txt", splits="test_ids.txt")
+    corpora.add_corpus("file", "trees.svg")
+    before, inputs = contents(), WRITERS.get(command, "--gold gold.txt --pred a.txt")
+    others = ["captions.txt", "captions.trees.txt", "test_ids.txt", "vectors.txt", "m/model.json"]
+    for path in ["trees.svg", "picture.svg", "named/test.svg", *others * (option != "--plot")]:
+        result = run(*command.split(), *inputs.split(), option, path)
+        assert (result.status, contents()) == (2, before)
+        assert f"{option} {path} would" in result.err
+
+
+def test_python_cannot_replace_a_registered_file_either():
+    corpora.add_corpus("file", "trees.svg")
+    with pytest.raises(corpora.InputError, match="corpus 'file'"):
+        reports.plot_scores(analysis.evaluate("gold.txt", "a.txt"), "trees.svg")
+    assert Path("trees.svg").read_text() == TREE
 
 
 @pytest.mark.parametrize(

@@ -92,3 +92,9 @@ def test_genres_share_a_vocabulary_unless_one_is_stated(predict, vocabulary, ori
 def test_bad_edges(options):
     with pytest.raises(InputError, match="dges"):
         analysis.buckets(GOLD, PREDICTED, **options)
+
+
+def test_only_phrases_that_a_parser_could_find_are_failures():
+    gold = ["(S (VP (VB go) (RB home)))", "(S (VP (VB see) (NP (DT a) (NN dog))))"]
+    rows = analysis.buckets(gold, gold, ranges=1)
+    assert rows[["recognised", "missed"]].values.tolist() == [[1, 0]]

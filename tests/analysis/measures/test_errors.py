@@ -60,7 +60,7 @@ def test_what_one_system_finds_and_the_other_misses():
 @settings(max_examples=10)
 @given(gold_and_predicted())
 def test_the_parts_add_up_to_the_scores(convention, pair):
-    expected = plain_scores(*pair, convention)
+    expected = plain_scores(*pair, convention.replace("paper", "no-root"))
     frame = analysis.errors(corpus_of(pair[0]), pair[1], top=999, convention=convention)
     totals = frame.groupby("kind")[["gold", "predicted", "matched", "count"]].sum()
     totals = totals.reindex(["width", "missed", "crossing", "extra"], fill_value=0)

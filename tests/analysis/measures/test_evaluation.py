@@ -140,10 +140,10 @@ def test_normalised_words_in_given_trees_are_accepted():
     [
         ({}, "nothing to score"),
         ({"baselines": "up"}, "no baseline 'up'"),
-        ({"baselines": "left", "convention": "mine"}, "no convention 'mine'"),
+        ({"baselines": "left", "convention": "mine"}, "no convention or file 'mine'"),
         ({"baselines": "left", "min_length": 9}, "No sentence is left"),
         ({"baselines": "left", "seed": -1}, "seed must be at least 0"),
-        ({"predictions": [right_branching("abc")] * 2}, "2 predicted trees for the 1 sentences"),
+        ({"predictions": [[(0, 3)]] * 2}, "2 predicted trees for the 1 sentences"),
         ({"predictions": [right_branching("abc")]}, "gold: +a red bus\n  predicted: a b c"),
         ({"predictions": ["one/x.txt", "two/x.txt"]}, "would be called 'x'"),
     ],
@@ -181,3 +181,27 @@ def test_a_run_may_be_an_iterator_or_a_column(holder):
     run = ["( ( a dog ) ( runs fast ) )"] * 2 + ["( a ( dog ( runs fast ) ) )"]
     for runs in (holder(run), {"one": holder(run)}, {"two": [holder(run), holder(run)]}):
         assert analysis.evaluate(gold, runs)["sentence_f1"][0] == pytest.approx(250 / 3)
+
+
+@pytest.mark.parametrize("convention", ["paper", "no-root", "with-root", "evalb", "collins"])
+def test_a_failure_earns_nothing(convention):
+    gold = ["(NP (DT a) (NN dog))", "(NP (DT a) (JJ red) (NN bus))", "(S (NN it) (VB ran))"]
+    run = ["(())", "(())", gold[2]]
+    row = analysis.evaluate(gold, run, convention=convention).iloc[0]
+    assert row[["sentence_f1", "exact_match", "invalid"]].tolist() == pytest.approx(
+        [100 / 3, 100 / 3, 200 / 3]
+    )
+    shuffled = analysis.perm(gold, run, convention=convention, shuffles=20).iloc[1]
+    assert shuffled["sentence_f1_expected"] <= 100 / 3 + 1e-9
+
+
+@pytest.mark.parametrize("name", ["gold", "system", "label"])
+def test_a_systems_name_overwrites_no_column(run, predict, name):
+    files = predict("sample/news", "left"), predict("sample/news", "right")
+    plain, named = (
+        run(
+            "errors", "--gold", "sample/news", "--pred", f"{each}={files[0]}", "--pred", files[1]
+        ).out
+        for each in ("x" * len(name), name)
+    )
+    assert plain.replace("x" * len(name), name) == named

@@ -11,6 +11,7 @@ import corpora
 from analysis.study.columns import study_columns
 from corpora import InputError
 from tests.analysis.trees import LABELS, SCORES
+from tests.conftest import genres_in
 
 READY = """
 shuffles = 10
@@ -95,7 +96,7 @@ def test_ready_made_predictions_give_what_the_analyses_give(ready, tmp_path, run
     assert tables["overlap"].query("target == 'raw.txt'")["factor"].tolist() == ["word"]
 
     points = tables["domains"].query("system == 'theirs' and correlated")
-    assert points["domain"].tolist() == [*corpora.list_genres("sample"), "<script>50%_&$x$"]
+    assert points["domain"].tolist() == [*genres_in("sample"), "<script>50%_&$x$"]
     row = tables["correlations"].query("system == 'theirs' and factor == 'word_type_rate'").iloc[0]
     assert row["rho"] == pytest.approx(
         stats.spearmanr(points["word_type_rate"], points["sentence_f1"])[0]

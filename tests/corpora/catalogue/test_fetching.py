@@ -14,6 +14,7 @@ import pytest
 
 import corpora
 from corpora.catalogue.known import KNOWN
+from tests.conftest import genres_in
 
 
 def checksum(content):
@@ -135,7 +136,7 @@ def test_mctb_has_its_domains_as_genres(publish, run):
     for domain in domains:
         (publish.site / f"{domain}.cleaned.txt").write_text("(TOP (S (NN a) (VB b)))\n")
     corpora.fetch("mctb")
-    assert corpora.list_genres("mctb") == domains
+    assert genres_in("mctb") == domains
 
 
 def test_greynirs_development_files_become_one_corpus(publish, texts):
@@ -145,7 +146,7 @@ def test_greynirs_development_files_become_one_corpus(publish, texts):
     corpora.fetch("icelandic")
     found = texts("icelandic")
     assert (len(found), found[:2], found[-1]) == (450, ["1 b", "3 b"], "500 b")
-    assert corpora.list_genres("icelandic") == ()
+    assert genres_in("icelandic") == ()
 
 
 def test_only_keyakis_open_texts_are_kept(publish, texts):
@@ -178,7 +179,7 @@ def test_a_download_is_retried_and_resumed(publish, run, texts, monkeypatch):
     assert (failed.status, "Try again to resume it" in failed.err, waits) == (2, True, [1])
     assert run("corpus", "fetch", "brown").status == 0
     assert publish.server.ranges == [0, 0, 1 << 16, 1 << 16, 1 << 17, 1 << 17]
-    assert len(texts("brown")) == 20_000
+    assert len(texts("brown:train")) == 20_000
 
 
 @pytest.mark.parametrize("page", ["<!DOCTYPE html>\n<p>Sign in</p>", "Slow down", "(S (N a)"])

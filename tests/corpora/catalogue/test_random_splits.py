@@ -74,3 +74,25 @@ def test_a_corpus_with_splits_of_its_own_is_refused(write):
 def test_a_seed_alone_is_refused(write, run):
     result = run("corpus", "add", "mine", write("a.txt", "a\n"), "--seed", "3")
     assert (result.status, "--random-splits" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("files", [1, 8])
+def test_no_copy_of_a_sentence_is_held_out(write, tmp_path, files):
+    stock = ["Thanks a lot.", "thanks a lot!", "See you soon.", "See you soon."]
+    for number in range(files):
+        own = [f"Line {'abcdefgh'[number]} number {n}" for n in range(40)]
+        write(f"c/mail/{number}.txt", "\n".join(own + stock * 5))
+    corpora.add_corpus("mine", tmp_path / "c", split_seed=0)
+    train, dev, test = (corpora.load(f"mine:{split}") for split in ("train", "dev", "test"))
+    assert {each.words[0] for each in (*dev, *test)} == {"Line"}
+    assert len(train) + len(dev) + len(test) == 60 * files
+
+
+def test_mascs_email_shares_no_sentence_between_splits(data):
+    corpora.add_corpus("mail", data / "masc/email", split_seed=0)
+    train, test = (
+        [" ".join(each.words).lower() for each in corpora.load(f"mail:{split}")]
+        for split in ("train", "test")
+    )
+    assert len(test) > 300
+    assert not set(train) & set(test)

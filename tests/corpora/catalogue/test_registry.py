@@ -49,7 +49,6 @@ def test_names(texts, spec, expected):
         ("enweb/email", "LDC2012T13"),
         ("no/such/file.txt", "no such file or folder"),
         ("", "no such file or folder"),
-        (".:train", "A path is read whole"),
     ],
 )
 def test_wrong_names(run, spec, message):
@@ -67,8 +66,9 @@ def test_several_unknown_corpora_are_reported_at_once():
 
 def test_a_name_wins_over_a_folder_but_not_over_a_file(mine, monkeypatch, write, texts):
     write("mine/extra.md", "an extra file\n")
+    corpora.add_corpus("mine", mine / "law", replace=True)
     monkeypatch.chdir(mine.parent)
-    assert (len(texts("mine")), len(texts("./mine"))) == (2, 6)
+    assert (len(texts("mine")), len(texts("./mine"))) == (1, 2)
     assert texts("mine/extra.md") == ["an extra file"]
 
 
@@ -76,7 +76,8 @@ def test_genres_and_short_subsets_share_the_vocabulary(mine):
     vocabulary = corpora.load_vocabulary("mine-l10/law:test")
     assert {"a", "news", "Ns"} <= set(vocabulary.words)
     assert "test" not in vocabulary.words
-    assert corpora.load_split("mine", "dev") is corpora.load_vocabulary(mine) is None
+    assert corpora.load_split("mine", "dev") is None
+    assert corpora.load_vocabulary(mine) == vocabulary
 
 
 def test_the_fingerprint_follows_only_the_selected_content(mine, write):
@@ -100,7 +101,7 @@ def test_stats(run):
         ("all", "train", 4, 26, 6.5),
         ("all", "test", 2, 3, 1.5),
     ]
-    assert "blank lines: 1; sentences with no words: 1" in result.err
+    assert "blank lines: 1; punctuation tokens: 2; sentences with no words: 1" in result.err
 
 
 def test_add_list_remove(mine, run, write):
@@ -129,7 +130,7 @@ def test_registering_at_once_loses_nothing(write):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"format_version": 2}', "Upgrade"), ("[]", "registry is damaged")]
+    ("content", "message"), [('{"format_version": 3}', "Upgrade"), ("[]", "registry is damaged")]
 )
 def test_a_newer_or_damaged_registry(analysis_home, content, message):
     (analysis_home / "corpora.json").write_text(content)
@@ -174,14 +175,6 @@ def test_registering_again_keeps_the_options_that_are_not_given(write, run):
     assert again.notes[-1] == "Mine."
     assert "no longer hold: seed 4, note" in run("corpus", "add", "mine", path, "--replace").err
     assert len(corpora.load("mine")) == 20
-
-
-def test_the_paths_that_a_corpus_reads(mine, write):
-    assert {mine, mine / "law/train.txt", mine / "news/test.txt"} < {
-        *corpora.corpus_paths("mine/law")
-    }
-    files = write("a.txt", "a\n"), write("a.trees.txt", "(S (N a))")
-    assert corpora.corpus_paths(files[0]) == files
 
 
 @pytest.mark.parametrize("name", ["a.txt/out.txt", "/proc/out.txt"])

@@ -2,25 +2,15 @@ import os
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import corpora
-from corpora import InputError, Sentence, read_brackets, to_nltk, write_brackets
-from corpora.counting.fast_tally import tally_trees
-from corpora.counting.tally import Tally, rules_of
-from corpora.support.decoding import read_blocks
+from corpora import to_nltk
+from corpora.counting.tally import count_rules
 from corpora.support.digests import file_digest
-from corpora.trees.brackets import MAX_DEPTH
-from corpora.trees.cleaning import clean
+from corpora.trees.forest import Forest
 from tests.corpora.strategies import trees
-
-
-def ordinary(text):
-    tally = Tally()
-    cleaned = (clean(tree)[0] for tree in read_brackets(text, labelled=True))
-    tally.add(Sentence("", tree.words, tree.tags, tree) for tree in cleaned if tree.words)
-    return tally
 
 
 def test_items(write):
@@ -52,65 +42,23 @@ def test_a_corpus_gives_the_items_it_can(write, text, available):
     assert counts.words["dog"] == 1
 
 
-@given(trees(labels=["S", "NP", "VP"]))
-def test_rules_are_nltks_productions(tree):
-    productions = (each for each in to_nltk(tree).productions() if each.is_nonlexical())
+@given(st.lists(trees(labels=["S", "NP", "VP"]), max_size=4))
+def test_rules_are_nltks_productions(forest):
+    productions = (p for tree in forest for p in to_nltk(tree).productions() if p.is_nonlexical())
     theirs = Counter((str(each.lhs()), tuple(map(str, each.rhs()))) for each in productions)
-    assert Counter(rules_of(tree)) == theirs
-
-
-@settings(max_examples=60)
-@given(st.lists(trees(), min_size=1, max_size=3), st.sampled_from(["(", " (", "\n\u00a0("]))
-def test_the_fast_path_counts_what_the_reader_reads(forest, opening):
-    text = "\n".join(map(write_brackets, forest)).replace(" (", opening)
-    assert tally_trees(text.splitlines(keepends=True)) == ordinary(text)
-
-
-PIECES = ["(", ")", "(S ", "(TOP ", "(NN a)", "(. .)", "(_ b)", "c", " ", "\n", "\n# (", "\x1c"]
-
-
-@settings(max_examples=250)
-@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-def test_the_fast_path_gives_up_on_whatever_it_would_misread(text):
-    fast = tally_trees([text])
-    try:
-        expected = ordinary(text)
-    except InputError:
-        expected = None
-    assert fast is None or fast == expected
-
-
-@pytest.mark.parametrize("leaves", ["(NN a)", "(. .)", "(X (. .)) (NN a)"])
-def test_the_fast_path_leaves_deep_trees_to_the_reader(leaves):
-    depth = MAX_DEPTH - leaves.count("X")
-    assert tally_trees(["(S " * depth + leaves + ")" * depth]) is None
-
-
-def test_the_fast_path_bounds_its_memory_without_losing_counts(monkeypatch):
-    monkeypatch.setattr("corpora.counting.fast_tally._MOST_STEPS", 2)
-    lines = [f"(S (NN w{chr(97 + number % 5)}) (NN x))\n" for number in range(20)]
-    assert tally_trees(lines) == ordinary("".join(lines))
-
-
-@pytest.mark.parametrize(
-    "pattern", ["masc/twitter/*", "masc/email/*", "mctb/forum*", "ptb-sample/*_001*", "coco/*/dev*"]
-)
-def test_the_fast_path_on_real_trees(data, pattern):
-    paths = sorted(data.glob(pattern))
-    assert paths
-    for path in paths:
-        assert tally_trees(read_blocks(path)) == ordinary("".join(read_blocks(path))), path
+    assert count_rules(Forest.of(forest), ()) == theirs
 
 
 def test_the_cache_is_used_notices_changes_and_may_be_damaged(write, monkeypatch, analysis_home):
+    monkeypatch.setattr("corpora.counting.items._CACHED_BYTES", 0)
     path = write("a.txt", "(S (A a) (A b) (A c) (A d) (A e) (NN dog))")
     first, status = corpora.count_items(path), path.stat()
     with monkeypatch.context() as patched:
         patched.delattr("corpora.counting.items._count")
         assert corpora.count_items(path) == first == corpora.count_items(corpora.load(path))
-    (cache,) = (analysis_home / "cache" / "counts").iterdir()
+    (cache,) = analysis_home.rglob("output.pkl")
     whole = cache.read_bytes()
-    for damaged in (whole.replace(b"dog", b"rat"), whole[:-20], b""):
+    for damaged in (whole[:40] + bytes(4) + whole[44:], whole[:-20], b""):
         assert damaged != whole
         cache.write_bytes(damaged)
         assert corpora.count_items(path) == first
@@ -142,5 +90,5 @@ def test_shared_images_and_sentences_are_reported(write, caplog):
 
 def test_real_corpora_that_share_data_and_that_do_not(data):
     test = data / "coco" / "trees" / "test.txt"
-    assert corpora.warn_if_shared(data / "coco" / "annotations", test)
+    assert corpora.warn_if_shared(f"{data}/coco/annotations:dev", test)
     assert corpora.warn_if_shared(data / "coco" / "trees" / "train.txt", test) is None

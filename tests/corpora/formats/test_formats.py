@@ -3,7 +3,7 @@ import json
 import pytest
 
 import corpora
-from corpora import Phrase
+from corpora import InputError, Phrase
 from corpora.formats import detect_format
 
 PAIRS = [("1.jpg", "A dog runs"), ("1.jpg", "Red white and blue"), ("2.jpg", "A cat")]
@@ -59,14 +59,19 @@ KARPATHY = {
 def test_captions(write, format, content):
     path = write("captions.txt", content)
     assert detect_format(path) == format
-    assert [(each.image, " ".join(each.words)) for each in corpora.load(path)] == PAIRS
+    assert [(each.image, " ".join(each.words)) for each in corpora.load(f"{path}:all")] == PAIRS
 
 
-@pytest.mark.parametrize("start", ["1.jpg#0\t", "1.jpg\t"])
-def test_a_column_that_joins_the_caption_is_reported(write, texts, caplog, start):
-    path = write("a.txt", f"{start}A dog\n{start}A cat\tblurred\n")
-    assert texts(path) == ["A dog", "A cat blurred"]
-    assert caplog.messages == [f"{path}, line 2: a further column is read as part of the caption."]
+@pytest.mark.parametrize("start", ["1.jpg#0\t", "1.jpg\t", "1.jpg,"])
+def test_a_further_column_is_no_part_of_the_caption(write, start):
+    with pytest.raises(InputError, match=r"a\.txt, line 2: .*header"):
+        corpora.load(write("a.txt", f"{start}A dog\n{start}A cat{start[-1]}blurred\n"))
+
+
+@pytest.mark.parametrize("between", ",\t")
+def test_a_third_column_of_splits(write, texts, between):
+    path = write("a.txt", "a.jpg,A dog runs,train\nb.jpg,A cat,test\n".replace(",", between))
+    assert (texts(f"{path}:train"), texts(path)) == (["A dog runs"], ["A cat"])
 
 
 def test_a_dropped_caption_is_counted_and_shifts_nothing(write):
@@ -119,7 +124,7 @@ def test_tagged_brown(write):
     ],
 )
 def test_text_that_resembles_something_else(write, text):
-    assert corpora.is_raw_text(write("a.txt", text))
+    assert detect_format(write("a.txt", text)) == "text"
 
 
 def test_an_option_overrides_detection(write, texts):
@@ -143,7 +148,7 @@ def test_an_option_overrides_detection(write, texts):
     ],
 )
 def test_real_files(data, name, sentences, with_trees, with_images):
-    corpus = corpora.load(data / name)
+    corpus = corpora.load(data / name, default_split="all")
     assert len(corpus) == sentences
     assert sum(each.tree is not None for each in corpus) == with_trees
     assert sum(each.image is not None for each in corpus) == with_images

@@ -116,7 +116,7 @@ def test_other_languages(write):
 )
 def test_structure_is_not_prose(write, run, content, looks):
     path = write("a.txt", content)
-    for read in (corpora.load, corpora.read_text):
-        with pytest.raises(InputError, match=f"this looks like {looks}"):
+    for read, name in ((corpora.load, looks), (corpora.read_text, f"({looks}|the format)")):
+        with pytest.raises(InputError, match=f"this looks like .*{name}"):
             read(path)
     assert run("corpus", "stats", path, "--input-format", "text").status == 0

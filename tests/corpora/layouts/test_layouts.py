@@ -6,9 +6,11 @@ from collections import Counter
 
 import pytest
 
+import analysis
 import corpora
 from corpora import InputError
 from corpora.catalogue.registry import Registration, changing_registry
+from tests.conftest import genres_in
 
 
 def placed(spec):
@@ -60,7 +62,7 @@ def test_random_splits_keep_documents_whole(write, tmp_path):
 
 
 def test_random_splits_of_one_file_keep_images_whole(write):
-    path = write("a.txt", "".join(f"{i}.jpg#{n}\tw{i}\n" for n in range(2) for i in range(40)))
+    path = write("a.txt", "".join(f"{i}.jpg#{n}\tw{i} {n}\n" for n in range(2) for i in range(40)))
     corpora.add_corpus("mine", path, split_seed=0)
     parts = [{s.image for s in corpora.load(f"mine:{split}")} for split in ("train", "dev", "test")]
     assert [len(part) for part in parts] == [28, 6, 6]
@@ -160,14 +162,50 @@ def test_real_multi30k(data, tmp_path):
 
 @pytest.mark.parametrize("read", ["a.mrg", "wsj_0201.mrg"])
 @pytest.mark.parametrize(
-    "name", ["_2019.mrg", "license-agreements.mrg", "b.mrg~", "b.xml", "more.zip", "__old/b.mrg"]
+    "name",
+    ["_2019.mrg", "license-agreements.txt", "license.txt", "b.xml", "__old/b.mrg", "cats.txt"],
 )
-def test_every_file_that_may_hold_sentences_is_read_or_named(write, tmp_path, read, name):
-    for each in (read, name, "README.md", "LICENSE", ".hidden", "x.npy"):
+def test_no_file_of_trees_vanishes_by_its_name(write, tmp_path, read, name):
+    for each in (read, name):
+        write(each, "(S (NN a) (NN b))")
+    for each in ("README.md", "LICENSE", ".hidden", "x.npy"):
+        write(each, "About this.")
+    corpus = corpora.load(tmp_path, default_split="all")
+    assert (len(corpus), corpus.notes) == (2, ())
+
+
+@pytest.mark.parametrize("name", ["b.mrg~", "more.zip"])
+def test_a_file_that_is_left_out_is_named(write, tmp_path, name):
+    for each in ("a.mrg", name):
         write(each, "(S (NN a))")
-    (note,) = corpora.load(tmp_path).notes
-    assert note.startswith(f"Files left out: {name.partition('/')[0]} (")
-    assert note.count("(") == 1
+    assert corpora.load(tmp_path).notes[0].startswith(f"Files left out: {name} (")
+
+
+def test_browns_index_is_a_genre_in_any_other_folder(write, tmp_path):
+    for name in ("cats", "dogs", "contents"):
+        write(f"{name}.txt", f"Some {name} sleep.")
+    assert genres_in(tmp_path) == ("cats", "contents", "dogs")
+
+
+def test_a_path_has_the_splits_that_it_would_have_if_registered(write, tmp_path, texts):
+    for split in ("train", "dev", "test"):
+        folder = write(f"c/{split}.txt", f"(S (DT the) (NN {split}))").parent
+    assert (texts(folder), texts(f"{folder}:dev")) == (["the test"], ["the dev"])
+    assert analysis.evaluate(folder, baselines="right")["sentences"][0] == 1
+    rates = analysis.overlap(folder, folder / "test.txt").set_index("factor")
+    assert rates["type_rate"]["word"] == 50
+
+
+@pytest.mark.parametrize(
+    ("split", "command"),
+    [("test", "train --out m --corpus"), ("train", "evaluate --baseline left --gold")],
+)
+@pytest.mark.parametrize("spec", ["mine", "./c"])
+def test_a_missing_split_is_not_replaced(write, tmp_path, monkeypatch, run, split, command, spec):
+    monkeypatch.chdir(tmp_path)
+    corpora.add_corpus("mine", write(f"c/{split}.txt", "(S (DT a) (NN b))").parent)
+    result = run(*command.split(), spec)
+    assert (result.status, f"Use {spec}:{split} or {spec}:all" in result.err) == (2, True)
 
 
 def test_multi30k_in_other_languages(write, tmp_path, texts, run):
@@ -176,7 +214,7 @@ def test_multi30k_in_other_languages(write, tmp_path, texts, run):
         write(f"m/{split}.lc.norm.tok.fr", "l&apos; eau , froide .\nun chat\n")
         write(f"m/{split}.de.gz", gzip.compress("Gibt's Wasser?\nEin Bär.\n".encode()))
     corpora.add_corpus("both", tmp_path / "m")
-    assert (texts("both/fr"), corpora.list_genres("both")) == (
+    assert (texts("both/fr"), genres_in("both")) == (
         ["l' eau froide", "un chat"],
         ("de", "fr"),
     )
@@ -187,7 +225,7 @@ def test_multi30k_in_other_languages(write, tmp_path, texts, run):
         (("Gibt's", "Wasser"), "train1.jpg", None),
         (("Ein", "Bär"), "train2.jpg", None),
     ]
-    assert texts(tmp_path / "m") == ["water", "a cat"]
+    assert texts(tmp_path / "m", default_split="train") == ["water", "a cat"]
     assert (
         "Choose from de, en, fr" in run("corpus", "stats", tmp_path / "m", "--language", "cs").err
     )

@@ -6,6 +6,7 @@ import pytest
 
 import corpora
 from corpora.layouts import find_layout
+from tests.conftest import genres_in
 
 BANNER = "*x*x*x*x*x*x*x*x*x*x*\n*x*  Copyright (C) 1995 University of Pennsylvania  *x*\n\n"
 # Table 7 of the paper: the file numbers of train, dev and test.
@@ -59,7 +60,7 @@ def test_the_wsj_sample_is_read_whole(write, texts, run):
 def test_a_corpus_that_borrows_wsj_files_is_not_the_wsj(write, tmp_path):
     write("news/wsj_0006.mrg", tree("a"))
     write("blog/x.mrg", tree("b"))
-    assert corpora.list_genres(tmp_path) == ("blog", "news")
+    assert genres_in(tmp_path) == ("blog", "news")
 
 
 @CASES
@@ -131,5 +132,8 @@ def test_every_enweb_file_lands_in_its_split(data, write, tmp_path, case):
         path = write(case(f"data/{row['genre']}/penntree/{row['file']}"), tree("a"))
         expected[path] = (row["genre"], row["split"])
     assert len(expected) == 1174
-    found = {each.path: (each.genre, each.split) for each in find_layout(tmp_path).documents}
+    found = {
+        each.path: (each.genre, each.split)
+        for each in find_layout(tmp_path, corpora.Reading()).documents
+    }
     assert found == expected

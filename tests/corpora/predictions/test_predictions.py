@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -66,8 +67,8 @@ FIRST, LAST = "( N % rose fast )\n", "( N :--RRB- ' )\n"
         ("( 7 % rose fast )\n" + LAST, "line 1: the words differ from sentence 1"),
         (FIRST + "( bye )\n" + LAST, "line 2: the words differ from sentence 2"),
         (FIRST + "( a b c )\n", "line 2: the words differ from sentence 3"),
-        (FIRST, "it ends after 1 of the 3 sentences"),
-        (FIRST + LAST + FIRST, "line 3: this tree is beyond the 3 sentences"),
+        (FIRST, "it has trees for 1 of the 3 sentences"),
+        (FIRST + LAST + FIRST, "line 3: this is one tree too many"),
         ("\n", "the file is empty"),
     ],
 )
@@ -134,7 +135,7 @@ def test_lone_words_and_whole_files_as_lists(write, predicted):
 
 
 def test_a_line_with_two_trees_is_refused(write):
-    with pytest.raises(InputError, match="outside any tree"):
+    with pytest.raises(InputError, match="--pred-key"):
         spans(write, "a b c", "7\t( a ( b c ) )\t( ( a b ) c )")
 
 
@@ -179,8 +180,10 @@ def test_copies_of_a_sentence_are_told_apart_by_their_spelling_or_their_place(wr
     gold, expected = "\n".join([left, right, other]), [[(0, 2), (0, 3)], [(1, 3), (0, 3)], [(0, 2)]]
     assert spans(write, gold, "\n".join([other, right, left])) == expected
     assert spans(write, gold.lower(), "\n".join([left, other, right]).lower()) == expected
+    assert spans(write, gold.lower(), "\n".join([other, right, left]).lower()) == expected
+    flat = "(S (N a) (N b) (N c))"
     with pytest.raises(InputError, match=r"may be for 'a b c' \(gold.txt#1\) or 'a b c'"):
-        spans(write, gold.lower(), "\n".join([other, right, left]).lower())
+        spans(write, gold.lower(), "\n".join([other, right, flat]).lower())
 
 
 def test_trees_that_could_change_places_are_refused_out_of_order(write):
@@ -205,7 +208,7 @@ def test_alignment_by_length(write):
 @pytest.mark.parametrize(
     ("predicted", "message"),
     [
-        ('{"gold": "(S (A a) (B b))"}', "no key 'tree', only gold"),
+        ('{"gold": "(S (A a) (B b))"}', "Name one of gold with --pred-key"),
         ("[S [NP a] [VP b]]", "brackets of another style"),
         ("(S (A 0=a) (B 1=b))", "discontinuous"),
     ],
@@ -213,3 +216,54 @@ def test_alignment_by_length(write):
 def test_other_files_are_named(write, predicted, message):
     with pytest.raises(InputError, match=message):
         spans(write, "a b", predicted)
+
+
+def test_mctb_shuffled_is_its_own_perfect_parse(data, write):
+    text = "".join(path.read_text("utf-8") for path in sorted((data / "mctb").glob("*.txt")))
+    lines = text.splitlines()
+    random.Random(0).shuffle(lines)
+    files = write("gold.txt", text), write("pred.txt", "\n".join(lines))
+    assert analysis.evaluate(*files, convention="no-root")["corpus_f1"][0] == 100
+
+
+def test_a_message_shows_invisible_characters(write):
+    with pytest.raises(InputError, match=r"predicted: a b\\x07c"):
+        spans(write, "(S (A a) (B bc))", "(S (A a) (B b\ac))")
+
+
+BROKEN = [
+    "(S (A {0}) (B b",
+    "Sorry, I cannot.",
+    "",
+    "(S (A other) (B words))",
+    "(S (A {0}) (B b)))",
+]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_broken_line_shifts_no_other(write, seed):
+    draw = random.Random(seed)
+    words = draw.choices(["cat", "dog", "hen", "owl", "ant", "elk"], k=30)
+    good = [f"(S (NP (A {word}) (B b)) (C c))" for word in words]
+    broken = set(draw.sample(range(30), 9))
+    lines = [draw.choice(BROKEN).format(words[n]) if n in broken else good[n] for n in range(30)]
+    files = write("gold.txt", "\n".join(good)), write("pred.txt", "\n".join(lines) + "\n")
+    rows = analysis.sentence_scores(*files, reading=corpora.Reading(invalid="fail"))
+    assert rows["sentence_f1"].tolist() == [100 * (n not in broken) for n in range(30)]
+    with pytest.raises(InputError, match="--invalid"):
+        analysis.evaluate(*files)
+
+
+def test_sentence_breaks_may_differ_under_alignment_by_characters(write):
+    gold = (
+        "(S (NP (A a) (B b)) (C c))\n(S (D d) (VP (E e) (F f)))\n(S (NP (G g) (H h)) (I i) (J j))"
+    )
+    pred = "(S (S (NP (A a) (B b)) (C c)) (S (D d) (VP (E e) (F f))))"
+    pred += "\n(NP (G g) (H h))\n(S (I i) (J j))"
+    files = write("gold.txt", gold), write("pred.txt", pred)
+    rows = analysis.evaluate(
+        *files, convention="collins", reading=corpora.Reading(align="characters")
+    )
+    # Of 6 gold brackets all but the last root are found; the joint root and "i j" are wrong.
+    assert rows[["recall", "precision"]].values.tolist() == [pytest.approx([500 / 6, 500 / 7])]
+    assert "sentences that the parser broke differently: 3" in " ".join(rows.attrs["notes"])

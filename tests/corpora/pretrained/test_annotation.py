@@ -9,7 +9,6 @@ import parser
 from corpora.catalogue.silver_trees import append_trees, store_path
 from corpora.pretrained.annotation import batches
 from corpora.pretrained.benepar_model import load_benepar
-from corpora.trees.cleaning import clean
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 
@@ -56,8 +55,8 @@ def test_annotate_then_overlap(model, flickr, run, write):
     assert "No tree for 1.jpg#0" in result.err
     corpus = corpora.load("flickr")
     trees = {each.image: each.tree for each in corpus}
-    assert trees["0.jpg"] == trees["5.jpg"] == clean(alone["0.jpg"])[0]
-    assert trees["2.jpg"] == clean(alone["2.jpg"])[0]
+    assert trees["0.jpg"] == trees["5.jpg"] == corpora.load([alone["0.jpg"]])[0].tree
+    assert trees["2.jpg"] == corpora.load([alone["2.jpg"]])[0].tree
     assert "1.jpg" not in trees
     assert corpus.dropped["sentences that the parser gave no tree"] == 1
 

@@ -18,7 +18,7 @@ ROWS = [
     ("Café", [3.0, 2.0, 1.0]),
     ("7", [8.0, 8.0, 8.0]),
 ]
-FOUND = {"the": [0.5, -1.0, 2.0], "dog": [0.25, 0.0, 4.0], "café": [3.0, 2.0, 1.0]}
+FOUND = {"N": [8.0] * 3, "the": [0.5, -1.0, 2.0], "dog": [0.25, 0.0, 4.0], "café": [3.0, 2.0, 1.0]}
 GLOVE = "".join(f"{key} {' '.join(map(str, values))}\n" for key, values in ROWS).encode()
 
 
@@ -75,7 +75,7 @@ def test_one_file_of_an_archive(write):
 
 def test_a_spacy_pipeline(tmp_path):
     pipeline = pytest.importorskip("spacy").blank("en")
-    for key, values in FOUND.items():
+    for key, values in dict(ROWS[::-1]).items():
         pipeline.vocab.set_vector(key, np.array(values, dtype=np.float32))
     pipeline.to_disk(tmp_path / "pipeline")
     assert look_up(tmp_path / "pipeline") == FOUND

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora import InputError, Phrase, Tree, from_nltk, read_brackets, to_nltk, write_brackets
-from corpora.trees.brackets import MAX_DEPTH, parse_trees
+from corpora.trees.bracket_reader import read_forests
+from corpora.trees.finding import MAX_DEPTH, Source
 from tests.corpora.strategies import trees
 
 DOG = Tree(("a", "dog"), ("DT", "NN"), (Phrase("NP", 0, 2),))
@@ -28,9 +29,14 @@ def test_layout_does_not_matter(text):
     assert read_brackets(text) == [DOG]
 
 
+def with_lines(blocks):
+    parts = read_forests(blocks, Source(str), "trees")
+    return [each for lines, forest in parts for each in zip(lines, forest.trees(), strict=True)]
+
+
 def test_trees_are_split_by_depth_and_know_their_lines():
     text = "(NP (DT a) (NN dog))(NP (DT a)\n(NN dog))\n\n(NP (DT a) (NN dog))"
-    assert list(parse_trees([text], "x")) == [(1, DOG), (1, DOG), (4, DOG)]
+    assert with_lines([text]) == [(1, DOG), (1, DOG), (4, DOG)]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +80,7 @@ def test_block_boundaries_do_not_matter(tree, cuts):
     lines = write_brackets(tree).replace(" (", "\n(").splitlines(keepends=True)
     edges = [0, *sorted(cuts), len(lines) + 80]
     blocks = ["".join(lines[start:end]) for start, end in pairwise(edges)]
-    assert [each for _, each in parse_trees(blocks, "x")] == [tree]
+    assert [each for _, each in with_lines(filter(None, blocks))] == [tree]
 
 
 @given(trees(tokens=st.sampled_from(["a", "dog", "3.5"])))

@@ -3,10 +3,22 @@ import json
 import pytest
 from hypothesis import given
 
-from corpora import Sentence, Tree, as_sentences, read_brackets, write_brackets
-from corpora.trees.cleaning import clean, restore_punctuation
+from corpora import (
+    Sentence,
+    Tree,
+    as_sentences,
+    load,
+    read_brackets,
+    restore_punctuation,
+    write_brackets,
+)
 from corpora.trees.tokenising import tokenise
 from tests.corpora.strategies import trees
+
+
+def clean(tree):
+    sentence = load([tree], format="trees")[0]
+    return sentence.tree, sentence.punctuation
 
 
 @pytest.mark.parametrize(
@@ -34,12 +46,11 @@ def test_only_visible_tokens_are_kept_as_punctuation():
     assert json.dumps(tree.phrases) == '[["S", 0, 2]]'
 
 
-@given(trees())
+@given(trees().filter(lambda tree: "NN" in tree.tags))
 def test_restored_punctuation_cleans_away_again(raw):
     tree, punctuation = clean(raw)
-    if tree.words:
-        restored = restore_punctuation(tree, Sentence("", tree.words, punctuation=punctuation))
-        assert clean(restored) == (tree, punctuation)
+    restored = restore_punctuation(tree, Sentence("", tree.words, punctuation=punctuation))
+    assert clean(restored) == (tree, punctuation)
 
 
 def test_punctuation_goes_into_the_lowest_phrase_around_it():

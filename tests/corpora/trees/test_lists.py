@@ -41,8 +41,8 @@ def test_every_form_gives_the_same_score(gold, predictions):
 @pytest.mark.parametrize(
     ("predictions", "message"),
     [
-        ([[(0, 2), (1, 4)], []], r"\(0, 2\) and \(1, 4\) of sentence 1 cross"),
-        ([[], [(2, 5)]], r"\(2, 5\) does not fit the 4 words of sentence 2"),
+        ([[(0, 2), (1, 4)], []], r"Sentence 1: words\[1:4\] cross words\[0:2\]"),
+        ([[], [(2, 5)]], r"Sentence 2: .*\[2:5\] does not fit 4 words"),
         ([[(0, 3), (1, 3)], [(2, 3)]], "inclusive"),
         ([[(0, 4)]], "1 predicted trees for the 2"),
         ([PREDICTED[0], PREDICTED[1].replace("cup", "game")], "^predictions, item 2"),

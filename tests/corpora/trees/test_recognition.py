@@ -23,29 +23,29 @@ from corpora import Language, write_brackets
             "( (CODE (SYM SpeakerA1) (. .)))\n( (S (EDITED (RM (-DFL- \\[)) (NP (PRP I)) "
             "(IP (-DFL- \\+))) (NP (PRP I)) (VP (VBD left)) (-DFL- E_S)))",
             "(S (EDITED (NP (PRP I))) (NP (PRP I)) (VP (VBD left)))",
-            "empty elements and markup tagged -DFL-; the metadata nodes CODE",
+            "traces, markup and metadata tagged -DFL- SYM",
         ),
         (
             "( (METADATA (AUTHOR X:1532)) (IP-MAT (NP-SBJ (PRO I)) (VBP hope) (CP-THT (C 0) "
             "(IP-SUB (NP-SBJ *pro*) (VBP owe) (NUM 0)))) (ID A,1.1))",
             "(IP (NP (PRO I)) (VBP hope) (CP (IP (VBP owe) (NUM 0))))",
-            "the unspoken words (C 0); the metadata nodes ID METADATA; traces",
+            "traces, markup and metadata tagged AUTHOR C ID NP",
         ),
         (
             "( (META (ID-LOCAL a.1) (COMMENT ))\n  (S-MAIN (no_et_nf Jón Ari (lemma Jón Ari))\n"
             "  (grm \\() (so_0_fh kom (lemma koma)\n (exp_seg k-om)) (grm \\) (lemma \\)))))",
             "(S (no Jón Ari) (so kom))",
-            "punctuation tagged grm; the metadata nodes ID META; features after _",
+            "punctuation tagged grm; traces, markup and metadata tagged ID",
         ),
         (
             "(S (NP-SBJ (*)) (VB (naik)) (SBAR (0) (NP (CD (0)) (NN (per sen)) (*U*))) (Z (.)))",
             "(S (VB naik) (SBAR (NP (CD 0) (NN per sen))))",
-            "punctuation tagged Z; the unspoken words (0); traces",
+            "punctuation tagged Z; traces",
         ),
         (
             "(IP (NP;*SBJ* (N 猫)) (NP-OB1 *を*) (VB 見) (SYM ％) (PU 。))",
             "(IP (NP (N 猫)) (VB 見) (SYM ％))",
-            "punctuation tagged PU; features after ;; traces",
+            "punctuation tagged PU; traces",
         ),
         (
             '<doc>\n<su id="1">(IP (NN 茶) (VA 热) (PU ！))</su>\n<date>1996 年</date>\n</doc>',
@@ -152,4 +152,5 @@ def test_real_releases_score_as_their_plain_conversions(data, write, language):
     ],
 )
 def test_hindi_korean_and_negra(write, text, words):
-    assert " ".join(corpora.load(write("t.txt", text))[0].words) == words
+    format = "untagged" if "/" in text else None  # words with their tags are refused unless meant
+    assert " ".join(corpora.load(write("t.txt", text), format=format)[0].words) == words

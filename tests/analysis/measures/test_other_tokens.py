@@ -2,7 +2,6 @@ import pytest
 
 import analysis
 import corpora
-from analysis.measures.retokenising import over_text
 from corpora import InputError
 
 TEXT = """The well-fed dog cannot pay US$5.
@@ -29,14 +28,14 @@ def phrases(tree):
 
 def test_trees_over_other_tokens_keep_their_phrases(text, tmp_path):
     (tmp_path / "trees.txt").write_text(TREES)
-    noted, runs = over_text(text, {"theirs": ["trees.txt"]})
-    first, _, third, fourth = map(phrases, runs["theirs"][0])
+    notes = []
+    first, _, third, fourth = map(phrases, corpora.read_predictions("trees.txt", text, notes=notes))
     words = text[0].words
     subject = words[: words.index("dog") + 1]
     assert {" ".join(subject), " ".join(subject[1:]), " ".join(words[len(subject) :])} <= first
     assert {"was a long day", "a long day", "long day"} < third
     assert fourth == {"rained in Straße too", "rained in Straße", "in Straße"}
-    assert "theirs has other tokens" in noted.notes[-1]
+    assert "gold words that the parser cut differently" in " ".join(notes)
     assert analysis.agreement("trees.txt", input=text, baselines="right")["sentences"][0] == 3
 
 
@@ -57,4 +56,13 @@ def test_trees_of_another_text_are_refused(text, tmp_path, trees):
 def test_a_treebanks_tokens_are_binding():
     gold = corpora.load(["(S (NP (JJ well-fed) (NNS dogs)) (VP (VBP bark) (RB less)))"])
     run = ["( ( ( well fed ) dogs ) ( bark less ) )"]
-    assert over_text(gold, {"theirs": [run]})[1] == {"theirs": [run]}
+    with pytest.raises(InputError, match="--align characters"):
+        analysis.evaluate(gold, run)
+
+
+def test_agreement_takes_linear_time_and_a_file_agrees_with_its_copy(tmp_path):
+    words = [f"a{n}-b" for n in range(3000)]
+    (tmp_path / "text.txt").write_text(" ".join(words))
+    tree = "( " + " ".join(f"( {word.replace('-', ' ( - ')} ) )" for word in words) + " )"
+    rows = analysis.agreement({"a": [tree], "b": [tree]}, input=tmp_path / "text.txt")
+    assert rows["agreement"][1] == 100

@@ -1,0 +1,117 @@
+"""Whether a system has seen the sentences that it is tested on, by any route into training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+import corpora
+from analysis.study.data import Data, load_corpus
+from analysis.study.description import TEXT_OF
+from corpora import InputError, Sentence
+from corpora.catalogue.selection import select_whole
+from corpora.counting.leakage import UNKNOWN, Seen
+
+# Honest splits share short and stock sentences, and captions a few percent of the longer ones. So
+# the share of the test sentences that may have been seen falls with their least length.
+_MOST_SHARED = {1: 0.75, 6: 0.1, 15: 0.02}
+_MOST_SHARED_BY_SPLITS = {1: 0.75}
+_STOCK_SENTENCES = 2
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """The ``texts`` that a system trains on, and the models and files of trees that teach it."""
+
+    system: str
+    texts: Sequence[Data]
+    teachers: Sequence[Data]
+    transductive: bool
+
+    def check(self, name: str, target: Data) -> list[str]:
+        """Refuse a system that has seen its test set; or else say what it has seen of that."""
+        tested = load_corpus(target).sentences
+        texts = [each for each in self.texts if not each.missing]
+        teachers = [Path(each.spec) for each in self.teachers if not each.missing]
+        for teacher in teachers:
+            if _knows_the_trees(teacher, tested):
+                raise InputError(
+                    f"The system {self.system!r} would learn the gold trees that {name} is tested "
+                    f"on, from {teacher}. Leave that out, or test on another target."
+                )
+        sources = {each.spec: _seen_in_text(each) for each in texts}
+        sources |= {str(each): _seen_by(each) for each in teachers}
+        # A corpus's own splits are taken as its makers drew them.
+        root = select_whole(target.spec, reading=target.reading).layout.root
+        own = {
+            each.spec
+            for each in texts
+            if select_whole(each.spec, reading=each.reading).layout.root == root
+            and {s.split for s in tested} <= {"dev", "test"}
+            and ":" not in each.spec
+            and each.split == "train"
+        }
+        others = Seen.union(seen for spec, seen in sources.items() if spec not in own)
+        seen = Seen.union(sources.values())
+        leaks = _leaks(others, tested, _MOST_SHARED) or _leaks(seen, tested, _MOST_SHARED_BY_SPLITS)
+        shared = f"{seen.has(tested).sum():,} of the {len(tested):,} sentences"
+        if leaks and not self.transductive:
+            worst = max(sources, key=lambda spec: sources[spec].has(tested).sum())
+            raise InputError(
+                f"The system {self.system!r} would train on the sentences that {name} is tested "
+                f"on: {shared} are in what it learns from, most of them in {worst}. Give the "
+                "corpus splits ('analysis corpus add --random-splits'), leave the target out of "
+                f"the system's 'targets', or ask for its test text with '{TEXT_OF}{name}' or the "
+                "role 'transductive'."
+            )
+        notes = [f"{self.system} has seen {shared} of {name}."] * bool(seen.has(tested).any())
+        unknown = [Path(spec).name for spec, each in sources.items() if not each.complete]
+        return notes + [
+            f"It cannot be known which text went into {each}, so {self.system} may have seen its "
+            "test sentences."
+            for each in unknown
+        ]
+
+
+def _leaks(seen: Seen, tested: Sequence[Sentence], limits: dict[int, float]) -> bool:
+    shared, lengths = seen.has(tested), np.array([len(each.words) for each in tested])
+    return bool(shared.all()) or any(
+        shared[long].sum() > max(most * long.sum(), _STOCK_SENTENCES)
+        for least, most in limits.items()
+        for long in [lengths >= least]
+    )
+
+
+@lru_cache(maxsize=32)
+def _seen_in_text(text: Data) -> Seen:
+    if text.genres:
+        return Seen.of(load_corpus(text))
+    counts = corpora.count_items(text.spec, default_split=text.split, reading=text.reading)
+    return Seen(np.asarray(counts.hashes + counts.short_hashes))
+
+
+def _seen_by(teacher: Path) -> Seen:
+    from parser.checkpoint import read_seen
+
+    return read_seen(teacher) if teacher.is_dir() else UNKNOWN
+
+
+def _knows_the_trees(teacher: Path, tested: Sequence[Sentence]) -> bool:
+    """Whether a file holds the test set's gold trees, or a supervised model was taught on them."""
+    from parser.checkpoint import read_manifest
+    from parser.training.teachers import are_gold
+
+    if teacher.is_dir():
+        is_supervised = read_manifest(teacher).supervised
+        return bool(is_supervised) and _leaks(_seen_by(teacher), tested, _MOST_SHARED)
+    gold = dict(zip(Seen.of(tested).hashes, (each.tree for each in tested), strict=True))
+    try:
+        taught = [each for each in corpora.load(teacher) if each.tree]
+    except InputError:  # training will say what is wrong with it
+        return False
+    seen = Seen.of(taught)
+    both = zip(taught, map(gold.get, seen.hashes), strict=True)
+    pairs = ((each.tree, tree) for each, tree in both if each.tree and len(each.words) > 3)
+    return are_gold(pairs) and _leaks(seen, tested, _MOST_SHARED)

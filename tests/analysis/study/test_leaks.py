@@ -1,0 +1,91 @@
+"""No route leads the test sentences into training unawares."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+import analysis
+import corpora
+import parser
+from corpora import InputError
+
+TINY = {"epochs": 1, "nonterminals": 2, "preterminals": 2}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    test, other = corpora.load("sample/news"), corpora.load("sample/email")
+    trees, others = (list(corpora.export_lines(each)) for each in (test, other))
+    Path("folder").mkdir()
+    for name, lines in {
+        "gold.txt": trees,
+        "other.txt": others,
+        "reordered.txt": trees[::-1],
+        "wrapped.txt": [f"(ROOT {tree})" for tree in trees],
+        "larger.txt": others + trees,
+        "half.txt": others + trees[::2],
+        "folder/a.txt": trees,
+        "folder/b.txt": others,
+        "plain.txt": corpora.export_lines(test, "text", punctuation=True),
+        "stock.txt": others + trees[:2],
+        "flat.txt": [f"( {line} )" for line in corpora.export_lines(other, "text")],
+    }.items():
+        Path(name).write_text("\n".join(lines))
+    Path("gold.gz").write_bytes(gzip.compress(Path("gold.txt").read_bytes()))
+
+
+def notes(system):
+    Path("s.toml").write_text(
+        f'shuffles = 2\n[[targets]]\ncorpus = "gold.txt"\n[[systems]]\nname = "s"\n{system}\n'
+    )
+    return " ".join(analysis.list_jobs("s.toml", "out").attrs["notes"])
+
+
+def train(corpus, out, **options):
+    settings = parser.resolve_settings("n-pcfg", "demo", overrides=TINY | options.pop("more", {}))
+    return parser.train(corpus, out, settings=settings, **options)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["gold.gz", "reordered.txt", "wrapped.txt", "larger.txt", "half.txt", "./folder", "plain.txt"],
+)
+@pytest.mark.parametrize("keys", ['corpus = "{}"', 'corpus = "other.txt"\nunpaired = "{}"'])
+def test_the_test_sentences_in_any_form(name, keys):
+    with pytest.raises(InputError, match=r"would train on the sentences that gold\.txt is tested"):
+        notes(keys.format(name))
+
+
+def test_stock_sentences_are_allowed_and_counted():
+    assert "s has seen 2 of the 31 sentences" in notes('corpus = "stock.txt"')
+
+
+def test_gold_trees_as_a_teacher_are_refused_even_for_a_transductive_system():
+    with pytest.raises(InputError, match="would learn the gold trees"):
+        notes(
+            'corpus = "plain.txt"\nteachers = "wrapped.txt"\nmodel = "span"\nrole = "transductive"'
+        )
+
+
+def test_a_model_remembers_what_it_and_its_teachers_saw():
+    train("plain.txt", "first")
+    train("other.txt", "second", init="first")
+    for keys in (
+        'trained = "{}"',
+        'corpus = "other.txt"\nadapt = "{}"',
+        'corpus = "other.txt"\nteachers = "{}"',
+    ):
+        for model in ("first", "second"):
+            with pytest.raises(InputError, match="31 of the 31 sentences"):
+                notes(keys.format(model))
+
+
+def test_what_cannot_be_known_is_said():
+    taught = train("other.txt", "taught", teachers=["flat.txt"], more={"teacher_weight": 1.0})
+    assert taught.supervised is None
+    assert "cannot be known which text went into taught" in notes('trained = "taught"')
+    results = analysis.run_study("s.toml", "out", workers=1)
+    assert "cannot be known whether gold trees" in " ".join(results.about["notes"])
+    assert results.tables["systems"].set_index("system")["supervised"].isna()["s"]
