@@ -1,76 +1,89 @@
 """``analysis evaluate`` and ``analysis perm`` beside EVALB, each as a whole process.
 
-The trees are generated, about as long as the WSJ's. ``tests/analysis/build-evalb`` builds EVALB.
+``tests/analysis/build-evalb`` builds EVALB.
 """
 
 import json
 import math
+import os
 import random
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.overlap import write_trees
 from benchmarks.processes import ANALYSIS, Run, run_command, run_python
+from corpora.support.decoding import read_lines
 
-_SIZES = {"evaluate": 24_000, "perm": 39_000}
-_PARAMETERS = "LABELED 0\nCUTOFF_LEN 1000\nDELETE_LABEL TOP\nDELETE_LABEL .\nDELETE_LABEL ,\n"
-_LEAF = re.compile(r"\([^\s()]+ [^\s()]+\)")
-
-
-def _binary_tree(leaves: list[str], draw: random.Random) -> str:
-    if len(leaves) == 1:
-        return leaves[0]
-    cut = draw.choice((1, draw.randrange(1, len(leaves))))
-    return f"(X {_binary_tree(leaves[:cut], draw)} {_binary_tree(leaves[cut:], draw)})"
-
-
-def write_files(folder: Path, count: int) -> tuple[Path, Path]:
-    """Gold trees of two clauses each, and random binary trees over their words."""
-    gold, predicted, draw = folder / "gold.txt", folder / "predicted.txt", random.Random(0)
-    write_trees(gold, 2 * count, seed=0)
-    clauses = [
-        line[len("(TOP ") : -len(" (. .)))")] + ")" for line in gold.read_text().splitlines()
-    ]
-    pairs = zip(clauses[::2], clauses[1::2], strict=True)
-    trees = [f"(TOP (S {first} (, ,) {second} (. .)))" for first, second in pairs]
-    gold.write_text("\n".join(trees) + "\n")
-    words = ([leaf for leaf in _LEAF.findall(tree) if leaf[1] not in ",."] for tree in trees)
-    predicted.write_text("".join(f"(TOP {_binary_tree(each, draw)})\n" for each in words))
-    return gold, predicted
+_TREES = 24_000
+#: What each command is set beside, and how many times as long as that it may take.
+_PEERS = {
+    "evaluate": ("EVALB", 8),
+    "evaluate --params": ("EVALB", None),
+    "evaluate --labelled": ("evaluate", 1.2),
+    "evaluate, shuffled": ("evaluate", 2),
+    "perm": ("EVALB", None),
+}
+_PARAMETERS = "MAX_ERROR 99999\nDELETE_LABEL TOP\nDELETE_LABEL .\nDELETE_LABEL ,\n"
 
 
-def _quickest(runs: Iterator[Run]) -> Run:
-    return min(runs, key=lambda run: run.seconds)
+def _real_files(folder: Path, count: int) -> tuple[Path, Path]:
+    """MCTB's English trees and a published parser's, repeated up to a number."""
+    data = Path(os.environ.get("ANALYSIS_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+    golds = sorted(data.glob("mctb/*.txt"))
+    if not golds:
+        raise SystemExit("The real trees are missing. Set ANALYSIS_TEST_DATA to their folder.")
+    runs = [data / f"mctb-parses/en/{each.stem}.inorder.txt.gz" for each in golds]
+    files = folder / "gold.txt", folder / "predicted.txt"
+    for file, parts in zip(files, (golds, runs), strict=True):
+        lines = cycle([line for part in parts for line in read_lines(part)])
+        file.write_text("\n".join(islice(lines, count)) + "\n", "utf-8")
+    return files
 
 
-def measure(rounds: int = 3) -> Iterator[dict[str, Any]]:
+def measure(rounds: int = 5) -> Iterator[dict[str, Any]]:
     """A row for each command, after checking that its F1 is EVALB's."""
     evalb = shutil.which("evalb", path=Path(sys.executable).parent) or shutil.which("evalb")
     if evalb is None:
         raise SystemExit("EVALB is missing. Build it with: tests/analysis/build-evalb .venv")
-    for command, count in _SIZES.items():
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            gold, predicted = write_files(folder, count)
-            (folder / "evalb.prm").write_text(_PARAMETERS)
-            peer = [evalb, "-p", folder / "evalb.prm", gold, predicted]
-            theirs = _quickest(run_command(folder, *peer) for _ in range(rounds))
-            options = [command, "--gold", gold, "--pred", predicted, "--format", "json"]
-            ours = _quickest(run_python(folder, ANALYSIS, *options) for _ in range(rounds))
-            same = run_python(folder, ANALYSIS, "evaluate", *options[1:], "--convention", "evalb")
-        f1 = float(re.findall(r"Bracketing FMeasure\s*=\s*(\S+)", theirs.output)[0])
-        assert math.isclose(json.loads(same.output)["rows"][0]["corpus_f1"], f1, abs_tol=0.006)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        gold, predicted = _real_files(folder, _TREES)
+        lines = predicted.read_text("utf-8").splitlines(keepends=True)
+        random.Random(0).shuffle(lines)
+        (shuffled := folder / "shuffled.txt").write_text("".join(lines), "utf-8")
+        (parameters := folder / "evalb.prm").write_text(_PARAMETERS)
+
+        def ours(command: str, file: Path, *options: object) -> Callable[[], Run]:
+            files = "--gold", gold, "--pred", file, "--format", "json"
+            return partial(run_python, folder, ANALYSIS, command, *files, *options)
+
+        works = {
+            "EVALB": partial(run_command, folder, evalb, "-p", parameters, gold, predicted),
+            "evaluate": ours("evaluate", predicted),
+            "evaluate --params": ours("evaluate", predicted, "--params", parameters),
+            "evaluate --labelled": ours("evaluate", predicted, "--labelled"),
+            "evaluate, shuffled": ours("evaluate", shuffled),
+            "perm": ours("perm", predicted),
+        }
+        turns = [[work() for work in works.values()] for _ in range(rounds)]
+    runs = {work: min(each) for work, each in zip(works, zip(*turns, strict=True), strict=True)}
+    f1 = {k: json.loads(run.output)["rows"][0]["corpus_f1"] for k, run in list(runs.items())[1:]}
+    theirs = float(re.findall(r"Bracketing FMeasure\s*=\s*(\S+)", runs["EVALB"].output)[0])
+    assert math.isclose(f1["evaluate --params"], theirs, abs_tol=0.01)
+    assert math.isclose(f1["evaluate, shuffled"], f1["evaluate"], abs_tol=0.01)
+    for work, (peer, most) in _PEERS.items():
+        run = runs[work]
         yield {
-            "work": f"{command}, {count:,} trees",
-            "peer": "EVALB",
-            "ours_seconds": ours.seconds,
-            "peer_seconds": theirs.seconds,
-            "target": None,
-            "note": f"{ours.cpu_seconds:.1f} s of CPU, {ours.megabytes:,.0f} MB"
-            + ("; EVALB scores once and does not shuffle" if command == "perm" else ""),
+            "work": f"{work}, {_TREES:,} trees",
+            "peer": peer,
+            "ours_seconds": run.seconds,
+            "peer_seconds": runs[peer].seconds,
+            "target": most and round(1 / most, 3),
+            "note": f"{run.seconds / runs[peer].seconds:.2f} times; {run.megabytes:,.0f} MB",
         }

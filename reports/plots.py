@@ -182,6 +182,8 @@ def _forecast(frame: pd.DataFrame) -> Figure:
         palette, rows = _named_on_the_axis(palette), rows.assign(row=rows["series"])
     marks = [Mark("true_sentence_f1", "D", "true S-F1")] * ("true_sentence_f1" in frame)
     styles = {system_name(name): palette[name] for name in frame["system"].unique()}
+    if (bounded := frame["sentence_f1"].isna() & (frame["low"] > 0)).any():
+        rows["bound"], marks = frame["low"].where(bounded), [*marks, Mark("bound", ">", "at least")]
     panel = Panel("forecast S-F1", "sentence_f1", marks, weight=2.4)
     return bar_chart(rows, [panel], styles, errors="90% interval")
 

@@ -44,6 +44,7 @@ class MeasureCommand(TyperCommand):
         return self.loaded.make_context(*arguments, **settings)
 
     @cached_property
+    @paused_collector()
     def loaded(self) -> Any:
         app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
         function = _function(str(self.name))

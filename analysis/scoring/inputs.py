@@ -102,9 +102,8 @@ def read_test_set(
     known = Gold(corpus, rules, reading)
     keep, notes = _scored(known, min_length or 0, max_length or np.inf, scored)
     needed = keep if rules.labelled else keep & ~np.array([*map(is_trivial, corpus)])
-    exact = scored and all(each.tree for each in compress(corpus, keep))
     read = {
-        name: [known.read(name, run, needed, exact=exact) for run in runs]
+        name: [known.read(name, run, needed, exact=scored) for run in runs]
         for name, runs in named.items()
     }
     skipped = np.any([run.fact("skipped") for runs in read.values() for run, _ in runs], axis=0)
@@ -219,8 +218,12 @@ def _scored(
             f"{corpus.name} has no trees to score against. Use a treebank, or give raw captions "
             "trees with 'analysis annotate'."
         )
+    if not has_tree.all():
+        raise InputError(
+            f"{corpus.name} has no trees for {np.count_nonzero(~has_tree):,} of its {len(corpus):,} "
+            "sentences. Finish 'analysis annotate', or name a genre or file that has all its trees."
+        )
     reasons = {
-        "without a gold tree": ~has_tree,
         "with no words": words == 0,
         "of one word": words < gold.convention.min_length,
         "outside the length limits": (gold.lengths < min_length) | (gold.lengths > max_length),

@@ -46,6 +46,7 @@ def forecast(
 
     ``low`` and ``high`` bound a 90% interval for the score on these sentences. If the text does
     have trees, they change no forecast, and ``true_sentence_f1`` is the score against them.
+    A system that is beyond what the reference can judge has only ``low``, and no ``sentence_f1``.
 
     Args:
         predictions: As for ``evaluate``.

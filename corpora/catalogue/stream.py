@@ -39,6 +39,7 @@ from corpora.trees.recognition import Census, other_notation
 from corpora.trees.tokenising import check_spaces, is_punctuated, tidy, tokenise, untagged
 
 _AT_ONCE = 5000
+_FAILED = "sentences that the parser gave no tree"
 
 
 class Batch(NamedTuple):
@@ -160,7 +161,7 @@ class SentenceStream:
             kept = np.array([selection.split in (None, split) for split in splits])
         longest = selection.max_length or np.inf
         for reason, mask in {
-            "sentences that the parser gave no tree": failed | (has_tree & (written.lengths == 0)),
+            _FAILED: failed | (has_tree & (written.lengths == 0)),
             f"sentences of more than {longest} words": forest.lengths > longest,
         }.items():
             self.dropped[reason] += int((kept & mask).sum())
@@ -202,7 +203,7 @@ class SentenceStream:
                 f"{corpus} is not annotated as the Penn Treebank is, so cleaning also drops: "
                 f"{dropped}. To change that, see the options under Reading in --help."
             )
-        for what in ("lines of other text", "leaves with no word"):
+        for what in ("lines of other text", "leaves with no word", _FAILED):
             notes += [f"{corpus}: {what} are left out ({self.dropped[what]:,})."] * bool(
                 self.dropped[what]
             )

@@ -1,6 +1,6 @@
 """Pairing predicted trees with gold sentences: in their order, or else by their words."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -134,14 +134,13 @@ class Pairing:
         return not any(self._candidates(*self._left()).values())
 
     def _between_anchors(self) -> bool:
-        """Pair a file that is in order but has gaps, around the sentences that occur once."""
-        ours, theirs = Counter(self._spelt), Counter(self._gold_spelt)
-        place = {
-            text: at for at, text in enumerate(self._gold_spelt) if theirs[text] == ours[text] == 1
-        }
-        anchors = [
-            (tree, place[text]) for tree, text in enumerate(self._spelt) if text and text in place
-        ]
+        """Pair a file that is in order but has gaps, around the sentences that it has in full."""
+        ours = _grouped(range(len(self.tokens)), self._spelt.__getitem__)
+        theirs = _grouped(range(len(self.sentences)), self._gold_spelt.__getitem__)
+        whole = (text for text in ours if text and len(ours[text]) == len(theirs.get(text, ())))
+        anchors = sorted(
+            pair for text in whole for pair in zip(ours[text], theirs[text], strict=True)
+        )
         if any(one[1] > other[1] for one, other in pairwise(anchors)):
             return False
         self.pairs, self.failed = {}, set()
@@ -194,7 +193,9 @@ class Pairing:
 
     def _pair_copies(self, trees: Sequence[int], among: Sequence[int]) -> Sequence[int]:
         """Pair trees with sentences that they all fit, unless the choice could change a score."""
-        if len(among) > 1 and not all(is_trivial(self.sentences[at]) for at in among):
+        first = self.sentences[among[0]]
+        same = first.tree and all(self.sentences[at].tree == first.tree for at in among[1:])
+        if among[1:] and not same and not all(is_trivial(self.sentences[at]) for at in among):
             ours = {t: _shape(self._trees[t], self._fit(t, among[0])) for t in trees}
             theirs = {at: _shape(self.sentences[at].tree) or ((), at) for at in among}
             trees = sorted(ours, key=ours.__getitem__)

@@ -20,9 +20,8 @@ STANDARD_INPUT = "-"
 #: How the corpora and vectors in stored formats before an encoding was required are read.
 UTF8_OR_CP1252 = "utf-8 or cp1252"
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_BLOCK = 1 << 20
+_BLOCK = 1 << 22
 _GZIP_MAGIC = b"\x1f\x8b"
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def _as_cp1252(error: Any) -> tuple[str, int]:
@@ -69,10 +68,14 @@ def decode_blocks(
         while "\0" not in (block := text.read(size) + text.readline()):
             if not block:
                 return
-            if not block.isascii() and (odd := _UNDECODED.search(block)):
+            try:
+                block.encode()
+            except UnicodeEncodeError as odd:  # what could not be decoded has become surrogates
                 remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252"
-                line += block.count("\n", 0, odd.start())
-                raise located(path, line, f"this is not {name.removesuffix('-sig')} text", remedy)
+                line += block.count("\n", 0, odd.start)
+                raise located(
+                    path, line, f"this is not {name.removesuffix('-sig')} text", remedy
+                ) from None
             # Joined files keep a byte-order mark in the middle.
             yield without_colours(block.replace("\ufeff", ""))
             line += block.count("\n")

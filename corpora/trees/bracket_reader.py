@@ -1,6 +1,5 @@
 """The reader of bracketed trees. It works on arrays, with an entry for each bracket."""
 
-import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -23,9 +22,7 @@ _CLASSES = bytes(
     _SPACE if code < 128 and chr(code).isspace() else {40: _OPEN, 41: _CLOSE}.get(code, _TEXT)
     for code in range(256)
 )
-_WIDE_SPACE = re.compile(
-    rb"\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
-)
+_WIDE_SPACES = [char.encode() for char in map(chr, range(128, 0x3001)) if char.isspace()]
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _PHRASE_LABELS = PENN_LABELS - {"X"}  # parsers write X as a tag too
 
@@ -83,8 +80,15 @@ class _Text:
 
     def __init__(self, data: bytes, line: int, source: Source) -> None:
         self.data, self.line, self.source = data, line, source
-        spaced = data if data.isascii() else _WIDE_SPACE.sub(lambda m: b" " * len(m[0]), data)
-        self.classes = classes = np.frombuffer(b"\0" + spaced.translate(_CLASSES) + b"\0", np.uint8)
+        self.classes = classes = np.frombuffer(
+            bytearray(b" %b " % data).translate(_CLASSES), np.uint8
+        )
+        if not data.isascii():
+            at = np.flatnonzero(np.frombuffer(data, np.uint8) >= 0xC2)
+            firsts = np.ndarray(len(data), "<u4", data + bytes(4), strides=1)[at]
+            for space in _WIDE_SPACES:
+                found = at[firsts & _MASKS[len(space)] == int.from_bytes(space, "little")]
+                classes[found[:, None] + np.arange(len(space)) + 1] = _SPACE
         changes = classes[1:] != classes[:-1]
         starts = np.flatnonzero((classes[1:] > 0) & (changes | (classes[1:] != _TEXT)))
         kinds = classes[1:][starts]

@@ -20,7 +20,7 @@ from corpora import Corpus, Tree, Vocabulary
 
 logger = logging.getLogger(__name__)
 
-#: From so many points of headroom, a row says why its interval is lopsided.
+#: From so many points of headroom, a forecast would be far too low, and only its bound is given.
 _NOTABLE_HEADROOM = 5
 _BOUNDS = {"low": "5%", "high": "95%"}
 VIEWS = [
@@ -80,9 +80,11 @@ def forecast_rows(
                 "sentences with --calibrate."
             )
             warnings.append(f"The calibration does not hold for {place}: {unlike}. {result}")
+        # A system with only a bound has no rank, and stands where its bound puts it.
         rank = rows["sentence_f1"].rank(ascending=False, method="min").astype("Int64")
+        order = rows["sentence_f1"].fillna(rows["low"]).sort_values(ascending=False, kind="stable")
         rows = rows.assign(rank=rank, reliable=not unlike)
-        frames.append(rows.sort_values("rank", kind="stable"))
+        frames.append(rows.loc[order.index])
     frame = test_set.signed(
         pd.concat(frames),
         reference=reference.fingerprint,
@@ -107,9 +109,10 @@ def _row(
     elif trusted:
         trees, bounds = 0, calibration.interval(means, len(evidence))
         if calibration.headroom(means) >= _NOTABLE_HEADROOM:
+            bounds, deviation = (np.nan, bounds[1], 100.0), np.nan
             note = (
-                f"{name} may be better than the reference can tell, so its interval reaches far "
-                "up. A few gold trees, given with --calibrate, would show how far."
+                f"{name} is beyond what the reference can judge, so it has only a lower bound. "
+                f"For a figure, give {FEWEST_TREES} or more gold trees to --calibrate."
             )
     else:
         trees, bounds = 0, (np.nan, 0.0, 100.0)

@@ -1,6 +1,9 @@
+import struct
+
 import pytest
 
 import analysis
+import reports
 from corpora import InputError
 from tests.analysis.trees import corpus_of, left_branching, right_branching
 
@@ -25,3 +28,14 @@ def test_by_default_the_first_parser_chooses():
 def test_a_sentence_that_cannot_be_drawn(name, message):
     with pytest.raises(InputError, match=message):
         analysis.draw(GOLD, baselines="right", sentences=[name])
+
+
+def test_a_tree_that_is_too_large_is_refused_and_a_deep_one_takes_little_memory(tmp_path):
+    def rows(size):
+        return analysis.draw(corpus_of([right_branching(["word"] * size)]), baselines="left")
+
+    with pytest.raises(InputError, match="The limit is 200 words"):
+        reports.plot_trees(rows(900), tmp_path / "a.png")
+    reports.plot_trees(rows(100), tmp_path / "a.png")
+    width, height = struct.unpack(">II", (tmp_path / "a.png").read_bytes()[16:24])
+    assert width * height <= 25_000_000

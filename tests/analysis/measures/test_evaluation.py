@@ -205,3 +205,10 @@ def test_a_systems_name_overwrites_no_column(run, predict, name):
         for each in ("x" * len(name), name)
     )
     assert plain.replace("x" * len(name), name) == named
+
+
+def test_a_gold_that_is_partly_without_trees_is_refused():
+    gold = corpus_of(BUS)
+    partly = replace(gold, sentences=(*gold, corpora.Sentence("2", ("a", "cat"))))
+    with pytest.raises(InputError, match="no trees for 1 of its 2 sentences"):
+        analysis.evaluate(partly, baselines="right")

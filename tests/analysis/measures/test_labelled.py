@@ -13,6 +13,7 @@ import corpora
 import reports
 from corpora import InputError
 from tests.analysis.trees import CONVENTIONS, gold_and_predicted
+from tests.conftest import ROOT
 from tests.corpora import plain_reader
 
 GOLD = ["(S (NP (DT a) (NN dog)) (VP (VBZ runs) (RB fast)) (. .))"] * 2
@@ -172,3 +173,15 @@ def test_a_study_with_labels_and_reading_options(domains, tmp_path, run, scoring
     assert "labelled:yes" in results.about["signature"]
     assert "invalid:fail" in results.about["signature"]
     assert run("report", "out").status == 0
+
+
+def test_the_guides_table_comes_from_one_command(data, run):
+    files = "--gold", data / "mctb/*.txt", "--pred", data / "mctb-parses/en/*"
+    result = run(
+        "evaluate", *files, "--convention", "collins", "--change-from", "law", "--format", "json"
+    )
+    found = {(r["system"], r["domain"]): r["corpus_f1"] for r in json.loads(result.out)["rows"]}
+    shown = json.loads((ROOT / "results/supervised.json").read_bytes())
+    assert found == pytest.approx(
+        {(row["system"], key): row[key] for row in shown for key in row if key != "system"}
+    )

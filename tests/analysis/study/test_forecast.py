@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import analysis
 import corpora
 import parser
+import reports
 from analysis.measures.forecasting.calibration import shipped
 from analysis.study import forecasting
 
@@ -148,3 +150,13 @@ def test_a_study_that_does_not_ask_needs_no_torch(files):
     code = f"import sys; sys.path.insert(0, {str(root)!r})\n{code}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["False"] * 3
+
+
+def test_a_parser_beyond_the_reference_gets_only_a_lower_bound(data, tmp_path, run):
+    gold = corpora.load(data / "mctb/law.txt")
+    trees = corpora.read_predictions(data / "mctb-parses/en/law.inorder_bert.txt.gz", gold)
+    rows = analysis.forecast({"bert": trees[:100]}, input=gold[:100], baselines="right")
+    bert, right = (row for _, row in rows.iterrows())
+    assert (np.isnan(bert["sentence_f1"]), "lower bound" in bert["note"]) == (True, True)
+    assert right["sentence_f1"] < bert["low"] < bert["true_sentence_f1"]
+    assert reports.plot_forecast(rows, tmp_path / "a.png")

@@ -8,6 +8,7 @@ from scipy import stats
 
 import analysis
 import corpora
+import reports
 from analysis.study.columns import study_columns
 from corpora import InputError
 from tests.analysis.trees import LABELS, SCORES
@@ -110,6 +111,13 @@ def test_ready_made_predictions_give_what_the_analyses_give(ready, tmp_path, run
     assert "=1+1" in set(tables["targets"]["target"])
     with (out / "results/targets.csv").open(encoding="utf-8") as stream:
         assert not any(cell.startswith("=") for line in csv.reader(stream) for cell in line)
+
+
+def test_a_studys_own_tables_can_be_plotted(ready, tmp_path):
+    tables = analysis.run_study(ready, tmp_path / "out").tables
+    for axes in reports.plot_buckets(tables["buckets"]).axes:
+        assert all(sorted(line.get_xdata()) == [*line.get_xdata()] for line in axes.lines)
+    assert len(reports.plot_correlations(tables["correlations"]).axes) > 1
 
 
 def test_a_failed_job_is_named_and_only_it_is_done_again(ready, tmp_path, run, predict):
