@@ -220,7 +220,7 @@ def _scored(
         )
     if not has_tree.all():
         raise InputError(
-            f"{corpus.name} has no trees for {np.count_nonzero(~has_tree):,} of its {len(corpus):,} "
+            f"{corpus.name} has no trees for {(~has_tree).sum():,} of its {len(corpus):,} "
             "sentences. Finish 'analysis annotate', or name a genre or file that has all its trees."
         )
     reasons = {

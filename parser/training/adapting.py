@@ -187,7 +187,10 @@ def _sample(corpus: Corpus, size: int) -> Corpus:
 
 def _claim(folder: Path, inputs: Mapping[str, Any]) -> None:
     """Record what the stages are made from, or check that it has not changed."""
-    path, saved = folder / FOLDER / "inputs.json", folder.rglob("*.safetensors")
+    path, saved = (
+        folder / FOLDER / "inputs.json",
+        (each for each in folder.rglob("*.safetensors") if each.name != checkpoint.SEEN),
+    )
     if not (path.exists() and any(each.name != checkpoint.SEEN for each in saved)):
         if (folder / checkpoint.MANIFEST).exists():
             raise located(folder, None, "it already holds a model", "Give another --out")

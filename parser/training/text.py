@@ -12,6 +12,7 @@ import numpy as np
 import corpora
 from corpora import Corpus, InputError, Language, Reading, Sentence
 from corpora.catalogue.loading import is_raw_text
+from corpora.trees.reading import DEFAULTS
 from parser.settings import MAX_WORDS, Settings
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,11 @@ class Text:
 
 
 def gather_text(
-    corpus: Any, unpaired: Sequence[Source], dev: Any, settings: Settings, reading: Reading
+    corpus: Any,
+    unpaired: Sequence[Source],
+    dev: Any,
+    settings: Settings,
+    reading: Reading = DEFAULTS,
 ) -> Text:
     """Training and dev sentences of usable length; some are held out if there is no dev split."""
     corpus, dev = _named(corpus, reading), _named(dev, reading)

@@ -24,7 +24,8 @@ def test_names_keep_their_arguments_or_have_an_upgrade_step(released):
             assert f"{name.rpartition('.')[2]}`" in changes, name
         elif old:
             assert now[name]["positional"][: len(old["positional"])] == old["positional"], name
-            assert set(old["keywords"]) <= {*now[name]["keywords"], *now[name]["positional"]}, name
+            taken = now["corpora.Reading" if name == "corpora.reading_options" else name]
+            assert set(old["keywords"]) <= {*taken["keywords"], *taken["positional"]}, name
             assert set(now[name]["required"]) <= set(old["required"]), name
 
 

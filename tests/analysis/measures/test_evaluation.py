@@ -153,15 +153,6 @@ def test_bad_arguments(arguments, message):
         analysis.evaluate(corpus_of(BUS), **arguments)
 
 
-def test_sentences_without_trees_are_counted_and_a_corpus_of_them_is_refused():
-    gold = corpus_of(DOG + BUS)
-    bare = replace(gold.sentences[0], tree=None)
-    frame = analysis.evaluate(replace(gold, sentences=(bare, gold.sentences[1])), baselines="left")
-    assert frame.attrs["notes"] == ["gold: sentences without a gold tree are not scored (1)."]
-    with pytest.raises(InputError, match="no trees"):
-        analysis.evaluate(replace(gold, sentences=(bare,)), baselines="left")
-
-
 def test_systems_are_tested_against_one_with_holms_correction():
     gold = corpus_of([right_branching("abcd")] * 8)
     good, bad = ([build("abcd")] * 8 for build in (right_branching, left_branching))
@@ -212,3 +203,5 @@ def test_a_gold_that_is_partly_without_trees_is_refused():
     partly = replace(gold, sentences=(*gold, corpora.Sentence("2", ("a", "cat"))))
     with pytest.raises(InputError, match="no trees for 1 of its 2 sentences"):
         analysis.evaluate(partly, baselines="right")
+    with pytest.raises(InputError, match="no trees to score against"):
+        analysis.evaluate(partly[1:], baselines="right")

@@ -91,7 +91,7 @@ def test_an_interrupted_run_continues(model, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             corpora.annotate("flickr", model=model, batch_size=1)
     assert (
-        "have no tree. To parse them: analysis annotate flickr" in corpora.load("flickr").notes[1]
+        "have no tree. To parse them: analysis annotate flickr" in corpora.load("flickr").notes[-1]
     )
     done = corpora.annotate("flickr", model=model)
     assert (done.parsed, done.earlier, done.failed) == (3, 1, 1)
@@ -149,7 +149,7 @@ def test_one_of_our_parsers_gives_spans_without_labels(flickr, run, encoder, tmp
         (parse,) = model.score([before])
         chances = zip(parse.tree.phrases, parse.confidences, strict=True)
         assert each.tree.phrases == tuple(("", i, j) for (_, i, j), p in chances if p > 0.5)
-    assert corpus.notes == ("The trees are model-labelled, by the parser m, and have no labels.",)
+    assert corpus.notes[1] == "The trees are model-labelled, by the parser m, and have no labels."
     assert analysis.overlap("flickr", "sample/news")["factor"].tolist() == ["word"]
     assert "0 parsed, 4 parsed earlier" in run("annotate", "flickr", "--model", tmp_path / "m").out
 

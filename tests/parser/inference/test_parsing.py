@@ -159,7 +159,7 @@ def test_a_moved_or_changed_vector_file_is_noticed(trained, tmp_path):
         ("model.json", lambda data: b"[]", "damaged"),
         ("model.json", lambda data: data.replace(b'"seed"', b'"sead"'), "damaged at 'seed'"),
         ("model.json", lambda data: data.replace(b'nals": 4', b'nals": 5'), "do not fit"),
-        ("model.json", lambda data: data.replace(b'version": 2', b'version": 9'), "Upgrade"),
+        ("model.json", lambda data: data.replace(b'version": 3', b'version": 9'), "Upgrade"),
     ],
 )
 def test_a_damaged_checkpoint(trained, tmp_path, run, name, damage, message):
@@ -188,7 +188,8 @@ def test_one_line_out_for_each_line_in(trained, tmp_path, run, monkeypatch):
     command = ["parse", "--model", tmp_path / "model"]
     result = run(*command, "--input", tmp_path / "in.txt", "--scores", tmp_path / "scores.jsonl")
     trees = [corpora.read_brackets(line) if line else [] for line in result.out.splitlines()]
-    assert [sum(len(t.words) for t in line) for line in trees] == [4, 0, 1, 0, 4, 301, 0, 2]
+    assert [sum(len(t.words) for t in line) for line in trees] == [4, 0, 1, 0, 4, 0, 0, 2]
+    assert result.out.splitlines()[5] == "(())"
     assert "Sentence 6 has 301 words" in result.err
     rows = [json.loads(line) for line in (tmp_path / "scores.jsonl").read_text().splitlines()]
     assert [i for i, row in enumerate(rows) if row["log_probability"] is not None] == [0, 4, 7]
