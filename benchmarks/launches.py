@@ -35,7 +35,7 @@ def random_batch(stepper: Stepper, size: int, n: int) -> Batch:
     torch.manual_seed(0)
     settings = stepper.model.settings
     batch = Batch(torch.randint(WORDS, (size, n)), torch.full((size,), n))
-    if settings.grounded:
+    if stepper.model.sees:
         batch = batch._replace(images=torch.arange(size), features=torch.randn(size, FEATURES))
     return batch._replace(noise=torch.randn(size, settings.latent_size))
 

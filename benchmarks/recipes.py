@@ -39,7 +39,7 @@ stepper, times = Stepper(seeded_model(settings, len(zipf), 2048, seed=0)), []
 for _ in range(1 + steps):
     batch = Batch(zipf.multinomial(size * n, True).view(size, n), torch.full((size,), n))
     batch = batch._replace(noise=torch.randn(size, settings.latent_size))
-    if settings.grounded:
+    if model == "vc-pcfg":
         batch = batch._replace(images=torch.arange(size), features=torch.randn(size, 2048))
     started = time.perf_counter()
     stepper(prepare(batch))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, SerializeAsAny, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -16,6 +16,7 @@ from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located
+from parser.families import family_named
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import Settings
@@ -56,7 +57,7 @@ class EncoderRecord(BaseModel):
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     finished: bool = False
-    settings: Settings
+    settings: SerializeAsAny[Settings]
     seed: int
     data: DataRecord
     vectors: VectorRecord | None
@@ -90,7 +91,11 @@ def read_manifest(folder: Path) -> Manifest:
         check_version(path, stored["format_version"], FORMAT_VERSION)
         if stored["format_version"] < 3 and (stored.get("teachers") or stored["adapted_from"]):
             stored["supervised"] = stored.get("supervised") or None  # it said False if unknown
-        return Manifest.model_validate(stored | {"format_version": FORMAT_VERSION})
+        own = family_named(stored["settings"]["model"]).settings_type
+        settings = own.model_validate(own.migrated(stored["settings"], stored["format_version"]))
+        return Manifest.model_validate(
+            stored | {"format_version": FORMAT_VERSION, "settings": settings}
+        )
     except InputError:
         raise
     except ValidationError as error:

@@ -1,11 +1,16 @@
-"""The table of model families. Naming one loads no torch."""
+"""The table of model families. Checking a name loads no torch."""
 
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
 
+from corpora import InputError
+
+DEFAULT_FAMILY = "c-pcfg"
 _FAMILIES: dict[str, Any] = {
-    **dict.fromkeys(("n-pcfg", "c-pcfg", "vc-pcfg"), "parser.models.dense:DensePCFG"),
+    "n-pcfg": "parser.models.dense:NeuralPCFG",
+    "c-pcfg": "parser.models.dense:CompoundPCFG",
+    "vc-pcfg": "parser.models.dense:GroundedPCFG",
     "simple-pcfg": "parser.models.simple:SimplePCFG",
     "span": "parser.models.span:SpanParser",
 }
@@ -26,11 +31,16 @@ def check_family(name: str) -> str:
         for plugin in entry_points(group="pcfg_transfer.models"):
             _FAMILIES.setdefault(plugin.name, plugin.value)
     if name not in _FAMILIES:
-        raise ValueError(f"Choose from {', '.join(_FAMILIES)}")
+        raise InputError(f"There is no model {name!r}. Choose from {', '.join(_FAMILIES)}.")
     return name
 
 
 def family_named(name: str) -> Any:
     """A family's class."""
-    family = _FAMILIES[name]
+    family = _FAMILIES[check_family(name)]
     return resolve_name(family) if isinstance(family, str) else family
+
+
+def takers(part: str) -> str:
+    """The names of the families that take an input, for a message."""
+    return " or ".join(name for name in list(_FAMILIES) if part in family_named(name).takes)

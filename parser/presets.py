@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from corpora.support.errors import InputError, located
 from corpora.support.toml_files import line_of, read_toml
+from parser.families import DEFAULT_FAMILY, family_named
 from parser.settings import Settings
 
-_SMALL_LATENT_SIZE = 8
 _NARROW: dict[str, Any] = {
     "symbol_size": 128,
     "word_size": 64,
@@ -35,21 +35,23 @@ _QUICK = _NARROW | {
     "punctuation_penalty": 4.0,
 }
 _NO_PRIORS = {"right_bias": 0.0, "boundary_prior": 0.0}
+_GROUNDED = {
+    **_QUICK,
+    **_NO_PRIORS,
+    "punctuation_penalty": 0.0,
+    "alpha": 0.5,
+    "shared_spans": 8.0,
+    "sampled_words": 1_000,
+    "restarts": 3,
+}
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {},
     "paper-fast": {"sampled_words": 500, "span_rank": 32, "fast_products": True},
     "paper-small": _NARROW
-    | {"latent_size": _SMALL_LATENT_SIZE, "sampled_words": 300, "fast_products": True, "epochs": 1},
+    | {"latent_size": 8, "sampled_words": 300, "fast_products": True, "epochs": 1},
     "quick": _QUICK,
-    "grounded": _QUICK
-    | _NO_PRIORS
-    | {
-        "punctuation_penalty": 0.0,
-        "alpha": 0.5,
-        "shared_spans": 8.0,
-        "sampled_words": 1_000,
-        "restarts": 3,
-    },
+    "grounded": _GROUNDED,
+    "pixels": _GROUNDED | {"partners": "similar-images", "alpha": 0.0},
     "guided": _QUICK
     | _NO_PRIORS
     | {
@@ -75,37 +77,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "punctuation_penalty": 0.0,
     },
 }
-# Under the preset paper, Simple PCFG has the recipe of its own paper.
-_SIMPLE: dict[str, dict[str, Any]] = {
-    "paper": {
-        "nonterminals": 4_096,
-        "symbol_size": 512,
-        "learning_rate": 2e-3,
-        "batch_size": 16,
-        "caption_batch_size": 16,
-    },
-    "demo": {},
-}
-_SIMPLE_ON_A_CPU = {
-    "nonterminals": 512,
-    "symbol_size": 256,
-    "learning_rate": 2e-3,
-    "sampled_words": 1_000,
-    "fast_products": True,
-}
-# The presets are recipes for grammars. The span parser has this one under any of them.
-_SPAN: dict[str, Any] = {
-    "encoder": "sentence-transformers/all-MiniLM-L12-v2",
-    "learning_rate": 3e-3,
-    "schedule": "one-cycle",
-    "betas": (0.9, 0.999),
-    "batch_size": 32,
-    "caption_batch_size": 32,
-    "first_max_length": 60,
-    "max_length": 60,
-    "epochs": 3,
-    "fast_products": True,
-}
 
 
 def resolve_settings(
@@ -127,49 +98,31 @@ def resolve_settings(
     from_file = read_toml(Path(config)) if config else {}
     named = {key: value for key, value in (("model", model), ("preset", preset)) if value}
     chosen = from_file | named | dict(overrides or {})
-    model = chosen.setdefault("model", base.model if base else "c-pcfg")
+    model = str(chosen.setdefault("model", base.model if base else DEFAULT_FAMILY))
+    own: type[Settings] = family_named(model).settings_type
     if base and "preset" not in chosen:
-        values = base.model_dump()
+        values: Mapping[str, Any] = base.model_dump()
+    elif (preset := str(chosen.setdefault("preset", "paper"))) in PRESETS:
+        values = own.recipe(preset, PRESETS[preset], chosen)
     else:
-        values = _preset_values(str(chosen.setdefault("preset", "paper")), model)
-    if (
-        model == "simple-pcfg"
-        and type(count := (values | chosen).get("nonterminals")) is int
-        and not base
-    ):
-        values["preterminals"] = 2 * count
+        raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     if "batch_size" in chosen:
         chosen.setdefault("caption_batch_size", chosen["batch_size"])
     try:
-        return Settings.model_validate(values | chosen)
+        return own.model_validate({**values, **chosen})
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0]) if problem["loc"] else ""
-        cause, remedy = _explain(key, problem)
+        cause, remedy = _explain(key, problem, own)
         if config and key in from_file and chosen[key] == from_file[key]:
             raise located(config, line_of(Path(config), [key]), cause, remedy) from None
         raise InputError(f"{cause[0].upper()}{cause[1:]}. {remedy}.") from None
 
 
-def _preset_values(preset: str, model: object) -> dict[str, Any]:
-    if preset not in PRESETS:
-        raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
-    values = dict(_SPAN if model == "span" else PRESETS[preset])
-    if model == "simple-pcfg":
-        values |= _SIMPLE.get(preset, _SIMPLE_ON_A_CPU)
-    if model in ("simple-pcfg", "span"):
-        values["decode"] = "mbr"
-    if model not in ("c-pcfg", "vc-pcfg"):
-        values["latent_size"] = 0
-    elif model == "c-pcfg" and values.get("latent_size") == 0:
-        values["latent_size"] = _SMALL_LATENT_SIZE
-    return values
-
-
-def _explain(key: str, problem: Mapping[str, Any]) -> tuple[str, str]:
+def _explain(key: str, problem: Mapping[str, Any], own: type[Settings]) -> tuple[str, str]:
     if problem["type"] == "extra_forbidden":
-        near = difflib.get_close_matches(key, Settings.model_fields, 1)
-        remedy = f"Use {near[0]!r}" if near else f"Choose from {', '.join(Settings.model_fields)}"
+        near = difflib.get_close_matches(key, own.model_fields, 1)
+        remedy = f"Use {near[0]!r}" if near else f"Choose from {', '.join(own.model_fields)}"
         return f"there is no setting {key!r}", remedy
     if not key:
         return str(problem["ctx"]["error"]), "Change the model or that setting"

@@ -95,7 +95,7 @@ def parse(
     else:
         target = None if raw else corpora.load_vocabulary(input, reading=reading)
     words: dict[str, Any] = {"embeddings": embeddings and embeddings.value, "vocabulary": target}
-    grammars = [each for each in parsers if not each.settings.encoder]
+    grammars = [each for each in parsers if each.module.lexicon.size]
     for summary in dict.fromkeys(_summary(each.coverage(corpus, **words)) for each in grammars):
         logger.info("%s", summary)
     options: dict[str, Any] = {"decode": decode and decode.value, "seed": seed, **words}

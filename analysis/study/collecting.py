@@ -13,7 +13,7 @@ from analysis.signature import VERSION, signature
 from analysis.study.columns import study_columns
 from analysis.study.description import EACH_TARGET, Study
 from analysis.study.job import Job
-from analysis.study.modelling import read_supervised
+from analysis.study.modelling import read_origins
 from analysis.study.plan import Cell, Plan
 from analysis.study.results import FORMAT_VERSION, StudyResults, table_of
 
@@ -131,13 +131,14 @@ def _systems(plan: Plan) -> Iterator[Row]:
             about: Row = model.record()["result"] if model else {}
             yield row | {
                 "model": about.get("model", system.model),
-                "grounded": about.get("model", system.model) == "vc-pcfg",
+                "grounded": bool(system.features),
                 "transferable": about.get("transferable", bool(system.vectors)),
                 "corpus": " + ".join(system.corpus) or about.get("corpus", ""),
                 "seeds": len(plan.seeds(system)),
                 "adapted_from": system.adapt,
                 "encoder": about.get("encoder"),
-                "supervised": read_supervised(model) if model else False,
+                "supervised": False,
+                **(read_origins(model) if model else {}),
             }
 
 

@@ -24,6 +24,7 @@ from analysis.scoring.baselines import BASELINES
 from corpora import Reading
 from corpora.support.errors import located
 from corpora.support.toml_files import line_of, read_toml
+from parser.families import family_named, takers
 
 FORMAT_VERSION = 1
 #: In a system's corpus or features, this stands for the corpus of each target in turn.
@@ -132,8 +133,12 @@ class System(_Table):
             idle = sorted(self.model_fields_set - {"name", "role", "reading", kind, *keys})
             if getattr(self, kind) and idle:
                 raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
-        if (self.model == "vc-pcfg") != bool(self.features):
-            raise ValueError("the model vc-pcfg, and no other, takes 'features'")
+        if self.corpus and not self.adapt:
+            family = family_named(self.model)
+            if self.features and "images" not in family.takes:
+                raise ValueError(f"the model {takers('images')}, and no other, takes 'features'")
+            if not self.features and "images" in family.needs:
+                raise ValueError(f"the model {self.model} needs 'features'")
         for key, needed in _NEEDS.items():
             if getattr(self, key) and not getattr(self, needed):
                 raise ValueError(f"{key!r} needs {needed!r}")

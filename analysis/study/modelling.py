@@ -107,11 +107,13 @@ def about_model(folder: Path) -> dict[str, Any]:
     }
 
 
-def read_supervised(job: Job) -> bool | None:
-    """Whether gold trees went into a job's model; None if that cannot be known."""
+def read_origins(job: Job) -> dict[str, bool | None]:
+    """Whether images and gold trees went into a job's model; None if that cannot be known."""
     from parser.checkpoint import read_manifest
 
-    return read_manifest(job.folder / MODEL).supervised
+    manifest = read_manifest(job.folder / MODEL)
+    grounded = manifest.data.feature_size > 0 and not manifest.encoder
+    return {"grounded": grounded, "supervised": manifest.supervised}
 
 
 def parse(

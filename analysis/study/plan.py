@@ -19,6 +19,7 @@ from analysis.study.forecasting import bundled_reference
 from analysis.study.job import Job
 from analysis.study.leaks import Exposure
 from corpora import InputError
+from parser.families import family_named
 
 _PARSING_SETTINGS = ("decode", "punctuation_penalty")
 
@@ -212,7 +213,7 @@ class Plan:
         self, system: System, target: Target, texts: list[Data], label: str, seed: int
     ) -> Job:
         settings = _settings(system)
-        has_dev = len(texts) == 1 and not settings.encoder
+        has_dev = len(texts) == 1 and family_named(settings.model).generative
         arguments: dict[str, Any] = {
             "texts": texts,
             "unpaired": [self._text(text, target, system) for text in system.unpaired],

@@ -1,11 +1,12 @@
 """N-PCFG, C-PCFG and VC-PCFG: a probability for every rule A → B C."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import torch
+from pydantic import model_validator
 from torch import Tensor
 
 from parser import chart
@@ -17,7 +18,9 @@ from parser.models.grammar import Grammar
 from parser.models.grounding import Grounding
 from parser.models.lexicon import Lexicon
 from parser.models.model import Model, RuleTable, symbol_names
-from parser.settings import Settings
+from parser.settings import EncoderSettings, Settings, Values
+
+_SMALL_LATENT_SIZE = 8
 
 
 def _repairs(terms: Tensor) -> bool:
@@ -62,7 +65,6 @@ class DenseDistribution(Distribution):
 
     @property
     def labelled_marginals(self) -> Tensor:
-        """``[batch, start, end, NT]``: the probability that a symbol covers exactly these words."""
         return self._posterior.spans
 
     @cached_property
@@ -85,14 +87,18 @@ class DenseDistribution(Distribution):
 
 
 class DensePCFG(Model):
-    """A grammar, and optionally a latent vector and grounding."""
+    """A grammar, with a latent vector if its settings say so, and grounding if it has images."""
 
-    def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
+    settings_type: ClassVar[type[Settings]] = EncoderSettings
+    takes: ClassVar[Set[str]] = {"vectors", "teachers", "images"}
+    word_layer = "grammar.preterminals.3"
+
+    def __init__(self, settings: EncoderSettings, words: int | Lexicon, features: int) -> None:
         super().__init__(settings, words, features)
         size = self.lexicon.input_size
         self.grammar = Grammar(settings, None if isinstance(words, int) else size)
         self.encoder = LatentEncoder(settings, size) if settings.latent_size else None
-        self.grounding = Grounding(settings, size, features) if settings.grounded else None
+        self.grounding = Grounding(settings, size, features) if self.sees else None
         self.initialise()
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> DenseDistribution:
@@ -121,3 +127,41 @@ class DensePCFG(Model):
         yield RuleTable(
             "word", tags, words, self.lexicon.log_probabilities(states, every_word)[0].T
         )
+
+
+class _NeuralSettings(EncoderSettings):
+    @model_validator(mode="after")
+    def _has_no_latent_vector(self) -> Self:
+        if self.latent_size:
+            raise ValueError("an n-pcfg has no latent vector, so its latent_size must be 0")
+        return self
+
+
+class _CompoundSettings(EncoderSettings):
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        return {**values, "latent_size": values.get("latent_size", 64) or _SMALL_LATENT_SIZE}
+
+    @model_validator(mode="after")
+    def _has_a_latent_vector(self) -> Self:
+        if not self.latent_size:
+            raise ValueError("a c-pcfg with a latent_size of 0 is the model n-pcfg")
+        return self
+
+
+class _GroundedSettings(EncoderSettings):
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        return values
+
+
+class NeuralPCFG(DensePCFG):
+    settings_type, takes = _NeuralSettings, Model.takes
+
+
+class CompoundPCFG(DensePCFG):
+    settings_type, takes = _CompoundSettings, Model.takes
+
+
+class GroundedPCFG(DensePCFG):
+    settings_type, needs = _GroundedSettings, frozenset({"images"})

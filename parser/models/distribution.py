@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy
 
 from corpora import InputError
 from parser import chart
+from parser.chart.problem import phrase_mask
 
 
 class Distribution(ABC):
@@ -28,6 +30,17 @@ class Distribution(ABC):
     @abstractmethod
     def span_marginals(self) -> Tensor:
         """``[batch, start, end]``: the probability that a phrase covers exactly these words."""
+
+    @property
+    def labelled_marginals(self) -> Tensor:
+        """``[batch, start, end, NT]``: the probability that a symbol covers exactly these words."""
+        raise InputError("The matching loss needs labelled marginals, which this model lacks.")
+
+    def cross_entropy(self, shares: Tensor) -> Tensor:
+        """Summed over each sentence's spans, against the probabilities ``shares``."""
+        spans = phrase_mask(self.lengths, shares.shape[1] - 1)
+        marginals = self.span_marginals.clamp(1e-6, 1 - 1e-6)
+        return (binary_cross_entropy(marginals, shares, reduction="none") * spans).sum((1, 2))
 
     @property
     def lower_bound(self) -> Tensor:

@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from parser.models.recurrence import BiLSTM
-from parser.settings import Settings
+from parser.settings import EncoderSettings
 
 
 class LatentEncoder(nn.Module):
     """q(z | sentence): a max-pooled BiLSTM gives a mean and a log variance."""
 
-    def __init__(self, settings: Settings, input_size: int) -> None:
+    def __init__(self, settings: EncoderSettings, input_size: int) -> None:
         super().__init__()
         self.lstm = BiLSTM(input_size, settings.encoder_size, settings.backend)
         self.output = nn.Linear(2 * settings.encoder_size, 2 * settings.latent_size)
@@ -33,7 +33,7 @@ class LatentEncoder(nn.Module):
 class SpanEncoder(nn.Module):
     """A mean-pooled BiLSTM over each span's words alone, with a projection per nonterminal."""
 
-    def __init__(self, settings: Settings, input_size: int) -> None:
+    def __init__(self, settings: EncoderSettings, input_size: int) -> None:
         super().__init__()
         self.lstm = BiLSTM(input_size, settings.span_encoder_size, settings.backend)
         rank, size = settings.span_rank, settings.joint_size

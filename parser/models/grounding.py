@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from parser.models.encoders import SpanEncoder
-from parser.settings import Settings
+from parser.settings import EncoderSettings
 
 
 class Spans(NamedTuple):
@@ -34,7 +34,7 @@ def widest_counted(n: int, fraction: float) -> int:
 
 
 class Grounding(nn.Module):
-    def __init__(self, settings: Settings, input_size: int, feature_size: int) -> None:
+    def __init__(self, settings: EncoderSettings, input_size: int, feature_size: int) -> None:
         super().__init__()
         self.settings = settings
         self.encoder = SpanEncoder(settings, input_size)

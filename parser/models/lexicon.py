@@ -60,20 +60,25 @@ class Lexicon(nn.Module):
 class LearnedLexicon(Lexicon):
     """An output layer over the vocabulary, and an embedding for each encoder."""
 
-    def __init__(self, words: int, settings: Settings) -> None:
+    def __init__(self, words: int, settings: Settings, spans: bool, bias: bool = True) -> None:
         super().__init__()
         self.size, self.input_size = settings.symbol_size, settings.word_size
-        self.output = nn.Linear(self.size, words)
-        readers = {"latent": settings.latent_size, "spans": settings.grounded}
+        self.output = nn.Linear(self.size, words, bias=bias)
+        readers = {"latent": settings.latent_size, "spans": spans}
         self.inputs = nn.ModuleDict(
             {name: nn.Embedding(words, self.input_size) for name, used in readers.items() if used}
         )
+
+    @property
+    def bias(self) -> Tensor:
+        table, bias = self.output.weight, self.output.bias
+        return table.new_zeros(len(table)) if bias is None else bias
 
     def vectors(self, words: Tensor, reader: Reader) -> Tensor:
         return _rows(self.inputs[reader].get_parameter("weight"), words)
 
     def log_probabilities(self, states: Tensor, batch: Batch) -> Tensor:
-        table, bias = self.output.get_parameter("weight"), self.output.get_parameter("bias")
+        table, bias = self.output.get_parameter("weight"), self.bias
         scores = _rows(table, batch.words) @ states.mT
         scores = scores + nn.functional.embedding(batch.words, bias[:, None])
         if batch.sample is not None and batch.sample_weights is not None:

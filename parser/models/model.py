@@ -1,7 +1,7 @@
 """What every model family has, and making a model from its settings."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Set
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,7 @@ from parser.models.distribution import Distribution
 from parser.models.grammar import SymbolLayer
 from parser.models.grounding import Grounding
 from parser.models.lexicon import LearnedLexicon, Lexicon
-from parser.settings import Settings
+from parser.settings import EverySetting, Settings
 
 
 class RuleTable(NamedTuple):
@@ -33,14 +33,24 @@ class Model(nn.Module):
     each sentence comes with ``noise_size`` standard normal numbers.
     """
 
+    #: The class of its settings.
+    settings_type: ClassVar[type[Settings]] = EverySetting
+    #: Which of vectors, encoder, images and teachers it can use, and which it cannot do without.
+    takes: ClassVar[Set[str]] = {"vectors", "teachers"}
+    needs: ClassVar[Set[str]] = set()
     #: Whether it gives the words a probability. If not, it learns from teachers alone.
-    generative = True
+    generative: ClassVar[bool] = True
+    #: The linear layer from a preterminal's state to frozen vectors, if it has one.
+    word_layer = ""
     grounding: Grounding | None
 
     def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
         super().__init__()
         self.settings, self.grounding, self.noise_size = settings, None, settings.latent_size
-        self.lexicon = LearnedLexicon(words, settings) if isinstance(words, int) else words
+        self.sees = features > 0 and "images" in self.takes
+        self.lexicon = (
+            LearnedLexicon(words, settings, self.sees) if isinstance(words, int) else words
+        )
 
     @property
     def device(self) -> torch.device:

@@ -2,21 +2,42 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Annotated, Literal, Self
 
 import torch
+from pydantic import model_validator
 from torch import Tensor, nn
 
 from parser.chart.problem import peak_of, phrase_mask
 from parser.models.batches import Batch, pad
 from parser.models.distribution import Distribution
-from parser.models.grammar import symbol_network
-from parser.models.lexicon import Lexicon
+from parser.models.grammar import Residual, SymbolLayer, symbol_network
+from parser.models.lexicon import LearnedLexicon, Lexicon
 from parser.models.model import Model, RuleTable, symbol_names
 from parser.models.simple_chart import Chart, LogPartition
-from parser.settings import Settings
+from parser.settings import SHAPE, Settings, Values
 
 # Added to every rule's probability, so that no product of two can underflow.
 _FLOOR = 1e-17
+_RECIPES: dict[str, Values] = {
+    "paper": {  # as in its authors' code, TN-PCFG
+        "nonterminals": 4_096,
+        "symbol_size": 512,
+        "learning_rate": 2e-3,
+        "batch_size": 16,
+        "caption_batch_size": 16,
+        "first_max_length": 40,
+        "patience": 5,
+    },
+    "demo": {},
+}
+_ON_A_CPU = {
+    "nonterminals": 512,
+    "symbol_size": 256,
+    "learning_rate": 2e-3,
+    "sampled_words": 1_000,
+    "fast_products": True,
+}
 
 
 class SimpleDistribution(Distribution):
@@ -65,17 +86,64 @@ class SimpleDistribution(Distribution):
         return labels
 
 
+class _WordNetwork(SymbolLayer):
+    """A linear layer and three residual ones, with a skip around them all."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings.preterminals, settings, settings.symbol_size)
+        self.layers = nn.Sequential(*(Residual(settings.symbol_size) for _ in range(3)))
+
+    def forward(self, z: Tensor | None) -> Tensor:
+        return self.layers(super().forward(z)) + self.embeddings
+
+
+class SimpleSettings(Settings):
+    #: Whose networks give the roots and the words. Checkpoints before version 3 have C-PCFG's.
+    networks: Annotated[Literal["authors", "c-pcfg"], SHAPE] = "authors"
+
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        own = {**values, **_RECIPES.get(preset, _ON_A_CPU), "latent_size": 0, "decode": "mbr"}
+        count = chosen.get("nonterminals", own["nonterminals"])
+        return own | ({"preterminals": 2 * count} if type(count) is int else {})
+
+    @classmethod
+    def migrated(cls, stored: Values, version: int) -> Values:
+        return {"networks": "c-pcfg", **stored} if version < 3 else stored
+
+    @model_validator(mode="after")
+    def _has_what_its_chart_can_do(self) -> Self:
+        if self.latent_size or self.shared_spans or self.decode != "mbr":
+            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
+        return self
+
+
 class SimplePCFG(Model):
     """A symbol has one embedding, and a network for each of its roles."""
 
-    def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
-        super().__init__(settings, words, features)
+    settings_type = SimpleSettings
+
+    def __init__(self, settings: SimpleSettings, words: int | Lexicon, features: int) -> None:
         size, word_size = settings.symbol_size, None if isinstance(words, int) else words.size
-        self.roots = symbol_network(1, settings, settings.nonterminals)
-        self.preterminals = symbol_network(settings.preterminals, settings, word_size)
+        authors = settings.networks == "authors"
+        if isinstance(words, int):
+            words = LearnedLexicon(words, settings, spans=False, bias=not authors)
+        super().__init__(settings, words, features)
+        if authors:
+            self.root = nn.Parameter(torch.empty(1, size))
+            self.roots, self.word_layer = None, "preterminals.1"
+            last = [nn.Linear(size, word_size)] if word_size else []
+            self.preterminals = nn.Sequential(_WordNetwork(settings), *last)
+        else:
+            self.roots = symbol_network(1, settings, settings.nonterminals)
+            self.preterminals = symbol_network(settings.preterminals, settings, word_size)
+            self.word_layer = "preterminals.3"
         self.nonterminals = nn.Parameter(torch.empty(settings.nonterminals, size))
         self.as_parent, self.as_left, self.as_right = (nn.Linear(size, size) for _ in range(3))
         self.initialise()
+
+    def _root_scores(self) -> Tensor:
+        return self.root @ self.nonterminals.T if self.roots is None else self.roots(None)[0]
 
     def _children(self) -> Tensor:
         tags = self.preterminals.get_parameter("0.embeddings")
@@ -86,12 +154,12 @@ class SimplePCFG(Model):
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> SimpleDistribution:
         terms = lexicon.log_probabilities(self.preterminals(None), batch)
-        roots = self.roots(None)[0, 0].softmax(0) + _FLOOR
+        roots = self._root_scores()[0].softmax(0) + _FLOOR
         return SimpleDistribution(terms, self._children(), roots, batch.lengths, batch.span_scores)
 
     def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
         phrases, tags = symbol_names(self.settings)
-        yield RuleTable("root", ["ROOT"], phrases, self.roots(None)[0].log_softmax(1))
+        yield RuleTable("root", ["ROOT"], phrases, self._root_scores().log_softmax(1))
         for kind, table in zip(("left", "right"), self._children().log().chunk(2), strict=True):
             yield RuleTable(kind, phrases, phrases + tags, table)
         every_word = pad([range(len(words))]).to(self.device)

@@ -132,7 +132,7 @@ def adapt(
             part,
             place,
             settings=settings,
-            vectors=None if settings.encoder else vectors,
+            vectors=vectors if name in GRAMMARS else None,
             teachers=[
                 load_teacher(t, device, vectors) if isinstance(t, Path) else t for t in teachers
             ],

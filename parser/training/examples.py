@@ -15,6 +15,7 @@ from corpora import Sentence, TextEncoder, TokenStates, Vocabulary
 from corpora.support.digests import digest
 from parser.models.batches import Batch, SpanScores, pad, span_table, with_states
 from parser.settings import Settings
+from parser.training.partners import same_image
 from parser.training.sharing import shared_spans
 from parser.training.text import Text
 
@@ -103,7 +104,7 @@ def encode(
             taught=[taught[s] for s in sentences]
             if taught and taught.keys() >= {*sentences}
             else None,
-            shared=shared_spans(words, dealt.tolist(), settings.remainder_weight)
+            shared=shared_spans(words, same_image(dealt.tolist()), settings.remainder_weight)
             if settings.shared_spans
             else None,
             encoder=encoder,

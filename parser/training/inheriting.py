@@ -9,13 +9,8 @@ from corpora import InputError
 from parser.checkpoint import Manifest
 from parser.models.lexicon import LearnedLexicon, PretrainedLexicon
 from parser.models.model import Model
-from parser.settings import Settings
+from parser.settings import SHAPE, Settings
 
-_SIZES = (
-    *("model", "nonterminals", "preterminals", "symbol_size", "latent_size", "word_size"),
-    *("encoder_size", "span_encoder_size", "joint_size", "span_rank", "image_norm"),
-    *("encoder", "encoder_layer", "boundary_size"),
-)
 _RIDGE = 1e-3
 
 
@@ -26,7 +21,8 @@ class Inheritance(NamedTuple):
 
 def check_sizes(old: Settings, new: Settings) -> None:
     """Refuse settings that the old weights do not fit."""
-    for key in _SIZES:
+    fields = type(old).model_fields
+    for key in ("model", *(key for key in fields if SHAPE in fields[key].metadata)):
         if (fixed := getattr(old, key)) != getattr(new, key):
             raise InputError(
                 f"The model to adapt has {key} = {fixed!r}. Leave that setting as it is."
@@ -68,10 +64,11 @@ def _refitted(
     def fit(table: Tensor) -> Tensor:
         return torch.linalg.solve(moments, (vectors * shares).T @ table[known].double()).float()
 
-    (output,) = {name for name in model.state_dict() if name.endswith("preterminals.3.weight")}
+    if not model.word_layer:
+        raise InputError("The model to adapt cannot change to frozen vectors. Leave out --vectors.")
     refitted = {
-        output: fit(learned.output.weight)[:-1],
-        output.replace("weight", "bias"): fit(learned.output.bias[:, None])[:-1, 0],
+        f"{model.word_layer}.weight": fit(learned.output.weight)[:-1],
+        f"{model.word_layer}.bias": fit(learned.bias[:, None])[:-1, 0],
     }
     for reader, table in learned.inputs.items():
         lstm = "encoder.lstm" if reader == "latent" else "grounding.encoder.lstm"

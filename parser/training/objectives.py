@@ -7,11 +7,9 @@ from typing import NamedTuple
 from torch import Tensor
 
 from parser.models.batches import Batch
-from parser.models.dense import DenseDistribution
 from parser.models.distribution import Distribution
 from parser.models.grounding import Spans
 from parser.models.model import Model
-from parser.models.span import SpanDistribution
 from parser.settings import Settings
 
 
@@ -24,7 +22,7 @@ class Objective(NamedTuple):
 
 def embedded_spans(model: Model, batch: Batch, trees: Distribution) -> Spans | None:
     """The spans in the space of the images, if the batch has images and the model can see."""
-    if model.grounding is None or batch.images is None or not isinstance(trees, DenseDistribution):
+    if model.grounding is None or batch.images is None or not model.settings.alpha:
         return None
     marginals = trees.labelled_marginals
     vectors = model.lexicon.vectors(batch.words, "spans")
@@ -45,7 +43,7 @@ def _sharing(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
 
 def _teacher(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
     """A grammar meets its teachers in the span scores instead, which weight its derivations."""
-    if batch.taught is None or not isinstance(trees, SpanDistribution):
+    if batch.taught is None or model.generative:
         return None
     return trees.cross_entropy(batch.taught)
 

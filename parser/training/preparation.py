@@ -13,6 +13,7 @@ import corpora
 from corpora import InputError, TextEncoder, Vocabulary
 from corpora.support.digests import digest
 from parser.checkpoint import DataRecord, EncoderRecord, Manifest, VectorRecord, checksum
+from parser.families import family_named, takers
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import Settings
@@ -23,6 +24,12 @@ from parser.training.text import Text
 from parser.vector_file import check_vectors, record_vectors
 
 logger = logging.getLogger(__name__)
+
+_OPTIONS = {
+    "vectors": ("word vectors", "--vectors"),
+    "images": ("image features", "--features"),
+    "teachers": ("teachers' trees", "--teacher"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,18 +46,20 @@ def check_parts(
     settings: Settings, vectors: object, features: object, teachers: object, source: Manifest | None
 ) -> None:
     """Refuse, before anything is read, inputs that the model cannot use or do without."""
-    if settings.grounded and features is None and source is None:
-        raise InputError(
-            "A vc-pcfg learns from images. Give --features, or choose another --model."
-        )
-    if not settings.grounded and features is not None:
-        raise InputError(f"The model {settings.model} uses no image features. Add --model vc-pcfg.")
-    if settings.shuffle_images and features is None and not (source or settings.shared_spans):
-        raise InputError("shuffle_images needs images. Add --model vc-pcfg and --features.")
-    if settings.encoder and not teachers:
-        raise InputError("The model span learns from other parsers' trees. Give --teacher.")
-    if settings.encoder and vectors is not None:
-        raise InputError("The model span reads its encoder's states. Leave out --vectors.")
+    family, name = family_named(settings.model), settings.model
+    given = {"vectors": vectors, "images": features, "teachers": teachers or None}
+    for part, (what, option) in _OPTIONS.items():
+        if given[part] is not None and part not in family.takes:
+            remedy = f"Leave out {option}, or add --model {takers(part)}"
+            raise InputError(f"The model {name} uses no {what}. {remedy}.")
+        # A grounded model may go on learning from text alone.
+        if given[part] is None and part in family.needs and not (source and part == "images"):
+            raise InputError(f"The model {name} learns from {what}. Give {option}.")
+    by_features = settings.shared_spans and settings.partners == "similar-images"
+    shuffles_features = settings.shuffle_images and not settings.shared_spans
+    if (by_features or shuffles_features) and features is None and not source:
+        key = "partners = similar-images" if by_features else "shuffle_images"
+        raise InputError(f"{key} needs images. Add --model {takers('images')} and --features.")
     if source:
         check_sizes(source.settings, settings)
 
@@ -77,7 +86,7 @@ def prepare(
             vectors = check_vectors(source.manifest.vectors, vectors)
     before = source.manifest if source else earlier
     encoder = None
-    if settings.encoder:
+    if settings.encoder is not None:
         known = before.encoder if before and before.settings.encoder == settings.encoder else None
         name, revision = (known.name, known.revision) if known else (settings.encoder, revision)
         encoder = TextEncoder(name, settings.encoder_layer, revision, str(device))
@@ -85,7 +94,8 @@ def prepare(
         text, vocabulary, settings, features, seed=seed, taught=lessons.spans, encoder=encoder
     )
     paired = train.images[train.images >= 0]
-    if settings.shared_spans and not source and len(paired.unique()) == len(paired):
+    by_image = settings.shared_spans and settings.partners == "same-image"
+    if by_image and not source and len(paired.unique()) == len(paired):
         raise InputError(
             f"No two sentences of {text.name} describe one image, which shared_spans needs. "
             "Give captions with image ids, or add --set shared_spans=0."

@@ -142,7 +142,7 @@ def _earlier_run(folder: Path, resume: bool) -> checkpoint.Manifest | None:
 
 def _check_same_run(folder: Path, old: checkpoint.Manifest, new: checkpoint.Manifest) -> None:
     was, now = (each.settings.model_dump() | {"seed": each.seed} for each in (old, new))
-    changes = [f"{key} was {was[key]!r}, not {now[key]!r}" for key in was if was[key] != now[key]]
+    changes = [f"{k} was {was[k]!r}, not {now[k]!r}" for k in was if was[k] != now.get(k, was[k])]
     if old.data.fingerprint != new.data.fingerprint and not changes:
         changes.append("its text or image features were different, or its teachers")
     if (old.vectors and old.vectors.digest) != (new.vectors and new.vectors.digest):

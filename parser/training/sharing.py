@@ -1,39 +1,37 @@
-"""Span scores from the captions of one image, which say the same things in other combinations.
+"""Span scores from a caption's partners, which say like things in other combinations.
 
-A run of words that two of them share is likely to be a phrase (Chen et al. 2025 do this with
-paraphrases). If it reaches one end of its caption, so is the rest, since it can be replaced
+A run of words that it shares with one is likely to be a phrase (Chen et al. 2025 do this with
+paraphrases). If the run reaches one end of the caption, so is the rest, since it can be replaced
 (Harris 1951). Neither rule tells left from right, or knows a word.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from parser.models.batches import SpanScores
 
 Words = tuple[int, ...]
+_KEPT = 1_000
 
 
 def shared_spans(
-    captions: Sequence[Sequence[int]], images: Sequence[int], rest: float
+    captions: Sequence[Sequence[int]], partners: Sequence[Iterable[int]], rest: float
 ) -> list[SpanScores]:
-    """For each caption, ln(1 + matches) × rarity of each shared run, and ``rest`` times that for
-    what it leaves. An image of −1 is none.
+    """For each caption, ln(1 + matches) × rarity of each run that it shares with its ``partners``,
+    and ``rest`` times that for what the run leaves.
 
-    >>> [sorted(each) for each in shared_spans([[1, 2, 3, 4], [5, 1, 2], [6, 7]], [0, 0, 1], 1.0)]
+    >>> captions = [[1, 2, 3, 4], [5, 1, 2], [6, 7]]
+    >>> [sorted(each) for each in shared_spans(captions, [[1], [0], []], 1.0)]
     [[(0, 2), (2, 4)], [(1, 3)], []]
     """
     texts = [tuple(words) for words in captions]
-    of_image = defaultdict(list)
-    for index, image in enumerate(images):
-        of_image[image].append(index)
-    matches: list[Counter[tuple[int, int]]] = [Counter() for _ in texts]
-    for group in (group for image, group in of_image.items() if image >= 0):
-        for other in group:
-            runs = set(_runs(texts[other]))
-            for index in set(group) - {other}:
-                matches[index].update(_longest_matches(texts[index], runs))
-
+    runs_of = lru_cache(_KEPT)(lambda index: set(_runs(texts[index])))
+    matches = [
+        Counter(span for other in others for span in _longest_matches(words, runs_of(other)))
+        for words, others in zip(texts, partners, strict=True)
+    ]
     wanted = {words[i:j] for words, found in zip(texts, matches, strict=True) for i, j in found}
     uses = Counter(run for words in texts for run in wanted.intersection(_runs(words)))
     scores: list[SpanScores] = []

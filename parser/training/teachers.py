@@ -12,6 +12,7 @@ import corpora
 from corpora import Corpus, InputError, Sentence, Tree
 from corpora.counting.leakage import UNKNOWN, Seen
 from parser import chart, checkpoint
+from parser.families import family_named
 from parser.inference.decoding import to_tree
 from parser.inference.parsing import Parser, load
 from parser.models.batches import SpanScores
@@ -54,11 +55,9 @@ def gather_lessons(
     device: str,
     vectors: str | Path | None = None,
 ) -> Lessons:
-    """What the teachers say of the training sentences and, to a span parser, of the dev ones."""
-    groups, lean = (
-        [text.train, text.dev] if settings.encoder else [text.train],
-        settings.teacher_lean,
-    )
+    """What the teachers say of the training sentences and, if they alone teach, of the dev ones."""
+    generative, lean = family_named(settings.model).generative, settings.teacher_lean
+    groups = [text.train] if generative else [text.train, text.dev]
     labellings = []
     for each in teachers:
         if isinstance(each, Labelling):

@@ -13,6 +13,7 @@ import corpora
 from corpora import Corpus, InputError, Language, Reading, Sentence
 from corpora.catalogue.loading import is_raw_text
 from corpora.trees.reading import DEFAULTS
+from parser.families import family_named
 from parser.settings import MAX_WORDS, Settings
 
 logger = logging.getLogger(__name__)
@@ -62,8 +63,8 @@ def gather_text(
             *(name, f"{len(everything) - len(train):,}", f"{len(everything):,}"),
             settings.max_length,
         )
-    # Teachers may have trees for the training text alone, so the span parser holds some of it out.
-    named = main if settings.encoder else corpus
+    # Teachers may have trees for the training text alone, so their pupil holds some of it out.
+    named = corpus if family_named(settings.model).generative else main
     given = _own_dev(named, main, reading) if dev is None else _loaded(dev, "dev", reading)
     held = [each for each in _bare(given) if 2 <= len(each.words) <= MAX_WORDS]
     if not held and dev is not None:

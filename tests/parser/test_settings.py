@@ -1,7 +1,9 @@
 import pytest
 
 from corpora import InputError
-from parser import Settings, resolve_settings
+from parser import resolve_settings
+from parser.models.simple import SimpleSettings
+from parser.settings import EverySetting
 from tests.conftest import ROOT
 
 
@@ -41,4 +43,5 @@ def test_bad_settings_are_explained(tmp_path, text, message):
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
-    assert [key for key in Settings.model_fields if f"`{key}`" not in page] == []
+    keys = {*EverySetting.model_fields, *SimpleSettings.model_fields}
+    assert [key for key in keys if f"`{key}`" not in page] == []

@@ -35,7 +35,32 @@ class Toy(parser.Model):
         self.state = nn.Parameter(torch.zeros(1, 1, self.lexicon.size))
         self.opens = nn.Embedding(words, 1)
 
+    def opening(self, batch):
+        return self.opens(batch.words)
+
     def forward(self, batch, lexicon):
-        opens = nn.functional.pad(nn.functional.logsigmoid(self.opens(batch.words)), (0, 0, 0, 1))
-        terms = lexicon.log_probabilities(self.state, batch)
-        return Trees(terms, opens.expand(-1, -1, opens.shape[1]), batch.lengths)
+        opens = nn.functional.pad(nn.functional.logsigmoid(self.opening(batch)), (0, 0, 0, 1))
+        scores = opens.expand(-1, -1, opens.shape[1])
+        scores = scores if batch.span_scores is None else scores + batch.span_scores
+        return Trees(lexicon.log_probabilities(self.state, batch), scores, batch.lengths)
+
+
+class SeeingSettings(parser.Settings):
+    gaze: float = 1.0
+
+
+class Seeing(Toy):
+    """A family with a setting of its own, which learns from images."""
+
+    settings_type, takes, needs = SeeingSettings, frozenset({"images"}), frozenset({"images"})
+
+    def __init__(self, settings, words, features):
+        super().__init__(settings, words, features)
+        self.looks = nn.Linear(features, 1)
+
+    def opening(self, batch):
+        if batch.features is None:  # text is parsed without images
+            return super().opening(batch)
+        return super().opening(batch) * (
+            1 + self.settings.gaze * self.looks(batch.features)[:, None]
+        )

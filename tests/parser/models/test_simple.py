@@ -8,6 +8,7 @@ from torch.testing import assert_close
 
 import parser
 from parser import chart
+from parser.models.model import seeded_model
 from parser.models.simple import SimpleDistribution
 
 NT, T = 3, 4
@@ -97,3 +98,18 @@ def test_presets_give_it_many_symbols():
         (512, 1024),
         (100, 200),
     ]
+
+
+def test_it_follows_its_authors_code(tiny):
+    paper = parser.resolve_settings("simple-pcfg")
+    assert (paper.length_limit(1), paper.patience) == (40, 5)
+    model = seeded_model(tiny("simple-pcfg"), 7, 0, 0).requires_grad_(False)
+    roots, *_, words = model.rule_tables(list("abcdefg"))
+    assert_close(roots.log_probabilities, (model.root @ model.nonterminals.T).log_softmax(1))
+    (network,) = model.preterminals
+    states = network.symbol(network.embeddings)
+    for layer in network.layers:
+        states = states + layer.second(layer.first(states).relu()).relu()
+    scores = (states + network.embeddings) @ model.lexicon.output.weight.T
+    assert len(network.layers) == 3
+    assert_close(words.log_probabilities, scores.log_softmax(1))

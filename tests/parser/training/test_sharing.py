@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import parser
 from corpora import InputError
+from parser.training.partners import same_image
 from parser.training.sharing import shared_spans
 
 captions = st.lists(
@@ -25,7 +26,9 @@ def holds(words, run):
 @given(captions)
 def test_they_are_the_longest_matches_weighted_by_rarity(drawn):
     texts, images = zip(*drawn, strict=True)
-    for index, (words, found) in enumerate(zip(texts, shared_spans(texts, images, 0), strict=True)):
+    for index, (words, found) in enumerate(
+        zip(texts, shared_spans(texts, same_image(images), 0), strict=True)
+    ):
         others = [t for k, t in enumerate(texts) if k != index and images[k] == images[index] >= 0]
         expected = {}
         for i, j in ((a, b) for b in range(len(words) + 1) for a in range(b - 1)):
@@ -41,14 +44,18 @@ def test_they_are_the_longest_matches_weighted_by_rarity(drawn):
 @given(captions)
 def test_they_do_not_tell_left_from_right(drawn):
     texts, images = zip(*drawn, strict=True)
-    mirrored = shared_spans([words[::-1] for words in texts], images, 1.5)
-    for words, ours, theirs in zip(texts, shared_spans(texts, images, 1.5), mirrored, strict=True):
+    mirrored = shared_spans([words[::-1] for words in texts], same_image(images), 1.5)
+    for words, ours, theirs in zip(
+        texts, shared_spans(texts, same_image(images), 1.5), mirrored, strict=True
+    ):
         n = len(words)
         assert ours == pytest.approx({(n - j, n - i): score for (i, j), score in theirs.items()})
 
 
 def test_what_a_shared_opening_leaves_is_scored():
-    (first, *_) = shared_spans([[1, 2, 3, 4, 5], [1, 2, 6], [7, 8], [9, 8]], [0, 0, 1, 1], 3.0)
+    (first, *_) = shared_spans(
+        [[1, 2, 3, 4, 5], [1, 2, 6], [7, 8], [9, 8]], [[1], [0], [3], [2]], 3.0
+    )
     assert first == pytest.approx({(0, 2): math.log(2) / 2, (2, 5): 3 * math.log(2) / 2})
 
 

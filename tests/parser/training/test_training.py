@@ -201,7 +201,7 @@ def test_retrieval_gives_no_credit_for_ties():
 def test_the_prior_prefers_opener_to_closer_and_has_a_switch_for_the_right_bias(tiny):
     sentence = [1, 2, 3, 1, 2]  # the dog sees the dog
     examples = Examples([], [sentence] * 50, torch.full((50,), -1))
-    lexicon, batch = LearnedLexicon(4, tiny()), pad([sentence])
+    lexicon, batch = LearnedLexicon(4, tiny(), spans=False), pad([sentence])
     plain, biased = (
         fit_prior(examples, lexicon, [0, 100, 100, 50], tiny(right_bias=b)).scores(batch)
         for b in (0, 5)
