@@ -24,7 +24,7 @@ def model_folder(name: str, revision: str | None, needs: str) -> Path:
 
     A cached model's folder is named after its commit. ``needs`` is a pattern for one of its files.
     """
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import try_to_load_from_cache
 
     if (folder := Path(name).expanduser()).is_dir():
         return folder.resolve()
@@ -32,10 +32,13 @@ def model_folder(name: str, revision: str | None, needs: str) -> Path:
         remedy = "Check the path. If a parser's encoder has moved, change its name in model.json"
         raise InputError(f"The model {name} cannot be loaded: there is no such folder. {remedy}.")
     with suppress(OSError, ValueError):
-        config = hf_hub_download(name, "config.json", revision=revision, local_files_only=True)
-        cached = [file.name for file in Path(config).parent.iterdir()]
-        if _matching(needs, cached) and _matching("|".join(_WEIGHTS), cached):
-            return Path(config).parent
+        # A download with local_files_only still asks the hub for its telemetry's settings.
+        if isinstance(
+            config := try_to_load_from_cache(name, "config.json", revision=revision), str
+        ):
+            cached = [file.name for file in Path(config).parent.iterdir()]
+            if _matching(needs, cached) and _matching("|".join(_WEIGHTS), cached):
+                return Path(config).parent
     try:
         return _download(name, revision)
     except Exception as error:  # each version of the hub's client has an HTTP library of its own

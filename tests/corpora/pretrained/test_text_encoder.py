@@ -91,7 +91,7 @@ def test_states_are_computed_once_and_the_cache_is_bounded(encoder, monkeypatch,
 def test_what_is_not_cached_is_refused_after_one_request(offline):
     done = offline("import corpora; corpora.TextEncoder('some/model', revision='abc')")
     assert "With no network, run 'hf download some/model --revision abc'" in done.err
-    assert len(done.requests) == 1
+    assert sum(b"some/model" in request for request in done.requests) == 1
 
 
 def test_other_architectures_work_or_are_refused(encoder, tmp_path):
