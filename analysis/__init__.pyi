@@ -13,6 +13,7 @@ from .measures.monitoring import monitor as monitor
 from .measures.overlaps import overlap as overlap
 from .measures.overlaps import uncovered as uncovered
 from .measures.permutation import perm as perm
+from .study.explaining import explain as explain
 from .study.forecasting import forecast as forecast
 from .study.results import StudyResults as StudyResults
 from .study.results import load_results as load_results

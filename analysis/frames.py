@@ -1,6 +1,6 @@
 """What every analysis shares: checked counts, a signed frame, and its rows as plain values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -20,6 +20,26 @@ def signed(frame: pd.DataFrame, notes: Iterable[str] = (), **settings: object) -
     """The frame, with ``attrs["signature"]`` and ``attrs["notes"]`` set."""
     frame = frame.reset_index(drop=True)
     frame.attrs = {"signature": signature(**settings), "notes": list(dict.fromkeys(notes))}
+    return frame
+
+
+def merged_signature(parts: Sequence[Mapping[str, object]], **settings: object) -> str:
+    """One signature for several domains, with each one's value of a setting where they differ."""
+    keys = dict.fromkeys(key for each in parts for key in each if each[key] is not None)
+    values = {k: ",".join(dict.fromkeys(str(each.get(k)) for each in parts)) for k in keys}
+    return signature(**values | settings)
+
+
+def joined(frames: Sequence[pd.DataFrame], **settings: object) -> pd.DataFrame:
+    """Signed frames of several domains as one."""
+    stated = [each.attrs["signature"].split("|")[:-1] for each in frames]
+    frame = pd.concat(frames, ignore_index=True)
+    frame.attrs = {
+        "signature": merged_signature(
+            [dict(p.split(":", 1) for p in s) for s in stated], **settings
+        ),
+        "notes": list(dict.fromkeys(note for each in frames for note in each.attrs["notes"])),
+    }
     return frame
 
 

@@ -4,6 +4,7 @@ from .plots import plot_buckets as plot_buckets
 from .plots import plot_comparison as plot_comparison
 from .plots import plot_correlations as plot_correlations
 from .plots import plot_errors as plot_errors
+from .plots import plot_explanation as plot_explanation
 from .plots import plot_forecast as plot_forecast
 from .plots import plot_overlap as plot_overlap
 from .plots import plot_scores as plot_scores

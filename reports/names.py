@@ -13,6 +13,7 @@ FACTORS = {
     "lexical_rule": "lexical rules",
     "word": "words",
 }
+PARTS = {"unknown_words": "unknown words"}
 HEADINGS = {"corpus_f1": "C-F1", "sentence_f1": "S-F1", "published_sentence_f1": "Published S-F1"}
 HEADINGS["true_sentence_f1"] = "True S-F1"
 UNDEFINED = "n/a"
@@ -82,7 +83,7 @@ def value_name(column: str, value: object) -> object:
     if column in ("system", "first", "second", "other", "permuted"):
         return system_name(value)
     return (
-        {**HEADINGS, **FACTORS, **_PREDICTORS}.get(value, value)
+        {**HEADINGS, **FACTORS, **PARTS, **_PREDICTORS}.get(value, value)
         if column in ("metric", "factor")
         else value
     )

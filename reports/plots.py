@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from corpora import InputError
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.charts.canvas import save
-from reports.charts.grids import error_chart, matrix_chart
+from reports.charts.grids import error_chart, heat_maps, matrix_chart
 from reports.charts.lines import ratio_chart
 from reports.charts.style import NEUTRAL, Style, print_style, system_styles, tints
 from reports.charts.suffixes import check_plot_path
+from reports.charts.waterfall import waterfall_chart
 from reports.names import BASELINES, FACTORS, HEADINGS, perm_name, predictor_name, system_name
 from reports.trees.figure import tree_figure
 
@@ -29,6 +30,15 @@ def plot_scores(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
     any.
     """
     return _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1")
+
+
+def plot_explanation(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+    """A waterfall from the first domain's score to each other's.
+
+    ``frame`` is the result of ``explain``, and ``path`` a .pdf, .svg or .png file, if any.
+    """
+    columns = ("system", "base", "target", "factor", "points", "low", "high", "base_f1", "score")
+    return _plot(_explanation, frame, path, *columns)
 
 
 def plot_forecast(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
@@ -77,7 +87,7 @@ def plot_comparison(frame: pd.DataFrame, path: str | Path | None = None) -> Figu
 
 
 def plot_errors(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Recall by label, S-F1 by sentence length, and F1 by span width.
+    """Errors by type, recall by label, S-F1 by sentence length, and F1 by span width.
 
     ``frame`` is the result of ``errors``, and ``path`` a .pdf, .svg or .png file, if any.
     """
@@ -124,16 +134,44 @@ def _plot(
     return figure
 
 
+def _explanation(frame: pd.DataFrame) -> Figure:
+    groups = frame.groupby(["system", "target"], sort=False)
+    panels = [(system_name(system) * (system != "system"), rows) for (system, _), rows in groups]
+    return waterfall_chart(panels, HEADINGS[frame["score"].iloc[0]])
+
+
 def _errors(frame: pd.DataFrame) -> Figure:
-    palette = system_styles(frame["system"])
+    palette, names = system_styles(frame["system"]), frame["system"].map(system_name)
     styles = {system_name(name): palette[name] for name in frame["system"].unique()}
-    return error_chart(frame.assign(system=frame["system"].map(system_name)), styles)
+    if "target" in frame and frame["target"].nunique() > 1:
+        names, styles = (names + ", " if len(styles) > 1 else "") + frame["target"], {}
+    rows = frame.assign(system=names, rate=frame.get("rate"))
+    return error_chart(rows, styles)
+
+
+def plot_symbols(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+    """The heat maps of ``analysis grammar``: its symbols against the gold's labels and tags."""
+
+    def draw(rows: pd.DataFrame) -> Figure:
+        matrices = {}
+        for kind, part in rows.groupby("kind", sort=False):
+            table = part.pivot_table("count", "symbol", "gold", "sum", fill_value=0)
+            table = table.loc[table.sum(axis=1).nlargest(40).index]
+            shares = 100 * table.div(table.sum(axis=1), axis=0)[table.sum().nlargest(18).index]
+            order = shares.to_numpy().argmax(axis=1).argsort(kind="stable")
+            matrices[f"% of each {kind}'s uses"] = shares.iloc[order]
+        return heat_maps(matrices)
+
+    return _plot(draw, frame, path, "kind", "symbol", "gold", "count")
 
 
 def _agreement(frame: pd.DataFrame) -> Figure:
     names = frame["first"].unique()
     matrix = frame.pivot(index="first", columns="second", values="agreement").loc[names, names]
-    return matrix_chart(matrix.astype(float).rename(index=system_name), "S-F1 against each other")
+    return matrix_chart(
+        matrix.astype(float).rename(index=system_name, columns=system_name),
+        "S-F1 against each other",
+    )
 
 
 def _domains(frame: pd.DataFrame) -> pd.Series:

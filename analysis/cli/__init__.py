@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from analysis.cli import corpus, models, studies, training, voting
+from analysis.cli import corpus, grammar, models, studies, training, voting
 from analysis.cli.checking import CheckedCommand
 from analysis.cli.measures import MeasureCommand
 from analysis.cli.reading import reads_files
@@ -47,7 +47,7 @@ for _panel, _commands in {
         reads_files(training.adapt),
         reads_files(models.parse),
         reads_files(voting.vote),
-        reads_files(models.grammar),
+        reads_files(grammar.grammar),
     ),
     "Studies": (studies.demo, studies.study, studies.report),
 }.items():

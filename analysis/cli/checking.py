@@ -14,7 +14,7 @@ _OUTPUTS = ("out", "plot", "scores")
 #: Any other value may be an input. These are words, or folders that are not read as corpora.
 _NO_INPUTS = {"format", "device", "baseline", "baselines", "preset", "score", "change_from"}
 _NO_INPUTS |= {"decode", "embeddings", "against", "data", "folder", "images"}
-_NO_INPUTS |= {"direction", "weight", "sentences", *READING_OPTIONS}
+_NO_INPUTS |= {"direction", "weight", "show", "map_labels", "sentences", *READING_OPTIONS}
 
 
 class CheckedCommand(TyperCommand):

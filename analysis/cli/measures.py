@@ -17,13 +17,14 @@ from analysis.cli.reading import reads_files
 from corpora.support.garbage import paused_collector
 
 #: The arguments that are lists, each with the option that gives one of its members.
-_REPEATED = {"predictions": "--pred", "pred": "--pred"} | {
+_REPEATED = {"predictions": "--pred", "pred": "--pred", "map_labels": "--map-label"} | {
     f"{name}s": f"--{name}"
     for name in ("baseline", "model", "source", "target", "factor", "sentence")
 }
 _METAVARS = dict.fromkeys(["--gold", "--input", "--source", "--target", "--vocabulary"], "CORPUS")
 _METAVARS |= {"--pred": "[NAME=]FILE", "--model": "[NAME=]DIR", "--reference": "DIR"}
 _METAVARS |= {"--calibrate": "CORPUS", "--sentence": "ID", "--edges": "LIST"}
+_METAVARS |= {"--map-label": "OLD=NEW", "--swaps": "DIR"}
 #: Where a function takes more than a command line can give, the help is not its docstring's.
 _HELP = {
     "gold": f"The gold trees: {CORPUS}.",

@@ -1,4 +1,4 @@
-"""The commands that parse with a model, and show its rules."""
+"""The command that parses with a model."""
 
 import json
 import logging
@@ -15,7 +15,6 @@ from typer import Option
 import corpora
 import parser
 from analysis.cli.options import Device, Seed
-from analysis.cli.output import Format, FormatOption, print_frames
 from analysis.cli.parse_input import SplitSentences, read_input
 from corpora import Reading
 from corpora.support.atomic import write_text
@@ -143,35 +142,3 @@ def _json_lines(parses: Sequence["parser.Parse"]) -> str:
     lines = "".join(json.dumps(each.to_json(), ensure_ascii=False) + "\n" for each in parses)
     # Python's splitlines ends a line at these too, so they are written as escapes.
     return re.sub("[\x85\u2028\u2029]", lambda end: json.dumps(end[0])[1:-1], lines)
-
-
-def grammar(
-    model: Annotated[Path, Option(metavar="DIR", help="A trained model.")],
-    input: Annotated[
-        str | None,
-        Option(
-            metavar="CORPUS", help="Count symbols in its trees, not in the grammar's own draws."
-        ),
-    ] = None,
-    top: Annotated[int, Option(min=1, help="How many rules or words for each symbol.")] = 5,
-    unused: Annotated[bool, Option("--unused", help="List unused symbols' rules too.")] = False,
-    seed: Seed = 0,
-    format: FormatOption = Format.table,
-    device: Device = "auto",
-    *,
-    reading: Reading,
-) -> None:
-    """Show what each symbol of a grammar is used for, and its likeliest rules or words."""
-    loaded = parser.load(model, device=device)
-    rules = loaded.rules(top=top)
-    text = read_input(input, reading, loaded.language, False)[0] if input else None
-    symbols = loaded.symbols(text, seed=seed)
-    mean_uses = symbols.groupby("kind")["uses"].transform("mean")
-    used = symbols[symbols["uses"] >= mean_uses / 100]
-    is_used = rules["parent"].isin(["ROOT", *used["symbol"]])
-    if not (unused or is_used.all()):
-        dead = rules["parent"][~is_used].nunique()
-        logger.info("note: %d symbols are hardly or never used. --unused shows them.", dead)
-        rules, symbols = rules[is_used], used
-    views: list[dict[str, Any]] = [{"columns": None, "of": "symbols"}, {"columns": None}]
-    print_frames({"rows": rules, "symbols": symbols}, views, format)

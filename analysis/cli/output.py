@@ -27,9 +27,6 @@ class Format(StrEnum):
     latex = "latex"
 
 
-_CAPTIONS = {Format.table: "{}\n", Format.markdown: "{}\n\n", Format.latex: "% {}\n"}
-
-
 def _check_plot(path: Path | None) -> Path | None:
     """Refuse a figure that cannot be drawn before the analysis takes its time."""
     if path is not None:
@@ -65,6 +62,7 @@ def print_frames(
     from analysis.frames import records
     from analysis.signature import signature
     from reports.tables.views import apply_view
+    from reports.tables.writing import caption_text
 
     rows = frames["rows"]
     signed = rows.attrs.get("signature", signature())
@@ -77,13 +75,11 @@ def print_frames(
     else:
         tables = [("", rows)]
         if format is not Format.csv:
-            first, *further = (
-                (view.get("caption", ""), apply_view(frames, **view)) for view in views
-            )
-            tables = [first, *(each for each in further if len(each[1]))]
+            tables = [(view.get("caption", ""), apply_view(frames, **view)) for view in views]
+            tables = [each for each in tables if len(each[1])] or tables[:1]
             notes += [note for each in frames.values() for note in each.get("note", ()) if note]
         texts = (
-            (_CAPTIONS[format].format(caption) if caption else "")
+            caption_text(caption, format.value)
             + reports.render_table(table, cast(Any, format.value)).rstrip("\n")
             for caption, table in tables
         )

@@ -3,6 +3,7 @@
 #: A command's name, the module that declares its ``MEASURE``, and what it does.
 MEASURES = {
     "evaluate": ("analysis.measures.evaluation", "Label recall, C-F1 and S-F1."),
+    "explain": ("analysis.study.explaining", "Why the score differs between domains."),
     "forecast": ("analysis.study.forecasting", "The S-F1 to expect where there are no gold trees."),
     "perm": ("analysis.measures.permutation", "Does a parser use the words, or only the length?"),
     "compare": ("analysis.measures.comparison", "A paired test between two systems."),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from analysis.frames import joined
 from analysis.scoring.counts import F1_NAMES, F1S
 from analysis.scoring.inputs import WHOLE
 from corpora import InputError
@@ -45,13 +46,7 @@ def across_domains(
     order = [*names, MEAN, CHANGE]
     rows = rows.sort_values("domain", key=lambda each: each.map(order.index), kind="stable")
     rows = rows[["system", *rows.columns.drop("system")]].reset_index(drop=True)
-    # The signature has each domain's value of a setting in which they differ.
-    settings = [dict(pair.split(":", 1) for pair in each["signature"].split("|")) for each in parts]
-    values = {key: ",".join(dict.fromkeys(each[key] for each in settings)) for key in settings[0]}
-    values |= {"change_from": base, "version": values.pop("version")}
-    rows.attrs = {
-        "signature": "|".join(f"{key}:{value}" for key, value in values.items()),
-        "notes": list(dict.fromkeys(note for each in parts for note in each["notes"])),
+    rows.attrs = joined([*frames.values()], change_from=base).attrs | {
         "labels": list(dict.fromkeys(label for each in parts for label in each["labels"])),
         "by_label": [
             r | {"domain": n}

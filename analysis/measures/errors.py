@@ -1,34 +1,39 @@
-"""What a parser gets wrong: by label, rule, tag pattern, sentence length and span width."""
+"""What a parser gets wrong: by type, label, rule, tag pattern, sentence length and span width."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise, permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.frames import require_at_least
+from analysis.frames import joined, require_at_least
 from analysis.measures.bucketing import equal_count_edges
-from analysis.measures.measure import Measure, View
+from analysis.measures.error_types import by_type, in_context
+from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.scores import system_runs
 from analysis.scoring.brackets import UNMATCHED, Brackets
 from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import count, crosses, is_matched, items, occurrences, ratio
-from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
+from analysis.scoring.domains import Golds, by_domain, listed_golds
+from analysis.scoring.inputs import TestSet, read_test_set
+from analysis.scoring.rules import rules_of, written
 from analysis.scoring.systems import Predictions
-from corpora import Reading, Tree
+from corpora import Language, Reading
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
 _COLUMNS += ["matched", "precision", "recall", "f1", "sentences", "sentence_f1", "mean_words"]
-_COLUMNS += ["example", "sentence"]
+_COLUMNS += ["example", "sentence", "rate", "brackets"]
 _SPAN = ["at", "start", "end"]
 _LENGTH_RANGES, _WIDTHS = 6, (1, 2, 3, 4, 5, 7, 10, 15, 20)
-#: A pattern spells out so many tags, and an example has so many words on each side of its span.
-_TAGS, _CONTEXT = 4, 2
+#: A pattern spells out so many tags.
+_TAGS = 4
 
 
 def errors(
-    gold: CorpusLike,
+    gold: Golds,
     predictions: Predictions,
     *,
     baselines: str | Sequence[str] = (),
@@ -42,6 +47,8 @@ def errors(
 ) -> pd.DataFrame:
     """A row per system, ``kind`` and ``item``. With several seeds, the counts are their means.
 
+    The kind ``type`` counts errors by linguistic type, with their ``rate`` per 100 sentences and
+    the ``brackets`` that they cost. With several golds, ``target`` is the domain's name.
     The kinds ``label``, ``rule`` and ``pattern`` give recall. ``missed``, ``crossing`` and
     ``extra`` count wrong spans by tag pattern, with an example, and ``mislabelled`` those with
     only a wrong label. ``length`` and ``width`` give F1.
@@ -50,7 +57,7 @@ def errors(
     ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
 
     Args:
-        gold: The gold trees: a corpus, its name or its path.
+        gold: As for ``evaluate``.
         predictions: As for ``evaluate``.
         baselines: Trees that need no parser: left, right, random or oracle.
         top: How many rules and tag patterns of each kind.
@@ -60,9 +67,21 @@ def errors(
     """
     require_at_least(1, top=top)
     require_at_least(0, seed=seed)
-    test_set = read_test_set(
-        gold, predictions, convention, min_length, max_length, labelled=labelled, reading=reading
-    )
+    read = partial(read_test_set, convention=convention, labelled=labelled, reading=reading)
+    limits: dict[str, Any] = {"min_length": min_length, "max_length": max_length}
+    if len(golds := listed_golds(gold)) == 1:
+        return error_rows(read(golds[0], predictions, **limits), baselines, top, seed)
+    frames = [
+        error_rows(replace(read(*domain, **limits), target=name), baselines, top, seed)
+        for name, domain in by_domain(gold, predictions).items()
+    ]
+    return joined(frames)
+
+
+def error_rows(
+    test_set: TestSet, baselines: str | Sequence[str] = (), top: int = 5, seed: int = 0
+) -> pd.DataFrame:
+    """The rows of ``errors`` on one domain."""
     systems = system_runs(test_set, baselines, seed)
     rules = test_set.convention.findable
     trees = [each.tree for each in test_set.sentences if each.tree]
@@ -72,12 +91,14 @@ def errors(
         label=np.array([p.label or "(none)" for tree in trees for p in tree.phrases], object)[
             listed.label
         ],
-        rule=np.array([rule for tree in trees for rule in _rules(tree)], object)[listed.label],
+        rule=np.array([written(rule) for tree in trees for rule in rules_of(tree)], object)[
+            listed.label
+        ],
         copy=listed.copies(),
     )
     counted = rules.multiset | (phrases["copy"] == 0)
     labels = phrases[rules.labelled & counted].groupby(_SPAN)["label"].last().rename("gold_label")
-    frames, found = [], {}
+    frames, found, is_penn = [], {}, {*test_set.gold.labels} == {*Language().labels}
     for system, runs in systems.items():
         predicted = [items(rules.predicted(run), rules) for run in runs]
         times = np.array([occurrences(listed, among=run) for run in predicted])
@@ -96,6 +117,7 @@ def errors(
         mislabelled = wrong.dropna().assign(pattern=lambda f: f["gold_label"] + " as " + f["label"])
         missed = found[system].assign(count=1 - found[system]["matched"])
         kinds = {
+            "type": by_type(test_set, listed, runs) if is_penn else pd.DataFrame(),
             "label": _recall(recalled, "label"),
             "rule": _recall(recalled, "rule").head(top),
             "pattern": _recall(found[system], "pattern").head(top),
@@ -116,11 +138,14 @@ def errors(
         )
     frame = pd.concat(filter(len, frames)).assign(target=test_set.target).reindex(columns=_COLUMNS)
     frame = frame.astype({"gold": "Int64", "sentences": "Int64"})
-    notes = ["Give exactly two systems to see what one finds and the other misses."]
-    is_random = "random" in systems.keys() - test_set.runs.keys()
-    return test_set.signed(
-        frame, *notes * (len(found) > 2), top=top, seed=seed if is_random else None
+    notes = ["Give exactly two systems to see what one finds and the other misses."] * (
+        len(found) > 2
     )
+    notes += [
+        f"{test_set.target} lacks the Penn Treebank's labels, so its errors have no types."
+    ] * (not is_penn)
+    is_random = "random" in systems.keys() - test_set.runs.keys()
+    return test_set.signed(frame, *notes, top=top, seed=seed if is_random else None)
 
 
 def _spans(test_set: TestSet, brackets: Brackets) -> pd.DataFrame:
@@ -142,18 +167,6 @@ def _spans(test_set: TestSet, brackets: Brackets) -> pd.DataFrame:
     return spans.assign(pattern=pd.Series(patterns, dtype=str), width=brackets.end - brackets.start)
 
 
-def _rules(tree: Tree) -> Iterator[str]:
-    """Each phrase's rule, in closing order."""
-    tops = {start: (tag or "·", start + 1) for start, tag in enumerate(tree.tags)}
-    for label, start, end in tree.phrases:
-        children, position = [], start
-        while position < end:
-            child, position = tops[position]
-            children.append(child)
-        tops[start] = (label or "·", end)
-        yield f"{tops[start][0]} → {' '.join(children)}"
-
-
 def _recall(phrases: pd.DataFrame, by: str) -> pd.DataFrame:
     rows = phrases.groupby(by)["matched"].agg(gold="size", matched="sum")
     rows = rows.sort_values("gold", ascending=False, kind="stable").reset_index(names="item")
@@ -171,18 +184,9 @@ def _commonest(test_set: TestSet, spans: pd.DataFrame, top: int) -> pd.DataFrame
     chosen = [(test_set.sentences[row.at], row.start, row.end) for row in rows.itertuples()]
     return rows.assign(
         share=100 * rows["count"] / spans["count"].sum(),
-        example=[_in_context(each.words, start, end) for each, start, end in chosen],
+        example=[in_context(each.words, start, end) for each, start, end in chosen],
         sentence=[each.id for each, _, _ in chosen],
     )
-
-
-def _in_context(words: Sequence[str], start: int, end: int) -> str:
-    """
-    >>> _in_context("a b c d e f".split(), 3, 5)
-    'b c [d e] f'
-    """
-    before, after = words[max(start - _CONTEXT, 0) : start], words[end : end + _CONTEXT]
-    return " ".join([*before, f"[{' '.join(words[start:end])}]", *after])
 
 
 def _by_length(test_set: TestSet, runs: Sequence[Brackets]) -> pd.DataFrame:
@@ -231,9 +235,28 @@ def _counts(kind: str, caption: str, *columns: str) -> View:
     return View(shown, {"kind": kind}, renamed={"item": kind}, caption=caption)
 
 
+def _command(gold: list[str], **options: Any) -> Frames:
+    rows = errors(gold, **options)
+    if rows["target"].nunique() > 1:
+        types, *others = (
+            replace(each, columns=["target", *each.columns]) for each in MEASURE.views
+        )
+        across = replace(types, columns=["system", "type", "rate"], across="target")
+        rows.attrs["views"] = [vars(each) for each in (across, *others)]
+    return {"rows": rows}
+
+
 MEASURE = Measure(
     errors,
     [
+        _scores("type", ["rate"], "Errors per 100 sentences. One misplaced phrase is one error."),
+        View(
+            ["system", "type", "count", "brackets", "sentence", "example"],
+            {"kind": "type"},
+            renamed={"item": "type"},
+            caption="The brackets that each type costs, and an example for draw --sentence.",
+            defined="example",
+        ),
         _scores("label", ["gold", "recall"], "Recall for every label."),
         _scores("rule", ["gold", "recall"], "Recall for the commonest rules."),
         _scores("pattern", ["gold", "recall"], "Recall for the commonest tag patterns."),
@@ -246,5 +269,6 @@ MEASURE = Measure(
         _counts("only", "The gold spans that one system finds and the other misses.", "other"),
     ],
     plot="plot_errors",
+    command=_command,
     per="focus",
 )

@@ -14,6 +14,15 @@ import corpora
 from analysis.frames import require_at_least, signed
 from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, genres_of, spec_of
+from analysis.scoring.rules import (
+    LabelMap,
+    is_foreign,
+    map_signature,
+    mapped_counts,
+    read_label_map,
+    symbols_of,
+    written,
+)
 from analysis.scoring.unknowns import unknown_rates
 from corpora import Corpus, InputError, ItemCounts, Reading, Sentence, Vocabulary
 from corpora.trees.lists import is_tree
@@ -33,6 +42,7 @@ def overlap(
     *,
     by_genre: bool = False,
     equal_size: bool = False,
+    map_labels: LabelMap = (),
     seed: int = 0,
     reading: Reading | None = None,
 ) -> pd.DataFrame:
@@ -40,13 +50,15 @@ def overlap(
 
     ``type_rate`` is the percentage of the target's distinct items that occur in the source, and
     ``instance_rate`` weights them by their counts. The ``word`` rows also have the unknown rates
-    under the source's vocabulary.
+    under the source's vocabulary. Of the instances of rules that the source lacks,
+    ``foreign_share`` is the percentage that hold a label or tag which it never uses.
 
     Args:
         sources: What a parser learns from: one corpus or several, by default their training splits.
         targets: What it is tested on, by default the test splits.
         by_genre: Add rows for each genre of a target.
         equal_size: Sample each source down to the words of the smallest, five times.
+        map_labels: Rename a label or tag in every corpus, as OLD=NEW, where guidelines differ.
         seed: Seeds those samples.
         reading: The options for reading corpora.
     """
@@ -58,6 +70,9 @@ def overlap(
         corpora.count_items(each, default_split="train", reading=reading) for each in sources
     ]
     parts = [part for target in targets for part in _parts(target, by_genre, reading)]
+    used = set().union(*map(symbols_of, [*whole_sources, *(counts for _, counts in parts)]))
+    names = read_label_map(map_labels, used)
+    parts = [(genre, mapped_counts(counts, names)) for genre, counts in parts]
     size = min(each.words.total() for each in whole_sources)
     rows, notes, warnings = [], [], []
     for source, whole in zip(sources, whole_sources, strict=True):
@@ -65,7 +80,7 @@ def overlap(
         for counts in (
             _samples(as_corpus(source, reading, "train"), size, seed) if sampled else [whole]
         ):
-            vocabulary = counts.vocabulary
+            counts, vocabulary = mapped_counts(counts, names), counts.vocabulary
             rows += [row for part in parts for row in _rows(counts, vocabulary, *part)]
         for target in (counts for genre, counts in parts if genre == WHOLE):
             warnings.append(corpora.warn_if_shared(whole, target))
@@ -76,6 +91,7 @@ def overlap(
         frame,
         notes,
         language=language,
+        map_labels=map_signature(names),
         **resolved(reading).signature(),
         **({"equal_size": size, "seed": seed} if equal_size else {}),
     )
@@ -84,33 +100,42 @@ def overlap(
 
 
 def uncovered(
-    sources: Corpora, targets: Corpora, *, top: int = 10, reading: Reading | None = None
+    sources: Corpora,
+    targets: Corpora,
+    *,
+    top: int = 10,
+    map_labels: LabelMap = (),
+    reading: Reading | None = None,
 ) -> pd.DataFrame:
     """For each factor, the ``top`` most frequent items of ``targets`` that ``sources`` lack.
 
-    Corpora and ``reading`` are as for ``overlap``. ``share`` is the percentage of the factor's
-    instances.
+    Corpora, ``map_labels`` and ``reading`` are as for ``overlap``. ``share`` is the percentage of
+    the factor's instances.
     """
     require_at_least(1, top=top)
     sources, targets = _checked(reading, sources, targets)
     target_counts = [corpora.count_items(each, reading=reading) for each in targets]
-    rows, notes = [], []
-    for source in (
+    counted = [
         corpora.count_items(each, default_split="train", reading=reading) for each in sources
-    ):
-        for target in target_counts:
+    ]
+    names = read_label_map(map_labels, set().union(*map(symbols_of, counted + target_counts)))
+    rows, notes = [], []
+    for source in (mapped_counts(each, names) for each in counted):
+        for target in (mapped_counts(each, names) for each in target_counts):
             notes += _notes(source, target)
             tallies = _tallies(source, target)
             for factor in (f for f in ("word", "lexical_rule", "nonlexical_rule") if f in tallies):
                 ((known, items),) = tallies[factor]
                 lacking = sorted(
-                    (-n, _written(item)) for item, n in items.items() if not known[item]
+                    (-n, written(item)) for item, n in items.items() if not known[item]
                 )
                 rows += [
                     (source.name, target.name, factor, item, -n, -100 * n / items.total())
                     for n, item in lacking[:top]
                 ]
-    return signed(pd.DataFrame(rows, columns=_LACKING), notes, top=top)
+    return signed(
+        pd.DataFrame(rows, columns=_LACKING), notes, top=top, map_labels=map_signature(names)
+    )
 
 
 def _languages(counts: Sequence[ItemCounts]) -> str:
@@ -188,10 +213,16 @@ def _tallies(source: ItemCounts, target: ItemCounts) -> dict[str, list[tuple[Cou
 def _rows(
     source: ItemCounts, vocabulary: Vocabulary, genre: str, target: ItemCounts
 ) -> Iterator[dict]:
+    symbols = symbols_of(source)
     for factor, pairs in _tallies(source, target).items():
         covered = [n for known, items in pairs for item, n in items.items() if item in known]
         types = sum(len(items) for _, items in pairs)
         instances = sum(items.total() for _, items in pairs)
+        rules = (rule for _, items in pairs for rule in items.items() if "rule" in factor)
+        foreign, new = (
+            sum(n for rule, n in rules if is_foreign(rule, symbols)),
+            instances - sum(covered),
+        )
         yield {
             **dict(zip(_KEYS, (source.name, target.name, genre, factor), strict=True)),
             "type_rate": 100 * len(covered) / types,
@@ -199,6 +230,7 @@ def _rows(
             "types": types,
             "instances": instances,
             "source_words": source.words.total(),
+            "foreign_share": 100 * foreign / new if new and "rule" in factor else np.nan,
             **(unknown_rates(target.words, vocabulary) if factor == "word" else {}),
         }
 
@@ -233,17 +265,6 @@ def _notes(source: ItemCounts, target: ItemCounts) -> list[str]:
     ]
 
 
-def _written(item: str | tuple) -> str:
-    """
-    >>> [_written(item) for item in ("dog", ("NN", "dog"), ("NP", ("DT", "NN")))]
-    ['dog', 'NN → dog', 'NP → DT NN']
-    """
-    if isinstance(item, str):
-        return item
-    parent, children = item
-    return f"{parent} → {children if isinstance(children, str) else ' '.join(children)}"
-
-
 def _command(uncovered: int = 0, **options: Any) -> Frames:
     """
     Args:
@@ -260,7 +281,11 @@ def _command(uncovered: int = 0, **options: Any) -> Frames:
         return {"rows": rows}
     return {
         "rows": rows,
-        "uncovered": _uncovered(*sides, top=uncovered, reading=options["reading"]),
+        "uncovered": _uncovered(
+            *sides,
+            top=uncovered,
+            **{k: options[k] for k in options.keys() & {"map_labels", "reading"}},
+        ),
     }
 
 
@@ -275,16 +300,23 @@ def _study(case: Case) -> Frames:
 _uncovered = uncovered  # The command's option hides the function's name.
 _LACKING = ["source", "target", "factor", "item", "count", "share"]
 _SAVED = ["source", "source_role", "target", "genre", "domain", "factor", *_RATES[:2], "types"]
+_SAVED += ["instances", "source_words"]
 MEASURE = Measure(
     overlap,
     [
         View([*_KEYS, *_RATES[:2]]),
         View([*_KEYS[:3], *_RATES[2:]], where={"factor": "word"}),
+        View(
+            [*_KEYS, "foreign_share"],
+            where={"factor": ["lexical_rule", "nonlexical_rule"]},
+            defined="foreign_share",
+            caption="Of the new rules, the % that hold a label or tag which the source never uses.",
+        ),
         View(_LACKING, of="uncovered"),
     ],
     plot="plot_overlap",
     command=_command,
     per="source",
     study=_study,
-    saved={"overlap": [*_SAVED, "instances", "source_words", *_RATES[2:]], "uncovered": _LACKING},
+    saved={"overlap": [*_SAVED, *_RATES[2:], "foreign_share"], "uncovered": _LACKING},
 )

@@ -1,6 +1,7 @@
 """PERM: what a parser scores when its trees are dealt out to other sentences of their length."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from analysis.frames import require_at_least
 from analysis.measures.measure import Case, Frames, Measure, View
-from analysis.measures.scores import SCORES, count_runs, over_seeds, score_row
+from analysis.measures.scores import SCORES, count_runs, over_seeds, score_row, system_runs
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention, ConventionLike
 from analysis.scoring.counts import scores
@@ -23,8 +24,9 @@ PERM = "PERM"
 
 def perm(
     gold: CorpusLike,
-    predictions: Predictions,
+    predictions: Predictions | None = None,
     *,
+    baselines: str | Sequence[str] = (),
     shuffles: int = 1000,
     by_genre: bool = False,
     min_length: int | None = None,
@@ -45,6 +47,7 @@ def perm(
     Args:
         gold: The gold trees: a corpus, its name or its path.
         predictions: As for ``evaluate``.
+        baselines: Trees that need no parser: left, right, random or oracle.
         shuffles: How often the trees are shuffled.
         by_genre: Add rows for each genre, shuffled within it.
         min_length: Score no sentence with fewer words.
@@ -58,6 +61,7 @@ def perm(
     )
     if PERM in test_set.runs:
         raise InputError(f"{PERM!r} names the shuffled row. Rename it with --pred NAME=FILE.")
+    test_set = replace(test_set, runs=system_runs(test_set, baselines, seed))
     rows = perm_rows(test_set, shuffles=shuffles, by_genre=by_genre, seed=seed)
     return test_set.signed(rows, shuffles=shuffles, seed=seed)
 

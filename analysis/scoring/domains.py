@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from analysis.scoring.inputs import CorpusLike
-from analysis.scoring.systems import Predictions, Run, files_of, split_name
+from analysis.scoring.systems import Predictions, Run, files_of, listed_runs, split_name
 from corpora import Corpus, InputError
 from corpora.trees.lists import is_tree
 
@@ -46,6 +46,8 @@ def by_domain(golds: Golds | None, predictions: Predictions | None) -> dict[str,
     """
     given = _named_runs(predictions)
     if not golds:
+        if any(isinstance(run, tuple) for _, run in given):
+            raise InputError("Runs that are given by domain need the golds, as {domain: gold}.")
         for path in (path for gold, path in given if gold is None):
             raise InputError(
                 f"--pred {path} names no gold corpus. Use --pred GOLD=FILE, or --gold."
@@ -74,7 +76,7 @@ def by_domain(golds: Golds | None, predictions: Predictions | None) -> dict[str,
         runs = domains[domain].systems.setdefault(name or shortened[rest], [])
         if runs and name is None:
             raise InputError(f"{runs[0]} and {run} would be one system. Use --pred NAME=FILE.")
-        runs.append(rest if isinstance(run, tuple) else run)
+        runs += listed_runs(rest) if isinstance(run, tuple) else [run]
     return domains
 
 

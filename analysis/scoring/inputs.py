@@ -137,10 +137,12 @@ def as_corpus(corpus: CorpusLike, reading: Reading | None, default_split: str = 
     return corpora.load(spec, default_split=default_split, reading=reading)
 
 
-def as_gold(gold: CorpusLike, convention: Convention, reading: Reading | None) -> Corpus:
+def as_gold(
+    gold: CorpusLike, convention: Convention, reading: Reading | None, split: str = "test"
+) -> Corpus:
     """The same, but uncleaned if the convention has parameters that say what is deleted."""
     if not convention.parameters:
-        return as_corpus(gold, reading)
+        return as_corpus(gold, reading, split)
     language, reading = convention.parameters.language, resolved(reading)
     if unused := sorted(reading.changes.keys() - {"name", "tokeniser", "labels"}):
         raise InputError(
@@ -149,7 +151,7 @@ def as_gold(gold: CorpusLike, convention: Convention, reading: Reading | None) -
         )
     language = replace(language, labels=reading.changes.get("labels", language.labels))
     if not isinstance(gold, Corpus):
-        return as_corpus(gold, replace(reading, language=language))
+        return as_corpus(gold, replace(reading, language=language), split)
     if gold.language == language:
         return gold
     if not gold.reread:

@@ -39,10 +39,10 @@ def name_runs(predictions: Predictions | None) -> dict[str, list[Run]]:
     if not (predictions := _held(predictions)):
         return {}
     if isinstance(predictions, Mapping):
-        return {name: _seeds(name, _listed(runs)) for name, runs in predictions.items()}
+        return {name: _seeds(name, listed_runs(runs)) for name, runs in predictions.items()}
     systems: dict[str, list[Run]] = {}
     unnamed: set[str] = set()
-    for value in _listed(predictions):
+    for value in listed_runs(predictions):
         given, run = split_name(value) if isinstance(value, str) else (None, value)
         for each in files_of(run):
             name = given or (short_name(each) if isinstance(each, PathLike) else "predicted")
@@ -103,7 +103,7 @@ def _exists(pattern: str) -> bool:
     return Path(pattern).exists() or any(glob.iglob(pattern, recursive=True))  # noqa: PTH207
 
 
-def _listed(runs: Any) -> list[Run]:
+def listed_runs(runs: Any) -> list[Run]:
     if hasattr(runs, "label") or isinstance(runs, Tree):
         raise InputError(
             "The predictions are one tree. Give a list, with a tree for each sentence."

@@ -70,3 +70,24 @@ def _random_swaps(gaps: NDArray[np.float64], resamples: int, seed: int) -> Itera
 
 def _f1(totals: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
     return f1_scores(dict(zip(F1_COUNTS, totals.T, strict=True)))
+
+
+def sample_counts(sentences: int, resamples: int, generator: np.random.Generator) -> NDArray:
+    """How often each resample holds each sentence, after a first row for the sentences as given."""
+    draws = (generator.integers(sentences, size=sentences) for _ in range(resamples))
+    counts = [np.bincount(each, minlength=sentences).astype(np.uint8) for each in draws]
+    return np.array([np.ones(sentences, np.uint8), *counts])
+
+
+def over_seeds(runs: NDArray, generator: np.random.Generator) -> dict[str, float]:
+    """The mean of runs, with an interval for both the sentences and the seeds.
+
+    ``runs`` has a row for each seed, and columns as the rows of ``sample_counts``. Each resample
+    moves by the mean's standard error over seeds, times a draw from Student's t.
+    """
+    points, resampled = runs[:, 0], runs[:, 1:].mean(axis=0)
+    if (seeds := len(runs)) > 1:
+        error = points.std(ddof=1) / seeds**0.5
+        resampled = resampled + error * generator.standard_t(seeds - 1, len(resampled))
+    low, high = interval(resampled)
+    return {"points": float(points.mean()), "low": low, "high": high}

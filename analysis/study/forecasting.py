@@ -1,13 +1,12 @@
-"""The one measure that runs parsers: the reference, and the models that it forecasts.
+"""``forecast``, which runs parsers: the reference, and the models that it forecasts.
 
 Its numbers come from ``analysis.measures.forecasting``, which sees only trees and probabilities.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -20,11 +19,9 @@ from analysis.measures.forecasting.correcting import read_known_trees
 from analysis.measures.measure import Measure
 from analysis.measures.scores import system_runs
 from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
-from analysis.scoring.systems import Predictions, name_runs, split_name
+from analysis.scoring.systems import Predictions, name_runs
+from analysis.study.named_models import Models, load_models
 from corpora import InputError, Reading
-
-#: Folders, bundled parsers or ``NAME=FOLDER``; or for each name, one or several parsers or folders.
-Models = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Any]
 
 
 def forecast(
@@ -67,13 +64,12 @@ def forecast(
     from parser.settings import MAX_WORDS
 
     require_at_least(0, seed=seed)
-    runs, named = name_runs(predictions), _name_models(models)
+    runs = name_runs(predictions)
+    named = load_models(models, device, runs)
     if not (runs or named or baselines):
         raise InputError("There is nothing to forecast. Give --pred, --model or --baseline.")
     if input is None and not runs:
         raise InputError("There is no text to forecast on. Give it with --input.")
-    for name in runs.keys() & named.keys():
-        raise InputError(f"{name!r} names both a model and predictions. Use --model NAME=DIR.")
     if "oracle" in ([baselines] if isinstance(baselines, str) else baselines):
         raise InputError("The oracle needs gold trees, which a forecast does not use.")
     text = text_of(input, runs, reading)
@@ -82,8 +78,7 @@ def forecast(
     judge, notes = parser.load(folder, device=device), []
     for name, seeds in named.items():
         runs[name] = []
-        for each in seeds:
-            model = parser.load(each, device=device) if isinstance(each, str | Path) else each
+        for model in seeds:
             runs[name].append(model.parse(text, vocabulary=_vocabulary(input, reading), seed=seed))
             if model.settings.encoder:
                 notes.append(f"{name} uses a pretrained encoder and punctuation.")
@@ -123,27 +118,6 @@ def fingerprint(reference: Path) -> str:
     from parser.checkpoint import WEIGHTS, locate
 
     return corpora.file_fingerprint(locate(reference) / WEIGHTS)[:12]
-
-
-def _name_models(models: Models) -> dict[str, list[Any]]:
-    """Each system's seeds. A folder that is given no name keeps its own."""
-    if isinstance(models, Mapping):
-        return {n: [*m] if isinstance(m, list | tuple) else [m] for n, m in models.items()}
-    named: dict[str, list[Any]] = {}
-    unnamed: set[str] = set()
-    for value in [models] if isinstance(models, str | PathLike) else models:
-        given, folder = split_name(value) if isinstance(value, str) else (None, Path(value))
-        name = given or folder.resolve().name
-        if name in (unnamed if given else named):
-            raise InputError(
-                f"Two models would be called {name!r}. Use --model NAME=DIR: different names for "
-                "different systems, one name for the seeds of a system."
-            )
-        if folder.resolve() in [each.resolve() for each in named.get(name, ())]:
-            raise InputError(f"{folder} is given twice as a seed of {name!r}. Give it once.")
-        unnamed |= set() if given else {name}
-        named.setdefault(name, []).append(folder)
-    return named
 
 
 def _vocabulary(input: CorpusLike | None, reading: Reading | None) -> corpora.Vocabulary | None:

@@ -11,6 +11,7 @@ from analysis.frames import records
 from analysis.measures.measure import Case, load_measure
 from analysis.scoring.inputs import WHOLE, genres_of
 from analysis.scoring.systems import File
+from analysis.study import explaining
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from analysis.study.modelling import TREES
@@ -73,13 +74,7 @@ def measure(
         seeds = [{"seed": seed, "job": getattr(run, "id", "")} for seed, run in runs.items()]
         known, described = _vocabulary(next(iter(runs.values())), vocabulary)
         settings |= {"runs": seeds, "vocabulary": known, "vocabulary_name": described}
-    settings["predictions"] = {
-        each: [
-            run.folder / TREES if isinstance(run, Job) else File(run.spec, run.reading)
-            for run in seeded.values()
-        ]
-        for each, seeded in (systems or {}).items()
-    }
+    settings["predictions"] = {each: _files(seeded) for each, seeded in (systems or {}).items()}
     case = Case(
         corpus, _has_genre_rows(corpus, by_genre), reading=(source or target).reading, **settings
     )
@@ -89,6 +84,51 @@ def measure(
             result[table] += records(frame)
             result["notes"] += [*frame.attrs.get("notes", ()), *frame.attrs.get("warnings", ())]
     return result
+
+
+def explain(
+    folder: Path,
+    device: str,
+    *,
+    source: Data,
+    system: str,
+    names: Sequence[str],
+    targets: Sequence[Data],
+    runs: Sequence[Mapping[int, Job | Data]],
+    convention: Data | str,
+    labelled: bool = False,
+) -> dict[str, Any]:
+    """Why a system's score changes from the first target that has phrases to each other."""
+    corpora_read = {name: load_corpus(each) for name, each in zip(names, targets, strict=True)}
+    golds = {
+        name: replace(corpus, name=name)
+        for name, corpus in corpora_read.items()
+        if any(
+            each.tree and len({p[1:] for p in each.tree.phrases if p.end - p.start > 1}) > 1
+            for each in corpus
+        )
+    }
+    if len(golds) < 2:
+        return {}
+    files: Any = {
+        system: {n: _files(each) for n, each in zip(names, runs, strict=True) if n in golds}
+    }
+    rows = explaining.explain(
+        source.spec if source.is_named_training_set else load_corpus(source),
+        files,
+        gold=golds,
+        convention=convention.spec if isinstance(convention, Data) else convention,
+        labelled=labelled,
+        reading=source.reading,
+    )
+    return {"explain": records(rows)}
+
+
+def _files(runs: Mapping[int, Job | Data]) -> list:
+    return [
+        run.folder / TREES if isinstance(run, Job) else File(run.spec, run.reading)
+        for run in runs.values()
+    ]
 
 
 def _has_genre_rows(corpus: Corpus, by_genre: bool) -> bool:

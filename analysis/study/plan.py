@@ -104,6 +104,37 @@ class Plan:
                 if focus and other != focus:
                     pair = {name: systems[name] for name in (focus, other)}
                     yield self._compare(target, pair, ["compare"]), {"target": target.name}
+        yield from self._explanations(foreseen)
+
+    def _explanations(self, foreseen: bool) -> Iterator[tuple[Job, dict[str, Any]]]:
+        """Why the focus's score changes from its first target, over the seeds that all have."""
+        own = [c for c in self.cells if c.default and c.system.name == self.study.main_system]
+        own = [cell for cell in own if not self._test_set(cell.target).missing]
+        seeds = [
+            seed
+            for seed in (own[0].runs if len(own) > 1 else ())
+            if all(seed in c.runs and (foreseen or _is_ready(c.runs[seed])) for c in own)
+        ]
+        runs = [{seed: cell.runs[seed] for seed in seeds} for cell in own]
+        is_scored = all(
+            self._score(*each).status != "failed" for each in zip(own, runs, strict=True) if seeds
+        )
+        if (
+            seeds
+            and is_scored
+            and self.study.overlap_sources
+            and own[0].system.kind not in ("in-domain", "l10")
+        ):
+            arguments = {
+                "source": self._text(self.study.overlap_sources[0], own[0].target),
+                "system": self.study.main_system,
+                "names": [cell.target.name for cell in own],
+                "targets": [self._test_set(cell.target) for cell in own],
+                "runs": runs,
+                **self._scoring,
+            }
+            label = f"explain the scores of {self.study.main_system}"
+            yield self._job("compare", label, measuring.explain, arguments), {}
 
     def missing(self) -> list[str]:
         """For each corpus or file that is not there, how to provide it."""

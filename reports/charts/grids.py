@@ -1,66 +1,89 @@
-"""A matrix of agreements, and the three panels of an error analysis."""
+"""Matrices of shaded cells, and the panels of an error analysis."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from reports.charts.canvas import finish, new_figure, wrap
+from reports.charts.canvas import finish, new_figure, text_width, wrap
 from reports.charts.style import COLUMN_WIDTH, PAGE_WIDTH, SMALL_FONT_SIZE, Style
 
-_CELL_HEIGHT, _MOST_LABELS = 0.24, 10
+_CELL_HEIGHT, _ROW_HEIGHT, _MOST_LABELS = 0.24, 0.15, 10
 
 
 def matrix_chart(matrix: pd.DataFrame, label: str) -> Figure:
     """Percentages in shaded cells. An undefined one is left blank."""
-    names = [wrap(name, 1.0) for name in matrix.index]
-    height = len(names) * _CELL_HEIGHT
-    figure = new_figure(COLUMN_WIDTH if len(names) <= 6 else PAGE_WIDTH, height)
-    axes = figure.subplots()
-    numbers = {"annot": True, "fmt": ".1f", "annot_kws": {"size": SMALL_FONT_SIZE}}
-    shades = {"cmap": "Blues", "vmin": 0, "vmax": 100, "cbar": False, "linewidths": 0.5}
-    sns.heatmap(matrix, ax=axes, xticklabels=names, yticklabels=names, **numbers, **shades)
-    axes.set(xlabel="", ylabel="", title=label)
-    axes.tick_params(length=0)
-    axes.tick_params(axis="x", rotation=90)
-    axes.tick_params(axis="y", rotation=0)
+    height = len(matrix) * _CELL_HEIGHT
+    figure = new_figure(COLUMN_WIDTH if matrix.shape[1] <= 6 else PAGE_WIDTH, height)
+    _shade(axes := figure.subplots(), matrix, label, 1, 100)
     finish(figure, [axes], height, {})
     return figure
 
 
-def error_chart(frame: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
-    """Recall of the commonest labels, S-F1 by length and F1 by width, for each ``system``."""
-    figure = new_figure(PAGE_WIDTH, 1.5)
-    bars, *lines = figure.subplots(1, 3, width_ratios=[1.2, 1, 1])
-    look = {"hue": "system", "palette": {name: each.colour for name, each in styles.items()}}
-    markers = {name: each.marker for name, each in styles.items()}
-    labels = frame[frame["kind"] == "label"].groupby("system").head(_MOST_LABELS)
-    labels = labels.assign(
-        item=[f"{wrap(row.item, 0.8)} ({row.gold:,.0f})" for row in labels.itertuples()]
+def heat_maps(matrices: Mapping[str, pd.DataFrame]) -> Figure:
+    """Titled matrices of percentages, one above the other."""
+    heights = [len(each) * _ROW_HEIGHT for each in matrices.values()]
+    figure = new_figure(PAGE_WIDTH, sum(heights))
+    grid = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (title, matrix) in zip(grid, matrices.items(), strict=True):
+        _shade(axes, matrix.where(matrix >= 0.5), title, 0, 100)
+    finish(figure, grid, sum(heights), {})
+    return figure
+
+
+def _shade(axes: Axes, matrix: pd.DataFrame, title: str, decimals: int, top: float | None) -> None:
+    numbers = {"annot": True, "fmt": f".{decimals}f", "annot_kws": {"size": SMALL_FONT_SIZE}}
+    shades = {"cmap": "Blues", "vmin": 0, "vmax": top, "cbar": False, "linewidths": 0.5}
+    rows, room = (
+        [wrap(str(each), 2.2) for each in matrix.index],
+        axes.figure.bbox.width / axes.figure.dpi - 1.4,
     )
-    if len(labels):
-        sns.barplot(labels, x="recall", y="item", ax=bars, legend=False, saturation=1, **look)
-    bars.set(xlabel="recall", ylabel="label (gold phrases)", xlim=(0, 100))
-    bars.tick_params(axis="y", length=0)
-    bars.grid(axis="x")
+    columns = [wrap(str(each), 1.0) for each in matrix.columns]
+    stacked = [each.replace(" ", "\n") for each in columns]
+    is_level = max(map(text_width, stacked)) <= room / len(columns)
+    columns = stacked if is_level else columns
+    sns.heatmap(matrix, ax=axes, xticklabels=columns, yticklabels=rows, **numbers, **shades)
+    axes.set(xlabel="", ylabel="", title=title)
+    axes.tick_params(length=0)
+    axes.tick_params(axis="x", rotation=0 if is_level else 90)
+    axes.tick_params(axis="y", rotation=0)
+
+
+def error_chart(frame: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
+    """Errors by type and recall by label for each ``system``, and lines for those in ``styles``."""
+    maps = {}
+    for kind, values, title in (
+        ("type", "rate", "errors per 100 sentences"),
+        ("label", "recall", "recall of the commonest labels"),
+    ):
+        if len(rows := frame[(frame["kind"] == kind) & (frame["item"] != "harmless extra")]):
+            matrix = rows.pivot(index="system", columns="item", values=values).astype(float)
+            maps[title] = matrix.loc[rows["system"].unique(), rows["item"].unique()[:_MOST_LABELS]]
+    heights = [len(each) * _ROW_HEIGHT for each in maps.values()] + [1.3] * bool(styles)
+    figure = new_figure(PAGE_WIDTH, sum(heights))
+    grid = figure.add_gridspec(len(heights), 2, height_ratios=heights)
+    column = [figure.add_subplot(grid[at, :]) for at in range(len(maps))]
+    for axes, (title, matrix) in zip(column, maps.items(), strict=True):
+        _shade(axes, matrix, title, 1, 100 if "recall" in title else None)
+    look = {"hue": "system", "palette": {name: each.colour for name, each in styles.items()}}
+    look |= {"style": "system", "markers": {name: each.marker for name, each in styles.items()}}
     panels = [
         ("length", "sentence_f1", "sentence length", "S-F1"),
         ("width", "f1", "span width", "F1"),
     ]
-    for axes, (kind, score, across, up) in zip(lines, panels, strict=True):
+    for at, (kind, score, across, up) in enumerate(panels if styles else ()):
+        axes = figure.add_subplot(grid[-1, at])
+        column += [axes] * (not at)
         if len(rows := frame[frame["kind"] == kind]):
-            marks = {"style": "system", "markers": markers, "dashes": False, "clip_on": False}
-            sns.lineplot(
-                rows, x="mean_words", y=score, ax=axes, legend=False, mew=0, **look, **marks
-            )
-        axes.set(xlabel=f"{across} (words)", ylabel=up, ylim=(0, 100))
+            marks = {"dashes": False, "clip_on": False, "legend": False, "mew": 0}
+            sns.lineplot(rows, x="mean_words", y=score, ax=axes, **look, **marks)
+        axes.set(xlabel=f"{across} (words)", ylabel=up)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5], integer=True))
         axes.grid(axis="y")
-    key = {
-        name: Line2D([], [], color=each.colour, marker=each.marker) for name, each in styles.items()
-    }
-    finish(figure, [bars], 1.5, key)
+    key = {name: Line2D([], [], color=s.colour, marker=s.marker) for name, s in styles.items()}
+    finish(figure, column, sum(heights), key)
     return figure

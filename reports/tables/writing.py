@@ -40,6 +40,14 @@ def render_table(
     raise InputError(f"There is no table format {format!r}. Use table, csv, markdown or latex.")
 
 
+def caption_text(caption: str, format: str) -> str:
+    """The lines that stand above a table."""
+    if format == "latex":
+        return "".join(f"% {line}\n" for line in caption.splitlines() if line)
+    write, end = (markdown_text, "\n\n") if format == "markdown" else (printable, "\n")
+    return "\n".join(map(write, caption.splitlines())) + end * bool(caption)
+
+
 def to_plain(table: Table) -> str:
     """Columns aligned for a terminal. Rows are never wrapped or cut."""
 

@@ -6,6 +6,7 @@ import nltk
 import pytest
 import torch
 
+import corpora
 import parser
 from corpora import Vocabulary
 from parser.inference.inspection import drawn_trees, symbol_usage
@@ -38,3 +39,33 @@ def test_the_command_counts_symbols_in_a_text_and_leaves_out_the_others(tmp_path
     assert shown["symbols"][0].items() >= {"uses": 1, "examples": "dogs run"}.items()
     assert len({row["parent"] for row in json.loads(run(*command, "--unused").out)["rows"]}) == 11
     assert "examples" in run("grammar", "--model", tmp_path / "model").out
+
+
+def test_symbols_against_gold_trees_and_across_inputs(tmp_path, tiny, run):
+    model = parser.train(
+        "sample/captions:dev", tmp_path, settings=tiny(), dev="sample/captions:test"
+    )
+    inputs = ["--input", "sample/captions", "--input", "sample/news", "--plot", tmp_path / "a.svg"]
+    shown = json.loads(run("grammar", "--model", tmp_path, *inputs, "--format", "json").out)
+    gold = corpora.load("sample/news")
+    pairs = list(zip(gold, model.parse(gold), strict=True))
+    rows = [row for row in shown["symbols"] if row["input"] == "news" and row["gold"]]
+    for row in rows:
+        if row["kind"] == "nonterminal":
+            spans = [
+                (p[1:], s.tree)
+                for s, t in pairs
+                for p in t.phrases[:-1]
+                if p.label == row["symbol"]
+            ]
+            right = [span in {p[1:] for p in tree.phrases} for span, tree in spans]
+        else:
+            tags = [each for s, t in pairs for each in zip(t.tags, s.tags, strict=True)]
+            right = [tag == row["gold"] for symbol, tag in tags if symbol == row["symbol"]]
+        assert row["precision"] == pytest.approx(100 * sum(right) / len(right))
+    assert {row["kind"] for row in rows} == {"nonterminal", "preterminal"}
+    moved = [abs(row["share"] - row["first_share"]) for row in shown["changes"]]
+    assert moved == sorted(moved, reverse=True)
+    trained = json.loads((tmp_path / "metrics.jsonl").read_text())["dev_perplexity"]
+    assert shown["inputs"][0]["perplexity"] == pytest.approx(trained, rel=1e-4)
+    assert "NP" in (tmp_path / "a.svg").read_text()

@@ -1,0 +1,204 @@
+"""Why a score differs between domains: the change divided among factors, and said in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import corpora
+from analysis.measures.error_types import in_context
+from analysis.measures.explaining import decomposition
+from analysis.measures.explaining.decomposition import Moments, Run
+from analysis.measures.explaining.factors import (
+    FACTORS,
+    Phrases,
+    common_labels,
+    describe_phrases,
+    left_out,
+)
+from analysis.scoring.brackets import Brackets
+from analysis.scoring.conventions import Convention
+from analysis.scoring.counts import F1_NAMES
+from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_gold, spec_of
+from analysis.scoring.matching import Gold
+from analysis.scoring.rules import LabelMap, mapped_counts, read_label_map, symbols_of
+from analysis.stats.resampling import over_seeds, sample_counts
+from corpora import Corpus, InputError, ItemCounts, Reading
+from corpora.support.digests import digest
+from corpora.trees.reading import resolved
+
+PARTS = ("flatness", *FACTORS, "unexplained")
+COLUMNS = ["system", "base", "target", "genre", "factor", "points", "low", "high", "base_f1"]
+COLUMNS += ["target_f1", "score", "seeds", "foreign_share", "conclusion", "note"]
+ASSOCIATIONS = "The parts are associations, and need not be causes."
+_IN_WORDS = {
+    "flatness": "the flatness of the gold trees",
+    "length": "the length of sentences and phrases",
+    "unknown_words": "words that the source lacks",
+    "labels": "the mix of phrase labels",
+    "rules": "rules that are rare or new to the source",
+}
+Row = dict[str, Any]
+
+
+def source_counts(
+    source: CorpusLike, convention: Convention, reading: Reading | None
+) -> ItemCounts:
+    """The source's rules and words, cleaned as the convention cleans the gold."""
+    counts = corpora.count_items(spec_of(source, reading), default_split="train", reading=reading)
+    if not (convention.parameters and counts.nonlexical_rules):
+        return counts
+    corpus = as_gold(source, convention, reading, "train")
+    sentences = tuple(Gold(corpus, convention, resolved(reading)).sentences())
+    return corpora.count_items(Corpus(corpus.name, sentences, language=corpus.language))
+
+
+class Explanation:
+    """Each later domain against the first. ``names`` is the map of labels that was asked for."""
+
+    def __init__(
+        self, domains: Mapping[str, TestSet], source: ItemCounts, score: str, map_labels: LabelMap
+    ) -> None:
+        trees = [s.tree for each in domains.values() for s in each.sentences if s.tree]
+        used = {name for tree in trees for name in (*tree.tags, *(p.label for p in tree.phrases))}
+        self.names = read_label_map(map_labels, used | symbols_of(source))
+        source, labels = (
+            mapped_counts(source, self.names),
+            common_labels([*domains.values()], self.names),
+        )
+        self.source_digest = digest(
+            sorted(source.words.items()), len(source.nonlexical_rules or ())
+        )[:12]
+        self.domains, self.score, (self.base, *self.targets) = domains, score, domains
+        self.phrases = {
+            n: describe_phrases(d, source, labels, self.names) for n, d in domains.items()
+        }
+        for name in (name for name, each in self.phrases.items() if not len(each.brackets)):
+            raise InputError(f"{name} has no gold phrase to find. Give trees with more structure.")
+        self.reasons = {
+            name: left_out({each: self.phrases[each] for each in (self.base, name)}, source)
+            for name in self.targets
+        }
+
+    def _run(self, domain: str, run: Brackets) -> Run:
+        return decomposition.run_rows(self.domains[domain], self.phrases[domain], run, self.score)
+
+    def _factors(self, target: str) -> list[str]:
+        return [each for each in FACTORS if each not in self.reasons[target]]
+
+    def rows(
+        self, system: str, runs: Mapping[str, Sequence[Brackets]], resamples: int, seed: int
+    ) -> Iterator[Row]:
+        """For each later domain that the system has ``runs`` on, the total and its parts."""
+
+        def sampled(domain: str) -> Iterator[tuple[Run, Moments]]:
+            generator = np.random.default_rng([seed, domain != self.base])
+            times = sample_counts(len(self.domains[domain].sentences), resamples, generator)
+            described = (self._run(domain, run) for run in runs[domain])
+            return ((run, decomposition.moments(run, times)) for run in described)
+
+        firsts = [each for _, each in sampled(self.base)]
+        for target in (each for each in self.targets if each in runs):
+            if len(runs[target]) != len(firsts):
+                raise InputError(
+                    f"The seeds of {system} differ in number: {len(firsts)} on {self.base}, and "
+                    f"{len(runs[target])} on {target}. Give the same seeds, in one order."
+                )
+            divided = [
+                decomposition.divide(first, second, run.groups, self._factors(target))
+                for first, (run, second) in zip(firsts, sampled(target), strict=True)
+            ]
+            parts = {
+                part: over_seeds(
+                    np.array([each[part] for each in divided]), np.random.default_rng(seed)
+                )
+                for part in divided[0]
+            }
+            start = 100 * float(np.mean([each.f1[0] for each in firsts]))
+            about: Row = {"system": system, "base": self.base, "target": target, "genre": WHOLE}
+            about |= {"base_f1": start, "target_f1": start + parts["total"]["points"]}
+            about |= {"score": self.score, "seeds": len(firsts)}
+            more: dict[str, Row] = {
+                "total": {
+                    "conclusion": conclude(about, parts, self.score),
+                    "note": self._note(target),
+                },
+                "rules": {"foreign_share": self.phrases[target].foreign_share},
+            }
+            for part, figures in parts.items():
+                yield {"note": "", **about, "factor": part, **figures, **more.get(part, {})}
+
+    def _note(self, target: str) -> str:
+        reasons = self.reasons[target]
+        notes = [f"The factor {name} is left out, since {why}." for name, why in reasons.items()]
+        if "rules" not in reasons and (share := self.phrases[target].foreign_share) >= 1:
+            notes.append(
+                f"Of the new rules in {target}, {share:.0f}% hold a label or tag that the source "
+                "never uses. If the guidelines differ, see --map-label."
+            )
+        return " ".join(notes)
+
+    def examples(
+        self, part: Row, runs: Mapping[str, Sequence[Brackets]], top: int
+    ) -> Iterator[Row]:
+        """The sentences that one row's factor costs most, in the domain that it counts against."""
+        factor, sides = part["factor"], (self.base, part["target"])
+        described = {each: self._run(each, runs[each][0]) for each in sides}
+        domain = sides[part["points"] <= 0]
+        run, phrases, test_set = described[domain], self.phrases[domain], self.domains[domain]
+        lost = pd.DataFrame({"at": run.sentence, "cost": 0.0})
+        if factor == "flatness":
+            spare = run.totals[:, 2] - np.bincount(run.sentence, run.weights, len(run.totals))
+            lost = lost.assign(cost=spare[run.sentence].round(9)).drop_duplicates("at")
+        else:
+            first, second = (
+                decomposition.moments(each, np.ones((1, len(each.totals))))
+                for each in described.values()
+            )
+            costs = decomposition.costs(run, first, second, self._factors(part["target"]))
+            lost = lost.assign(cost=costs[factor] * run.weights)[decomposition.is_missed(run)]
+        groups = lost[lost["cost"] > 0].groupby("at")["cost"]
+        # As a share of its own score, or the longest sentences would always lead.
+        shares = groups.sum() / run.totals[groups.sum().index, 2]
+        for row in groups.idxmax()[shares.nlargest(top).index]:
+            at = run.sentence[row]
+            sentence = test_set.sentences[at]
+            about = {key: part[key] for key in ("system", "target", "factor")}
+            about |= {"domain": domain, "sentence": sentence.id, "sentence_f1": 100 * run.f1[at]}
+            yield about | _shown(factor, phrases, row, sentence.words)
+
+
+def _shown(factor: str, phrases: Phrases, row: int, words: Sequence[str]) -> Row:
+    spans = phrases.brackets
+    if factor == "flatness":
+        detail = f"gold phrases: {np.sum(spans.sentence == spans.sentence[row])}"
+        return {"detail": detail, "example": " ".join(words)}
+    detail = phrases.details.get(factor, phrases.details["labels"])[row]
+    return {"detail": detail, "example": in_context(words, spans.start[row], spans.end[row])}
+
+
+def conclude(about: Row, parts: Mapping[str, Mapping[str, float]], score: str) -> str:
+    """Two sentences: how large the change is, and what goes with it."""
+    total, name = parts["total"], F1_NAMES[score]
+    whose = name if about["system"] == "system" else f"The {name} of {about['system']}"
+    ends = "{base_f1:.1f} on {base} to {target_f1:.1f} on {target}".format_map(about)
+    chance = "" if _is_clear(total) else ", which may be chance"
+    verb = "falls" if total["points"] < 0 else "rises"
+    first = f"{whose} {verb} by {abs(total['points']):.1f} points, from {ends}{chance}."
+    clear = [each for each in _IN_WORDS if each in parts and _is_clear(parts[each])]
+    clear.sort(key=lambda each: -abs(parts[each]["points"]))
+    links = zip(clear, ("goes with", "with"), strict=False)
+    named = [f"{_signed(parts[each]['points'])} {link} {_IN_WORDS[each]}" for each, link in links]
+    rest = f"{_signed(parts['unexplained']['points'])} stays unexplained"
+    if not named:
+        return f"{first} No factor clearly goes with the change, and {rest}."
+    return f"{first} Of the change, {' and '.join(named)}, while {rest}."
+
+
+def _is_clear(part: Mapping[str, float]) -> bool:
+    return part["low"] > 0.01 or part["high"] < -0.01
+
+
+def _signed(points: float) -> str:
+    return f"{points:+z.1f}".replace("-", "−")
