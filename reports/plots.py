@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from corpora import InputError
+from reports.anonymity import without_paths
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.charts.canvas import save
 from reports.charts.grids import error_chart, heat_maps, matrix_chart
@@ -127,10 +128,11 @@ def _plot(
         )
     if frame.empty:
         raise InputError("The result has no rows, so there is nothing to draw.")
+    tables, about = without_paths({"rows": frame}, frame.attrs)
     with print_style():
-        figure = draw(frame.reset_index(drop=True))
+        figure = draw(tables["rows"].reset_index(drop=True))
         if path is not None:
-            save(figure, Path(path), frame.attrs.get("notes", ()))
+            save(figure, Path(path), about.get("notes", ()))
     return figure
 
 
@@ -195,7 +197,7 @@ def _scores(frame: pd.DataFrame) -> Figure:
     frame = frame.assign(row=_domains(frame), series=names, runs=[s * (len(s) > 1) for s in seeds])
     palette = system_styles(parsers)
     if frame["row"].nunique() == 1:
-        palette, frame = _named_on_the_axis(palette), frame.assign(row=names)
+        palette, frame = named_on_the_axis(palette), frame.assign(row=names)
     looks = [
         palette[p].outlined() if is_perm else palette[p]
         for p, is_perm in zip(parsers, permuted, strict=True)
@@ -204,7 +206,7 @@ def _scores(frame: pd.DataFrame) -> Figure:
     if f"{score}_low" in frame:
         # Whoever asked for a bootstrap gets its intervals, and one figure shows one kind of bar.
         frame, errors = frame.drop(columns=f"{score}_sd", errors="ignore"), _BOOTSTRAP
-    panel = Panel(HEADINGS[score], score, [SEEDS], weight=2.4)
+    panel = Panel(HEADINGS[score], score, [SEEDS], weight=2.4, zoom=True)
     return bar_chart(frame, [panel], dict(zip(names, looks, strict=True)), errors=errors)
 
 
@@ -217,7 +219,7 @@ def _forecast(frame: pd.DataFrame) -> Figure:
     )
     palette = system_styles(frame["system"])
     if rows["row"].nunique() == 1:
-        palette, rows = _named_on_the_axis(palette), rows.assign(row=rows["series"])
+        palette, rows = named_on_the_axis(palette), rows.assign(row=rows["series"])
     marks = [Mark("true_sentence_f1", "D", "true S-F1")] * ("true_sentence_f1" in frame)
     styles = {system_name(name): palette[name] for name in frame["system"].unique()}
     if (bounded := frame["sentence_f1"].isna() & (frame["low"] > 0)).any():
@@ -226,7 +228,7 @@ def _forecast(frame: pd.DataFrame) -> Figure:
     return bar_chart(rows, [panel], styles, errors="90% interval")
 
 
-def _named_on_the_axis(palette: Mapping[str, Style]) -> dict[str, Style]:
+def named_on_the_axis(palette: Mapping[str, Style]) -> dict[str, Style]:
     """Where the names stand on the axis, colour need only tell parsers from baselines."""
     return {name: Style("#b5b5b5" if name in BASELINES else "#4a97c9") for name in palette}
 
@@ -234,7 +236,8 @@ def _named_on_the_axis(palette: Mapping[str, Style]) -> dict[str, Style]:
 def overlap_chart(frame: pd.DataFrame) -> Figure:
     """Labels, rules and words per domain: grouped bars for a few, or else a panel for each."""
     present = [factor for factor in FACTORS if factor in set(frame["factor"])]
-    factors = [factor for factor in present if "lexical" not in factor] or present
+    # The two kinds of rule differ so much that their blend says little.
+    factors = [factor for factor in present if factor != "rule"] or present
     frame = frame.assign(row=frame["domain"], series="in " + frame["source"].astype(str))
     if frame["series"].nunique() == 1 and frame["row"].nunique() <= _DOMAINS_IN_A_COLUMN:
         panel = _overlap_panel(frame["series"].iloc[0])

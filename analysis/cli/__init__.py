@@ -8,10 +8,9 @@ import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from analysis.cli import corpus, grammar, models, studies, training, voting
-from analysis.cli.checking import CheckedCommand
+from analysis.cli.checking import CheckedCommand, CheckedGroup
 from analysis.cli.measures import MeasureCommand
 from analysis.cli.reading import reads_files
 from analysis.logs import logging_to_stderr
@@ -19,7 +18,7 @@ from analysis.measures import MEASURES
 from corpora.support.errors import InputError
 
 
-class _Commands(TyperGroup):
+class _Commands(CheckedGroup):
     """The commands below, and one for each measure."""
 
     def __init__(self, **settings: Any) -> None:
@@ -39,7 +38,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-app.add_typer(corpus.app, name="corpus", rich_help_panel="Corpora")
+app.add_typer(corpus.app, name="corpus", cls=CheckedGroup, rich_help_panel="Corpora")
 for _panel, _commands in {
     "Corpora": (corpus.annotate, corpus.features),
     "Parsers": (
@@ -49,7 +48,7 @@ for _panel, _commands in {
         reads_files(voting.vote),
         reads_files(grammar.grammar),
     ),
-    "Studies": (studies.demo, studies.study, studies.report),
+    "Studies": (studies.demo, studies.study, reads_files(studies.report)),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)

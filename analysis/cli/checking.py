@@ -5,7 +5,7 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from analysis.cli.reading import READING_OPTIONS
 from corpora import InputError
@@ -14,10 +14,25 @@ _OUTPUTS = ("out", "plot", "scores")
 #: Any other value may be an input. These are words, or folders that are not read as corpora.
 _NO_INPUTS = {"format", "device", "baseline", "baselines", "preset", "score", "change_from"}
 _NO_INPUTS |= {"decode", "embeddings", "against", "data", "folder", "images"}
-_NO_INPUTS |= {"direction", "weight", "show", "map_labels", "sentences", *READING_OPTIONS}
+_NO_INPUTS |= {"direction", "title", "weight", "show", "map_labels", "sentences", *READING_OPTIONS}
+
+
+def plain_switches(options: list[Any]) -> list[Any]:
+    """A switch takes no value, so help shows no type for it."""
+    for option in options:
+        option.metavar = "" if vars(option).get("is_flag") else option.metavar
+    return options
+
+
+class CheckedGroup(TyperGroup):
+    def get_params(self, context: Any) -> list[Any]:
+        return plain_switches(super().get_params(context))
 
 
 class CheckedCommand(TyperCommand):
+    def get_params(self, context: Any) -> list[Any]:
+        return plain_switches(super().get_params(context))
+
     def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
         """Refuse a second value for an option that takes one, which would replace the first."""
         probe = copy(self)

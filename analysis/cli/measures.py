@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 import reports
 from analysis.cli.checking import CheckedCommand
 from analysis.cli.options import CORPUS
-from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
+from analysis.cli.output import ChosenFormat, Format, OutOption, PlotOption, format_of, print_frames
 from analysis.cli.reading import reads_files
 from corpora.support.garbage import paused_collector
 
@@ -59,18 +59,19 @@ def _function(name: str) -> Callable[..., None]:
     measure = load_measure(name)
 
     @paused_collector()
-    def run(format: Format, plot: Any = None, **options: Any) -> None:
+    def run(format: Format | None, plot: Any = None, out: Any = None, **options: Any) -> None:
         given = {key: value for key, value in options.items() if value is not None}
         frames = measure.command(**given) if measure.command else {"rows": measure.rows(**given)}
         views = frames["rows"].attrs.get("views") or [vars(view) for view in measure.views]
-        print_frames(frames, views, format, measure.render)
+        print_frames(frames, views, format or format_of(out), measure.render, out)
         if plot:
             getattr(reports, measure.plot)(frames["rows"], plot)
 
     options = _options(measure.command or measure.rows)
     if options.pop("options", None):
         options = _options(measure.rows) | options
-    options["format"] = _parameter("format", FormatOption, Format.table)
+    options["format"] = _parameter("format", ChosenFormat, None)
+    options["out"] = _parameter("out", OutOption, None)
     if measure.plot:
         options["plot"] = _parameter("plot", PlotOption, None)
     run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]

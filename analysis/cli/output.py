@@ -2,7 +2,6 @@
 
 import json
 import logging
-import sys
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 import reports
+from corpora.support.atomic import write_text
 from reports.charts.suffixes import check_plot_path
 
 if TYPE_CHECKING:
@@ -34,13 +34,32 @@ def _check_plot(path: Path | None) -> Path | None:
     return path
 
 
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", metavar="NAME", help=f"One of {', '.join(Format)}.")
+]
+ChosenFormat = Annotated[
+    Format | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help=f"One of {', '.join(Format)}; by default a table, or as --out ends.",
+    ),
+]
+OutOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the result here, and do not print it.")
+]
 PlotOption = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE", callback=_check_plot, help="Also draw the result, as .pdf, .svg or .png."
     ),
 ]
+
+
+def format_of(out: Path | None) -> Format:
+    """The format that a file's ending stands for."""
+    endings = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+    return Format(endings.get(out.suffix.lower() if out else "", "table"))
 
 
 def print_frame(frame: "DataFrame", format: Format, columns: Sequence[str] | None = None) -> None:
@@ -53,8 +72,9 @@ def print_frames(
     views: Sequence[Mapping[str, Any]],
     format: Format,
     render: str = "",
+    out: Path | None = None,
 ) -> None:
-    """Print a result on standard output, and its notes and signature on standard error.
+    """Print a result or write it to ``out``, with its notes and signature on standard error.
 
     JSON holds every frame, CSV the one called ``rows``, and the other formats the ``views``,
     or what the function of ``reports`` called ``render`` makes of the rows.
@@ -69,9 +89,9 @@ def print_frames(
     notes = [note for each in frames.values() for note in each.attrs.get("notes", ())]
     if format is Format.json:
         document = {key: records(frame) for key, frame in frames.items()}
-        print(json.dumps({**document, "signature": signed}, indent=2, allow_nan=False))
+        text = json.dumps({**document, "signature": signed}, indent=2, allow_nan=False) + "\n"
     elif render and format is not Format.csv:
-        print(getattr(reports, render)(rows, format.value), end="")
+        text = getattr(reports, render)(rows, format.value)
     else:
         tables = [("", rows)]
         if format is not Format.csv:
@@ -83,8 +103,11 @@ def print_frames(
             + reports.render_table(table, cast(Any, format.value)).rstrip("\n")
             for caption, table in tables
         )
-        print("\n\n".join(texts))
-    sys.stdout.flush()
+        text = "\n\n".join(texts) + "\n"
+    if out and str(out) != "-":
+        write_text(out, text)
+    else:
+        print(text, end="", flush=True)
     for note in dict.fromkeys(notes):
         logger.info("note: %s", note)
     if format is not Format.json and "signature" in rows.attrs:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -61,18 +62,64 @@ def study(
 
 def report(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="A study's output folder, or a model's.")
-    ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write, if not DIR/report.")
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="A study's output folder, or a model's."),
     ] = None,
+    gold: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CORPUS",
+            help="In place of DIR, the gold trees. Several are domains: a --pred FILE belongs to "
+            "the one named in its path. Changes are measured from the first.",
+        ),
+    ] = None,
+    pred: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]FILE", help="Predicted trees, as for evaluate."),
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="CORPUS", help="What they were trained on. Adds overlap and explain."),
+    ] = None,
+    baseline: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="left, right, random or oracle.")
+    ] = None,
+    convention: Annotated[
+        str | None,
+        typer.Option("--convention", "--params", metavar="NAME", help="As for evaluate."),
+    ] = None,
+    labelled: Annotated[bool, typer.Option("--labelled", help="Labels must match too.")] = False,
+    map_labels: Annotated[
+        list[str] | None, typer.Option("--map-label", metavar="OLD=NEW", help="As for explain.")
+    ] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's title.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write; by default DIR/report.")
+    ] = None,
+    *,
+    reading: corpora.Reading,
 ) -> None:
-    """Every table and figure, and one HTML page, from a study's results or a model's curves."""
+    """One HTML page with its tables and figures, from files of trees or from a study's results."""
+    from analysis.study.from_files import results_of_files
     from analysis.study.results import results_of_model
 
-    trained = (folder / "metrics.jsonl").is_file()
-    results = results_of_model(folder) if trained else analysis.load_results(folder)
-    _write_report(results, out or folder / "report")
+    options: dict[str, Any] = {"source": source, "baselines": baseline, "convention": convention}
+    options |= {"labelled": labelled, "map_labels": map_labels}
+    options = {key: value for key, value in options.items() if value}
+    if folder and (gold or pred or options or reading != corpora.Reading()):
+        raise InputError(
+            f"{folder} is taken as a study's folder, which has its own settings. Leave out the "
+            "other options; or, for a page from files, put --pred before each file."
+        )
+    if folder:
+        trained = (folder / "metrics.jsonl").is_file()
+        results = results_of_model(folder) if trained else analysis.load_results(folder)
+        results = replace(results, about={**results.about, **({"title": title} if title else {})})
+    elif pred and out:
+        results = results_of_files(gold, pred, title=title, reading=reading, **options)
+    else:
+        raise InputError("Give --gold CORPUS --pred FILE --out DIR, or a study's folder.")
+    _write_report(results, out or Path(str(folder), "report"))
 
 
 def demo(

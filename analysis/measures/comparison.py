@@ -17,7 +17,7 @@ from analysis.scoring.counts import f1_scores
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
-from analysis.stats.significance import seed_p_value
+from analysis.stats.significance import holm, seed_p_value
 from corpora import InputError, Reading
 
 _DIRECTIONS: dict[str, np.ufunc] = {"both": np.abs, "first": np.positive, "second": np.negative}
@@ -59,6 +59,13 @@ def compare(
     test_set = read_test_set(
         gold, predictions, convention, min_length, max_length, labelled=labelled, reading=reading
     )
+    return compare_rows(test_set, baseline, resamples, seed)
+
+
+def compare_rows(
+    test_set: TestSet, baseline: str | None = None, resamples: int = 9999, seed: int = 0
+) -> pd.DataFrame:
+    """The rows of ``compare``."""
     (first, first_runs), (second, second_runs) = _two_systems(test_set, baseline, seed).items()
     means = [mean_counts(first_runs), mean_counts(second_runs)]
     p_values, exact = paired_p_values(means[0], means[1], resamples, seed)
@@ -91,6 +98,12 @@ def compare(
             }
         )
     return test_set.signed(pd.DataFrame(rows), resamples=resamples, seed=seed)
+
+
+def with_holm(rows: pd.DataFrame) -> pd.DataFrame:
+    """Many comparisons, with the larger of each one's p-values corrected for their number."""
+    larger = rows[["p_value", "seed_p_value"]].astype(float).max(axis="columns")
+    return rows.assign(p_holm=larger.groupby(rows["metric"]).transform(holm))
 
 
 def differences(

@@ -15,14 +15,12 @@ from analysis.scoring.brackets import UNMATCHED
 from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import F1_NAMES, F1S, f1_scores, is_matched, items, ratio, scores
 from analysis.scoring.domains import Golds, by_domain, listed_golds
-from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
+from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
 from analysis.scoring.unknowns import with_unknown_rates
 from analysis.stats.resampling import paired_p_values
 from analysis.stats.significance import holm, seed_p_value
 from corpora import InputError, Reading
-
-_HINT = "The scores ignore labels, though both sides have them. To count them, add --labelled."
 
 
 def evaluate(
@@ -109,7 +107,7 @@ def evaluate(
             **tested,
             "seed": seed if is_random else None,
         }
-        rows = test_set.signed(rows, *[_HINT] * test_set.could_be_labelled, **settings)
+        rows = test_set.signed(rows, *_surprises(test_set, counts, rows), **settings)
         rows.attrs |= {"seeds": seeds, "by_label": _by_label(test_set)}
         frames[name] = rows
     rows = across_domains(frames, str(score), change_from) if several else frames[""]
@@ -126,6 +124,26 @@ def evaluate(
     best = [*test_set.gold.labels, *F1S, *(each for each in SUMMARY if each != "crossing")]
     rows.attrs |= {"best": best, "score": score}
     return rows
+
+
+def _surprises(test_set: TestSet, counts: Counts, rows: pd.DataFrame) -> Iterator[str]:
+    """One line for each thing in a table that looks wrong and is not."""
+    if test_set.could_be_labelled:
+        yield "The scores ignore labels, though both sides have them. For those, add --labelled."
+    rules, scored = test_set.convention, rows[rows["genre"] == WHOLE].set_index("system")[[*F1S]]
+    findable = items(rules.findable.gold(test_set.gold), rules).per_sentence().sum()
+    for system in test_set.runs:
+        totals = counts[system][0].sum()
+        if totals["matched"] == totals["predicted"] == findable < totals["gold"]:
+            yield (
+                f"{system} has every gold phrase, but scores under 100: the convention paper keeps "
+                "a second bracket over a whole gold sentence. --convention no-root drops it."
+            )
+        if "oracle" in scored.index and (scored.loc[system] > scored.loc["oracle"]).any():
+            yield (
+                f"{system} is above the oracle, which is the best binary tree: a parser whose "
+                "trees are as flat as the gold's has fewer wrong brackets."
+            )
 
 
 def _tests(

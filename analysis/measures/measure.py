@@ -58,6 +58,13 @@ class Case:
     vocabulary_name: str = ""
     reference: str = ""
 
+    @classmethod
+    def of(cls, test_set: TestSet, **parts: Any) -> "Case":
+        """The case of a target that has been read already."""
+        case = cls(Corpus(test_set.target, test_set.sentences), by_genre=False, **parts)
+        vars(case)["test_set"] = test_set
+        return case
+
     @cached_property
     def test_set(self) -> TestSet:
         """The target with its predictions, read once for all measures."""

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from analysis.scoring.inputs import CorpusLike
 from analysis.scoring.systems import Predictions, Run, files_of, listed_runs, split_name
 from corpora import Corpus, InputError
+from corpora.support.names import ENDINGS, distinct_names
 from corpora.trees.lists import is_tree
 
 #: One gold or several: a pattern such as ``gold/*.txt``, a mapping from names, or a list in which
 #: each may be ``NAME=GOLD``.
 Golds = CorpusLike | Mapping[str, CorpusLike]
-_ENDINGS = re.compile(r"(?i)(?<=.)(\.(txt|mrg|trees?|jsonl?|psd|ptb|out))?(\.gz)?$")
 
 
 class Domain(NamedTuple):
@@ -81,18 +81,7 @@ def by_domain(golds: Golds | None, predictions: Predictions | None) -> dict[str,
 
 
 def domain_names(golds: Sequence[Any]) -> list[str]:
-    """The last part of each gold's name or path in which they differ, up to its first dot."""
-    texts = [each.name if isinstance(each, Corpus) else str(each) for each in golds]
-    parts = [[part for part in re.split(r"[/\\]", text) if part][::-1] for text in texts]
-    for form in (
-        lambda part: re.split(r"(?<=.)[.:]", part)[0],
-        lambda part: _ENDINGS.sub("", part, 1),
-    ):
-        for level in range(max(map(len, parts), default=1)):
-            names = [form(each[min(level, len(each) - 1)]) for each in parts]
-            if len({name.lower() for name in names}) == len(names):
-                return names
-    raise InputError(f"The names of {', '.join(texts)} do not tell them apart. Give each once.")
+    return distinct_names([each.name if isinstance(each, Corpus) else str(each) for each in golds])
 
 
 def _named_runs(predictions: Any) -> list[tuple[str | None, Any]]:
@@ -114,7 +103,7 @@ def _named_runs(predictions: Any) -> list[tuple[str | None, Any]]:
 
 def _domain_of(path: Path, names: Iterable[str]) -> tuple[str, tuple[str, ...]]:
     """The domain whose name stands last in a path, and the path's parts without that name."""
-    text = _ENDINGS.sub("", path.absolute().as_posix(), 1)
+    text = ENDINGS.sub("", path.absolute().as_posix(), 1)
     found = [
         (match.end(), len(name), name, match.start())
         for name in names

@@ -17,7 +17,7 @@ from analysis.frames import require_at_least, signed
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention, ConventionLike, named_convention
 from analysis.scoring.matching import Gold
-from analysis.scoring.systems import Predictions, name_runs
+from analysis.scoring.systems import Predictions, is_parser, name_runs
 from corpora import Corpus, InputError, Reading, Sentence, Tree
 from corpora.predictions import read_run
 from corpora.predictions.pairing import is_trivial
@@ -170,6 +170,8 @@ def text_of(text: CorpusLike | None, predictions: Predictions, reading: Reading 
     )
     if not runs:
         raise InputError("There are no predictions. Give --pred FILE.")
+    if any(map(is_parser, runs)):
+        raise InputError("A parser needs the text that it is to parse. Give it as input.")
     trees = read_run(runs[0], reading)[2].trees()
     for run in runs[1:] if reading.invalid or not all(each.words for each in trees) else ():
         if len(others := read_run(run, reading)[2].trees()) == len(trees):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from os import PathLike
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from analysis.scoring.brackets import UNMATCHED, Brackets
 from analysis.scoring.conventions import Convention
 from analysis.scoring.parameters import Parameters, classes_of, cut
-from analysis.scoring.systems import File, Run
+from analysis.scoring.systems import File, Run, is_parser
 from corpora import Corpus, InputError, Reading, Sentence
 from corpora.predictions import align_run
 from corpora.trees.cleaning import cut_label
@@ -65,6 +66,7 @@ class Gold:
         Unless the gold's tokens are ``exact``, a phrase that ends inside one is passed over.
         """
         name = str(run) if isinstance(run, str | PathLike) else name
+        run = cast(Any, run).parse(self.corpus) if is_parser(run) else run
         corpus, respelt = self.corpus, classes_of(self._rules.equal_words)
         if respelt:
             same = (replace(s, words=tuple(respelt.get(w, w) for w in s.words)) for s in corpus)

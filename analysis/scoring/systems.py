@@ -11,7 +11,7 @@ from typing import Any
 from corpora import InputError, Reading, Tree
 from corpora.trees.lists import is_tree
 
-#: One run of a parser: a file, or a tree in any form for each gold sentence.
+#: One run of a parser: a file, a tree in any form for each gold sentence, or the parser itself.
 Run = str | PathLike[str] | Sequence[Any]
 #: One run; several files, each a system named by its stem; or the runs (seeds) of named systems.
 Predictions = Run | Sequence[str | PathLike[str]] | Mapping[str, Run | Sequence[Run]]
@@ -62,6 +62,11 @@ def short_name(path: str | PathLike[str]) -> str:
     return Path(Path(path).name.removesuffix(".gz")).stem
 
 
+def is_parser(run: Any) -> bool:
+    """Whether a run is a trained parser, which is still to parse the sentences."""
+    return hasattr(run, "span_probabilities")
+
+
 def _held(value: Any) -> Any:
     """An iterator as a list, since looking into it would use it up; and a pandas column too."""
     return list(value) if isinstance(value, Iterator) or hasattr(value, "iloc") else value
@@ -108,6 +113,8 @@ def listed_runs(runs: Any) -> list[Run]:
         raise InputError(
             "The predictions are one tree. Give a list, with a tree for each sentence."
         )
+    if is_parser(runs):
+        return [runs]
     runs = _held(runs)
     runs = [*map(_held, runs)] if isinstance(runs, list | tuple) else runs
     is_one_run = isinstance(runs, str | PathLike) or not runs or any(map(is_tree, runs))

@@ -1,11 +1,15 @@
 """Gathering the rows of finished jobs into the study's tables."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
 from analysis.frames import records
 from analysis.measures import MEASURES
+from analysis.measures.comparison import with_holm
 from analysis.measures.correlation import correlate, domain_labels, with_overlap_rates
 from analysis.measures.measure import load_measure
 from analysis.scoring.inputs import WHOLE
@@ -57,6 +61,8 @@ def collect(plan: Plan) -> StudyResults:
     labels = dict.fromkeys(label for row in rows["targets"] for label in row["labels"].split())
     tables = study_columns(list(labels))
     rows["domains"], rows["correlations"] = _across_domains(rows, study, tables)
+    if rows["compare"]:
+        rows["compare"] = records(with_holm(pd.DataFrame(rows["compare"])))
     # A measure that declares no table of its own is saved under its name, and shown by its views.
     further = {name: load_measure(name) for name in MEASURES if rows[name] and name not in tables}
     tables |= {name: list({key: 0 for row in rows[name] for key in row}) for name in further}
@@ -76,6 +82,7 @@ def collect(plan: Plan) -> StudyResults:
         "title": study.title,
         "notes": list(dict.fromkeys(notes)),
         "source": source,
+        "paths": sorted(filter(os.path.isabs, plan.locator.specs())),
         "focus": study.main_system,
         "convention": plan.convention.name,
         "labelled": plan.convention.labelled,
@@ -100,6 +107,11 @@ def _finished(cell: Cell) -> dict[int, Job]:
     return {seed: run for seed, run in runs if isinstance(run, Job) and run.status == "done"}
 
 
+def _has_vectors(parse: Job) -> bool:
+    model = parse.needs[0].record()["result"]
+    return model.get("transferable", parse.inputs["vectors"] is not None)
+
+
 def _cell_columns(cell: Cell) -> Row:
     columns = {
         "system": cell.system.name,
@@ -110,7 +122,7 @@ def _cell_columns(cell: Cell) -> Row:
     }
     if parsed := next(iter(_finished(cell).values()), None):
         columns["train_mean_length"] = parsed.needs[0].record()["result"]["mean_length"]
-        if cell.system.vectors:
+        if _has_vectors(parsed):
             columns["embeddings"] = parsed.record()["result"]["embeddings"]
     return columns
 
@@ -138,7 +150,7 @@ def _systems(plan: Plan) -> Iterator[Row]:
                 "adapted_from": system.adapt,
                 "encoder": about.get("encoder"),
                 "supervised": False,
-                **(read_origins(model) if model else {}),
+                **(read_origins(model, system.settings) if model else {}),
             }
 
 
@@ -148,6 +160,8 @@ def _advantages(system: Row) -> str:
     facts = {
         "supervised": "Supervised: it was taught by gold trees.",
         "encoder": "It uses a pretrained encoder and punctuation.",
+        "priors": "It was trained with priors about where phrases start and end.",
+        "punctuation": "It uses punctuation.",
         "adapted_from": f"It was adapted on the text of {text}.",
     }
     known = [fact for key, fact in facts.items() if system.get(key)]
@@ -158,7 +172,7 @@ def _advantages(system: Row) -> str:
 def _coverage(plan: Plan) -> Iterator[Row]:
     """Coverage is the same for every seed, so the first that is finished gives it."""
     for cell in plan.cells:
-        if cell.system.vectors and (parsed := next(iter(_finished(cell).values()), None)):
+        if (parsed := next(iter(_finished(cell).values()), None)) and _has_vectors(parsed):
             yield _cell_columns(cell) | parsed.record()["result"]["coverage"] | {"job": parsed.id}
 
 

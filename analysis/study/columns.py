@@ -13,7 +13,7 @@ _WORD_KINDS = ("pretrained", "learned", "random", "unknown")
 _OWN: dict[str, list[str]] = {
     "systems": [
         "system", "role", "model", "grounded", "transferable", "corpus", "seeds", "adapted_from",
-        "encoder", "supervised",
+        "encoder", "supervised", "preset", "priors", "punctuation",
     ],
     "targets": [
         "target", "genre", "domain", "sentences", "mean_length", "has_trees", "correlated", "job",

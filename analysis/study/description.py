@@ -91,7 +91,7 @@ class Target(_Table):
 _NEEDS = {"embeddings": "vectors", "stage": "adapt", "monitor_every": "monitor"}
 _KEYS_WITH = {
     "predictions": (),
-    "trained": ("targets", "decode"),
+    "trained": ("targets", "decode", "embeddings"),
     "adapt": ("targets", "corpus", "seeds", "settings", "stage"),
 }
 
@@ -140,7 +140,7 @@ class System(_Table):
             if not self.features and "images" in family.needs:
                 raise ValueError(f"the model {self.model} needs 'features'")
         for key, needed in _NEEDS.items():
-            if getattr(self, key) and not getattr(self, needed):
+            if getattr(self, key) and not (getattr(self, needed) or self.trained):
                 raise ValueError(f"{key!r} needs {needed!r}")
         if "gold" in self.teachers and self.kind == "transductive":
             raise ValueError("the teacher gold would show a transductive system the test trees")

@@ -107,13 +107,23 @@ def about_model(folder: Path) -> dict[str, Any]:
     }
 
 
-def read_origins(job: Job) -> dict[str, bool | None]:
-    """Whether images and gold trees went into a job's model; None if that cannot be known."""
+def read_origins(job: Job, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """What went into a job's model, and into its parses under the study's ``changes``.
+
+    ``supervised`` is None if it cannot be known.
+    """
     from parser.checkpoint import read_manifest
 
     manifest = read_manifest(job.folder / MODEL)
-    grounded = manifest.data.feature_size > 0 and not manifest.encoder
-    return {"grounded": grounded, "supervised": manifest.supervised}
+    settings, is_grammar = manifest.settings, manifest.encoder is None
+    penalty = changes.get("punctuation_penalty", settings.punctuation_penalty)
+    return {
+        "preset": settings.preset * is_grammar,
+        "grounded": manifest.data.feature_size > 0 and is_grammar,
+        "priors": bool(settings.right_bias or settings.boundary_prior),
+        "punctuation": bool(penalty or settings.training_punctuation_penalty) and is_grammar,
+        "supervised": manifest.supervised,
+    }
 
 
 def parse(

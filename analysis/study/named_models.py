@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import parser
-from analysis.scoring.systems import split_name
+from analysis.scoring.systems import is_parser, split_name
 from corpora import InputError
 
 #: Folders, bundled parsers or ``NAME=FOLDER``; or for each name, one or several parsers or folders.
@@ -26,7 +26,7 @@ def load_models(models: Models, device: str, taken: Collection[str]) -> dict[str
 
 def _name_models(models: Models) -> dict[str, list[Any]]:
     """Each system's seeds. A folder that is given no name keeps its own."""
-    models = {"model": models} if hasattr(models, "parse") else models
+    models = {"model": models} if is_parser(models) else models
     if isinstance(models, Mapping):
         return {n: [*m] if isinstance(m, list | tuple) else [m] for n, m in models.items()}
     named: dict[str, list[Any]] = {}

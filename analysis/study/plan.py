@@ -199,7 +199,7 @@ class Plan:
 
     def _strategies(self, system: System, target: Target) -> list[str | None]:
         """The main strategy first. ``None`` leaves the choice to the model."""
-        if not system.vectors:
+        if not (system.vectors or system.embeddings):
             return [None]
         if self._vocabulary(target) or self._test_set(target).missing:
             return [*system.embeddings] or ["random"]
@@ -244,7 +244,7 @@ class Plan:
         self, system: System, target: Target, texts: list[Data], label: str, seed: int
     ) -> Job:
         settings = _settings(system)
-        has_dev = len(texts) == 1 and family_named(settings.model).generative
+        has_dev = len(texts) == 1 and "teachers" not in family_named(settings.model).needs
         arguments: dict[str, Any] = {
             "texts": texts,
             "unpaired": [self._text(text, target, system) for text in system.unpaired],

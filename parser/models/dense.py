@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import torch
-from pydantic import model_validator
 from torch import Tensor
 
 from parser import chart
@@ -18,9 +17,7 @@ from parser.models.grammar import Grammar
 from parser.models.grounding import Grounding
 from parser.models.lexicon import Lexicon
 from parser.models.model import Model, RuleTable, symbol_names
-from parser.settings import EncoderSettings, Settings, Values
-
-_SMALL_LATENT_SIZE = 8
+from parser.settings import EncoderSettings, Settings
 
 
 def _repairs(terms: Tensor) -> bool:
@@ -127,41 +124,3 @@ class DensePCFG(Model):
         yield RuleTable(
             "word", tags, words, self.lexicon.log_probabilities(states, every_word)[0].T
         )
-
-
-class _NeuralSettings(EncoderSettings):
-    @model_validator(mode="after")
-    def _has_no_latent_vector(self) -> Self:
-        if self.latent_size:
-            raise ValueError("an n-pcfg has no latent vector, so its latent_size must be 0")
-        return self
-
-
-class _CompoundSettings(EncoderSettings):
-    @classmethod
-    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        return {**values, "latent_size": values.get("latent_size", 64) or _SMALL_LATENT_SIZE}
-
-    @model_validator(mode="after")
-    def _has_a_latent_vector(self) -> Self:
-        if not self.latent_size:
-            raise ValueError("a c-pcfg with a latent_size of 0 is the model n-pcfg")
-        return self
-
-
-class _GroundedSettings(EncoderSettings):
-    @classmethod
-    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        return values
-
-
-class NeuralPCFG(DensePCFG):
-    settings_type, takes = _NeuralSettings, Model.takes
-
-
-class CompoundPCFG(DensePCFG):
-    settings_type, takes = _CompoundSettings, Model.takes
-
-
-class GroundedPCFG(DensePCFG):
-    settings_type, needs = _GroundedSettings, frozenset({"images"})

@@ -2,42 +2,22 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Literal, Self
 
 import torch
-from pydantic import model_validator
 from torch import Tensor, nn
 
 from parser.chart.problem import peak_of, phrase_mask
+from parser.declarations.simple import SimpleSettings
 from parser.models.batches import Batch, pad
 from parser.models.distribution import Distribution
 from parser.models.grammar import Residual, SymbolLayer, symbol_network
 from parser.models.lexicon import LearnedLexicon, Lexicon
 from parser.models.model import Model, RuleTable, symbol_names
 from parser.models.simple_chart import Chart, LogPartition
-from parser.settings import SHAPE, Settings, Values
+from parser.settings import Settings
 
 # Added to every rule's probability, so that no product of two can underflow.
 _FLOOR = 1e-17
-_RECIPES: dict[str, Values] = {
-    "paper": {  # as in its authors' code, TN-PCFG
-        "nonterminals": 4_096,
-        "symbol_size": 512,
-        "learning_rate": 2e-3,
-        "batch_size": 16,
-        "caption_batch_size": 16,
-        "first_max_length": 40,
-        "patience": 5,
-    },
-    "demo": {},
-}
-_ON_A_CPU = {
-    "nonterminals": 512,
-    "symbol_size": 256,
-    "learning_rate": 2e-3,
-    "sampled_words": 1_000,
-    "fast_products": True,
-}
 
 
 class SimpleDistribution(Distribution):
@@ -97,31 +77,8 @@ class _WordNetwork(SymbolLayer):
         return self.layers(super().forward(z)) + self.embeddings
 
 
-class SimpleSettings(Settings):
-    #: Whose networks give the roots and the words. Checkpoints before version 3 have C-PCFG's.
-    networks: Annotated[Literal["authors", "c-pcfg"], SHAPE] = "authors"
-
-    @classmethod
-    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        own = {**values, **_RECIPES.get(preset, _ON_A_CPU), "latent_size": 0, "decode": "mbr"}
-        count = chosen.get("nonterminals", own["nonterminals"])
-        return own | ({"preterminals": 2 * count} if type(count) is int else {})
-
-    @classmethod
-    def migrated(cls, stored: Values, version: int) -> Values:
-        return {"networks": "c-pcfg", **stored} if version < 3 else stored
-
-    @model_validator(mode="after")
-    def _has_what_its_chart_can_do(self) -> Self:
-        if self.latent_size or self.shared_spans or self.decode != "mbr":
-            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
-        return self
-
-
 class SimplePCFG(Model):
     """A symbol has one embedding, and a network for each of its roles."""
-
-    settings_type = SimpleSettings
 
     def __init__(self, settings: SimpleSettings, words: int | Lexicon, features: int) -> None:
         size, word_size = settings.symbol_size, None if isinstance(words, int) else words.size

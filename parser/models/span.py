@@ -2,36 +2,20 @@
 
 import math
 from functools import cached_property
-from typing import Self
 
 import torch
-from pydantic import model_validator
 from torch import Tensor, nn
 from torch.nn.functional import gelu, pad, softplus
 
 from parser.chart.problem import phrase_mask
+from parser.declarations.span import SpanSettings
 from parser.models.batches import Batch
 from parser.models.distribution import Distribution
 from parser.models.lexicon import Lexicon
 from parser.models.model import Model
-from parser.settings import HeadSettings, Values
 
 # Wider spans than this share one bias.
 _WIDTHS = 40
-_RECIPE = {
-    "encoder": "sentence-transformers/all-MiniLM-L12-v2",
-    "latent_size": 0,
-    "learning_rate": 3e-3,
-    "schedule": "one-cycle",
-    "betas": (0.9, 0.999),
-    "batch_size": 32,
-    "caption_batch_size": 32,
-    "first_max_length": 60,
-    "max_length": 60,
-    "epochs": 3,
-    "fast_products": True,
-    "decode": "mbr",
-}
 
 
 class SpanDistribution(Distribution):
@@ -59,24 +43,9 @@ class SpanDistribution(Distribution):
         return self.log_partition - (shares * self._scores * self._open).sum((1, 2))
 
 
-class SpanSettings(HeadSettings):
-    @classmethod
-    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        """The presets are recipes for grammars. The span parser has one under any of them."""
-        return _RECIPE
-
-    @model_validator(mode="after")
-    def _has_no_grammar(self) -> Self:
-        if self.latent_size or self.shared_spans or self.decode != "mbr":
-            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
-        return self
-
-
 class SpanParser(Model):
     """A span starts with a word and the token before it, and ends with one and the token after."""
 
-    settings_type = SpanSettings
-    takes = needs = frozenset({"encoder", "teachers"})
     generative = False
     settings: SpanSettings
 

@@ -56,8 +56,8 @@ def gather_lessons(
     vectors: str | Path | None = None,
 ) -> Lessons:
     """What the teachers say of the training sentences and, if they alone teach, of the dev ones."""
-    generative, lean = family_named(settings.model).generative, settings.teacher_lean
-    groups = [text.train] if generative else [text.train, text.dev]
+    needed, lean = "teachers" in family_named(settings.model).needs, settings.teacher_lean
+    groups = [text.train, text.dev] if needed else [text.train]
     labellings = []
     for each in teachers:
         if isinstance(each, Labelling):

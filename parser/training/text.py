@@ -64,7 +64,7 @@ def gather_text(
             settings.max_length,
         )
     # Teachers may have trees for the training text alone, so their pupil holds some of it out.
-    named = corpus if family_named(settings.model).generative else main
+    named = main if "teachers" in family_named(settings.model).needs else corpus
     given = _own_dev(named, main, reading) if dev is None else _loaded(dev, "dev", reading)
     held = [each for each in _bare(given) if 2 <= len(each.words) <= MAX_WORDS]
     if not held and dev is not None:

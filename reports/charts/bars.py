@@ -24,6 +24,7 @@ from reports.names import UNDEFINED
 _BAR, _DOT, _GAP, _TALL = 0.125, 0.03, 0.07, 5.0
 _NAME_WIDTH, _PANEL_WIDTH, _VALUE_WIDTH = 1.15, 0.62, 0.32
 _DASHES = (0, (3, 1))
+_CROWDED = 0.7
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Panel:
 
     ``weight`` is the panel's least width, in units of the narrowest that holds an axis.
     ``lines`` maps series to a value drawn across all rows. ``style`` overrides the series' own.
-    ``values`` is a column to write out in a panel without bars.
+    ``values`` is a column to write out in a panel without bars. With ``zoom``, bars that are all
+    nearly as long become dots, on an axis that need not start at zero.
     """
 
     label: str
@@ -60,6 +62,7 @@ class Panel:
     lines: Mapping[str, float] = field(default_factory=dict)
     style: Style | None = None
     values: str | None = None
+    zoom: bool = False
 
 
 def bar_chart(
@@ -76,10 +79,13 @@ def bar_chart(
     """
     frame = frame[frame["series"].isin(styles)]
     names = {row: wrap(row, _NAME_WIDTH) for row in frame["row"].unique()}
-    dots = len(frame) > len(names) and len(frame) * _BAR + len(names) * _GAP > _TALL
-    cells, centres, height = _placed(frame, names, list(styles), _DOT if dots else _BAR)
+    dense = len(frame) > len(names) and len(frame) * _BAR + len(names) * _GAP > _TALL
+    scores = [frame[each.bars].dropna() for each in panels if each.zoom]
+    dots = dense or any(len(each) > 2 and each.min() > _CROWDED * each.max() for each in scores)
+    step = min(_DOT, 0.2 / len(styles)) if dense else _BAR
+    cells, centres, height = _placed(frame, names, list(styles), step)
     name_width, weights = max(map(text_width, names.values())), [each.weight for each in panels]
-    is_narrow = name_width + _PANEL_WIDTH * sum(weights) <= COLUMN_WIDTH - 0.2 and not dots
+    is_narrow = name_width + _PANEL_WIDTH * sum(weights) <= COLUMN_WIDTH - 0.2 and not dense
     figure = new_figure(COLUMN_WIDTH if is_narrow else PAGE_WIDTH, height)
     unit = (figure.get_figwidth() - name_width - 0.12 * len(panels)) / sum(weights)
     (grid,) = figure.subplots(1, len(panels), width_ratios=weights, sharey=True, squeeze=False)
@@ -97,7 +103,7 @@ def bar_chart(
         for name, value in panel.lines.items():
             axes.axvline(value, color=looks[name].colour, linestyle=_DASHES, zorder=0.9)
             legend[lines] = Line2D([], [], color=INK, linestyle=_DASHES)
-        _scale(axes, cells, panel, unit * panel.weight, values=not dots)
+        _scale(axes, cells, panel, unit * panel.weight, not dense, dots and panel.zoom)
         axes.set_yticks(centres, names.values())
         axes.set(ylim=(height, 0), ylabel="")
         axes.tick_params(axis="y", length=0)
@@ -165,11 +171,15 @@ def _draw(
     return legend
 
 
-def _scale(axes: Axes, cells: pd.DataFrame, panel: Panel, inches: float, values: bool) -> None:
-    """Give the axis limits that hold zero, and list the bars' values down its right edge."""
-    low, high = min(0, axes.dataLim.x0), max(0, axes.dataLim.x1)
+def _scale(
+    axes: Axes, cells: pd.DataFrame, panel: Panel, inches: float, values: bool, zoomed: bool
+) -> None:
+    """Give the axis its limits, and list the bars' values down its right edge."""
+    low, high = (
+        axes.dataLim.intervalx if zoomed else (min(0, axes.dataLim.x0), max(0, axes.dataLim.x1))
+    )
     margin = 0.06 * (high - low) or 1
-    low, high = panel.limits or (low - margin * (low < 0), high + margin)
+    low, high = panel.limits or (low - margin * (low < 0 or zoomed), high + margin)
     steps = MaxNLocator(min(max(int(inches / 0.35), 2), 6), steps=[1, 2, 5])
     axes.set_xticks([tick for tick in steps.tick_values(low, high) if low <= tick <= high])
     if values and (column := panel.bars or panel.values):

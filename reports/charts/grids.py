@@ -38,18 +38,16 @@ def heat_maps(matrices: Mapping[str, pd.DataFrame]) -> Figure:
 def _shade(axes: Axes, matrix: pd.DataFrame, title: str, decimals: int, top: float | None) -> None:
     numbers = {"annot": True, "fmt": f".{decimals}f", "annot_kws": {"size": SMALL_FONT_SIZE}}
     shades = {"cmap": "Blues", "vmin": 0, "vmax": top, "cbar": False, "linewidths": 0.5}
-    rows, room = (
-        [wrap(str(each), 2.2) for each in matrix.index],
-        axes.figure.bbox.width / axes.figure.dpi - 1.4,
-    )
+    rows = [wrap(str(each), 2.2) for each in matrix.index]
+    room = axes.figure.bbox.width / axes.figure.dpi - max(map(text_width, rows)) - 0.1
     columns = [wrap(str(each), 1.0) for each in matrix.columns]
     stacked = [each.replace(" ", "\n") for each in columns]
-    is_level = max(map(text_width, stacked)) <= room / len(columns)
+    is_level = max(text_width(each, SMALL_FONT_SIZE) for each in stacked) <= room / len(columns)
     columns = stacked if is_level else columns
     sns.heatmap(matrix, ax=axes, xticklabels=columns, yticklabels=rows, **numbers, **shades)
     axes.set(xlabel="", ylabel="", title=title)
     axes.tick_params(length=0)
-    axes.tick_params(axis="x", rotation=0 if is_level else 90)
+    axes.tick_params(axis="x", rotation=0 if is_level else 90, labelsize=SMALL_FONT_SIZE)
     axes.tick_params(axis="y", rotation=0)
 
 

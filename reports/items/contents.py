@@ -10,6 +10,7 @@ import pandas as pd
 from reports import plots
 from reports.items import (
     analysis_tables,
+    answers,
     domain_figures,
     embedding_figures,
     error_figures,
@@ -31,24 +32,39 @@ class Item:
     label: str
     title: str
     build: Callable[[Results], Iterator[Part]]
+    folded: bool = True
 
-    @property
-    def heading(self) -> str:
-        return f"{self.label}. {self.title}" if self.label else self.title
+    def heading(self, part: str = "") -> str:
+        """Where the paper has several such tables, the part's own name comes first."""
+        title = f"{self.title}: {part}" if part else self.title
+        if "–" in self.label:
+            return f"{title} (as in {self.label})"
+        return f"{self.label}. {title}" if self.label else title
 
 
-def further_items(results: Results) -> list[Item]:
-    """An item for each measure that the study saved with its views."""
-    measures = results.about.get("measures", {}).items()
-    return [
-        Item(name, "", m["title"].rstrip("."), partial(_parts, name, m)) for name, m in measures
-    ]
+def contents(results: Results) -> dict[str, list[Item]]:
+    """Each section's items. A page from files has few, and not the paper's numbers."""
+    if not results.is_study:
+        return {
+            section: [
+                replace(i, stem=_FROM_FILES[i.stem], label="")
+                for i in items
+                if i.stem in _FROM_FILES
+            ]
+            for section, items in SECTIONS.items()
+        }
+    sections = {section: list(items) for section, items in SECTIONS.items()}
+    for name, measure in results.about.get("measures", {}).items():
+        if name != "compare":  # which has an item of its own
+            item = Item(name, "", measure["title"].rstrip("."), partial(_parts, name, measure))
+            sections.setdefault(_SECTION_OF.get(name, "Further analyses"), []).append(item)
+    return sections
 
 
 def _parts(name: str, measure: dict, results: Results) -> Iterator[Part]:
     """The measure's figure on the farthest target, and each view with a block for each target."""
     targets = dict(list(results.table(name).groupby("target", sort=False)))
-    if plot := getattr(plots, measure.get("plot", ""), None):
+    if name != "errors" and (plot := getattr(plots, measure.get("plot", ""), None)):
         target = results.farthest(targets)
         caption = f"{measure['title']} On {target}; the tables below have every target."
         yield Part(plot(targets[target]), targets[target], caption, name=target)
@@ -64,36 +80,41 @@ def _parts(name: str, measure: dict, results: Results) -> Iterator[Part]:
             ]
             data = select(results.table(name), **view["where"])
             part = " ".join(map(str, view["where"].values()))
+            part += " examples" * ("example" in view["columns"] and part == "type")
             yield Part(replace(table, blocks=blocks), data, view["caption"], name=part)
 
 
-def _figure(number: int, title: str, build: Callable[[Results], Iterator[Part]]) -> Item:
-    return Item(f"figure-{number}", f"Figure {number}", title, build)
+def _figure(number: int, title: str, build: Callable, folded: bool = True) -> Item:
+    return Item(f"figure-{number}", f"Figure {number}", title, build, folded)
 
 
+SCORES, REAL, WHY, WRONG = "Scores", "Is it real?", "Why it changes", "What goes wrong"
 SECTIONS = {
-    "Scores": (
-        _figure(1, "S-F1 per target", score_figures.by_target),
+    SCORES: (
+        Item("scores", "", "Systems and domains", answers.systems_by_domains, folded=False),
+        _figure(1, "Scores per target", score_figures.by_target, folded=False),
         _figure(2, "Training length", score_figures.by_training_length),
-        _figure(10, "S-F1 per domain", score_figures.by_genre),
+        _figure(10, "Scores per domain", score_figures.by_genre),
         Item("table-1-5", "Tables 1–5", "Scores per system", score_tables.by_system),
         Item("table-9-10", "Tables 9–10", "Scores per genre", score_tables.by_genre),
     ),
-    "Overlap": (
-        _figure(3, "Overlap with the source", overlap_figures.by_factor),
+    REAL: (Item("compare", "", "Paired tests", answers.paired_tests, folded=False),),
+    WHY: (
+        Item("explain", "", "The parts of the change", answers.explanations, folded=False),
+        _figure(3, "Overlap with the source", overlap_figures.by_factor, folded=False),
         _figure(4, "The source against L10", overlap_figures.against_l10_on_farthest),
         _figure(11, "The source against L10, per target", overlap_figures.against_l10),
         Item("uncovered", "", "What the source lacks", analysis_tables.uncovered),
-    ),
-    "Predictors": (
         _figure(5, "S-F1 beside overlap and length", domain_figures.side_by_side),
         Item("predictors", "", "S-F1 against overlap and length", domain_figures.scattered),
         Item("correlations", "", "What predicts S-F1", analysis_tables.domain_correlations),
-    ),
-    "Errors": (
         _figure(6, "Success against failure", error_figures.on_farthest),
         Item("table-6", "Table 6", "Errors and length", analysis_tables.length_correlations),
         _figure(12, "Success against failure, per target", error_figures.on_every_target),
+    ),
+    WRONG: (
+        Item("error-types", "", "Errors by type", answers.error_types, folded=False),
+        Item("errors", "", "Errors by system", answers.errors_by_system, folded=False),
     ),
     "Embeddings": (
         _figure(7, "Where words get their vectors", embedding_figures.origins),
@@ -105,4 +126,10 @@ SECTIONS = {
         Item("training", "", "Training curves", training_figures.curves),
         Item("monitor", "", "F1 during training", training_figures.monitored),
     ),
+}
+_SECTION_OF = {"forecast": SCORES, "agreement": REAL, "errors": WRONG}
+#: The items of a page from files, each with the stem that it has there.
+_FROM_FILES = {"figure-1": "scores-chart", "table-1-5": "details", "figure-3": "overlap"}
+_FROM_FILES |= {
+    s: s for s in ("scores", "compare", "explain", "uncovered", "error-types", "errors")
 }

@@ -52,8 +52,6 @@ def side_by_side(results: Results) -> Iterator[Part]:
 def scattered(results: Results) -> Iterator[Part]:
     """S-F1 against lexical overlap and against mean length."""
     rows = _domains(results)
-    if len(rows) < 2:
-        raise Unsupported("There is one domain, and a trend across domains needs several.")
     overlap, notes = lexical_overlap(rows)
     tests = select(results.table("correlations"), system=results.focus, source=results.source)
     tests = select(tests, factor=[overlap, "mean_length"])
@@ -86,7 +84,10 @@ def lexical_overlap(domains: pd.DataFrame) -> tuple[str, list[str]]:
 def _domains(results: Results) -> pd.DataFrame:
     system, source = results.focus, results.source
     reason = f"{system} has no score on any domain."
-    return results.rows("domains", reason, system=system, source=source, correlated=True)
+    rows = results.rows("domains", reason, system=system, source=source, correlated=True)
+    if len(rows) < 2:
+        raise Unsupported("There is one domain, and a trend across domains needs several.")
+    return rows
 
 
 def _verdict(test: pd.DataFrame) -> str:

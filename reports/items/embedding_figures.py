@@ -86,7 +86,7 @@ def against_unknown_rates(results: Results) -> Iterator[Part]:
 
 def _coverage(results: Results) -> tuple[str, pd.DataFrame]:
     """The focus, or else the first system with pretrained vectors, and its word counts."""
-    rows = results.rows("coverage", "The study has no system with pretrained word vectors.")
+    rows = results.rows("coverage", "No system was parsed with a choice of word vectors.")
     system = min(rows["system"], key=lambda name: name != results.about.get("focus"))
     return system, select(rows, system=system)
 

@@ -28,11 +28,13 @@ def on_every_target(results: Results) -> Iterator[Part]:
     """Figure 12."""
     rows = _buckets(results)
     caption = f"Gold spans that {results.focus} recognises, over those it misses."
+    # For a lone target, Figure 6 has the ranges.
+    binnings = _BINNINGS if rows["target"].nunique() > 1 else {"length": _BINNINGS["length"]}
     for name, targets in pages(list(rows["target"].unique()), 4):
         panels = [
             (f"{target}: {title}", select(rows, target=target, binning=binning))
             for target in targets
-            for binning, title in _BINNINGS.items()
+            for binning, title in binnings.items()
         ]
         yield _part(panels, caption, name)
 

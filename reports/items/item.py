@@ -30,6 +30,7 @@ class Part:
     caption: str
     notes: Sequence[str] = ()
     name: str = ""
+    folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,18 @@ class Results:
         return self.about["focus"]
 
     @property
+    def is_study(self) -> bool:
+        """Whether they come from a study, whose items have the paper's numbers, or from files."""
+        return not self.about.get("from_files")
+
+    @property
+    def score(self) -> str:
+        """The column of the score that is discussed."""
+        return self.about.get("score") or (
+            "corpus_f1" if self.about.get("labelled") else "sentence_f1"
+        )
+
+    @property
     def source(self) -> str:
         """The corpus that the targets are compared with."""
         if self.about.get("source") is None:
@@ -86,6 +99,9 @@ class Results:
     def farthest(self, targets: Iterable[str]) -> str:
         """The target with the fewest tokens seen in the source, as WSJ is in the paper."""
         rates = select(self.table("overlap"), source=self.about.get("source"), genre="all")
+        if rates.empty:  # with no source, the one where the focus scores least
+            own = self.scores(system=self.focus, genre="all").set_index("target")[self.score]
+            return min(targets, key=lambda target: own.get(target, 100))
         words = select(rates, factor="word").dropna(subset="instance_rate")
         covered = dict(zip(words["target"], words["instance_rate"], strict=True))
         return min(targets, key=lambda target: covered.get(target, 100))

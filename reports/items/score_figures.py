@@ -6,8 +6,8 @@ import pandas as pd
 
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.items.item import Part, Results, select, single_run_note, some
-from reports.names import PUBLISHED, system_name
-from reports.plots import SEEDS
+from reports.names import HEADINGS, PUBLISHED, system_name
+from reports.plots import SEEDS, named_on_the_axis
 
 _TEST_LENGTH = Mark("mean_length", "s", "mean test length", per_row=True)
 _TRAINING_LENGTH = Mark("train_mean_length", "o", "mean training length", coloured=True)
@@ -16,9 +16,12 @@ _PUBLISHED = Mark("published_sentence_f1", "D", "published S-F1")
 
 def by_target(results: Results) -> Iterator[Part]:
     """Figure 1."""
-    scores = _beside_right_branching(results.scores(genre="all"))
+    scores = results.scores(genre="all")
+    scores = _beside_right_branching(scores) if results.is_study else scores
     shown = some(scores[scores["role"] != "l10"], "The study has only L10 systems.")
-    yield _chart(results, shown, "S-F1 on each target, and its mean sentence length.")
+    yield _chart(
+        results, shown, f"{HEADINGS[results.score]} on each target, and its mean sentence length."
+    )
 
 
 def by_training_length(results: Results) -> Iterator[Part]:
@@ -39,7 +42,9 @@ def by_genre(results: Results) -> Iterator[Part]:
     scores = _beside_right_branching(results.scores())
     genres = some(scores[scores["genre"] != "all"], "No target has several genres.")
     finest = scores[(scores["genre"] != "all") | ~scores["target"].isin(genres["target"])]
-    yield _chart(results, finest, "S-F1 on each domain, and its mean sentence length.")
+    yield _chart(
+        results, finest, f"{HEADINGS[results.score]} on each domain, and its mean sentence length."
+    )
 
 
 def _beside_right_branching(scores: pd.DataFrame) -> pd.DataFrame:
@@ -49,24 +54,32 @@ def _beside_right_branching(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _chart(results: Results, rows: pd.DataFrame, caption: str, *lengths: Mark) -> Part:
+    score = results.score
+    marks = [SEEDS, _PUBLISHED] if score == "sentence_f1" else [SEEDS]
     panels = [
-        Panel("S-F1", "sentence_f1", [SEEDS, _PUBLISHED], weight=2.4),
+        Panel(HEADINGS[score], score, marks, weight=2.4, zoom=True),
         Panel("words", None, [_TEST_LENGTH, *lengths], weight=0.7),
     ]
     styles = {system_name(name): results.palette[name] for name in results.in_order(rows["system"])}
     frame = rows.assign(row=rows["domain"], series=rows["system"].map(system_name))
     keys = ["system", "target", "genre"]
-    runs = select(results.table("runs"), default=True).groupby(keys)["sentence_f1"].agg(list)
+    runs = select(results.table("runs"), default=True).groupby(keys)[score].agg(list)
     frame = (
         frame.join(runs[runs.map(len) > 1].rename("runs"), on=keys)
         if len(runs)
         else frame.assign(runs=None)
     )
-    notes = single_run_note(rows)
+    notes = single_run_note(rows) if (rows["seeds"] > 1).any() or results.is_study else []
     if len(rows) < rows["domain"].nunique() * len(styles):
         notes.append("A system is left out of a domain on which it has no result.")
     if rows[_PUBLISHED.column].notna().any():
         notes.append(PUBLISHED)
-    columns = ["system", "target", "genre", "sentence_f1", "sentence_f1_sd", "seeds"]
+    columns = ["system", "target", "genre", score, f"{score}_sd", "seeds"]
     columns += [mark.column for panel in panels for mark in panel.marks if mark is not SEEDS]
+    if rows["domain"].nunique() == 1 and not lengths:
+        palette = named_on_the_axis(results.palette)
+        styles = {system_name(name): palette[name] for name in results.in_order(rows["system"])}
+        frame, panels = frame.assign(row=frame["series"]), panels[:1]
+        name, length = rows[["domain", "mean_length"]].iloc[0]
+        caption = f"{HEADINGS[score]} on {name}, whose mean sentence has {length:.1f} words."
     return Part(bar_chart(frame, panels, styles), rows[columns], caption, notes)

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pandas as pd
 
 from reports.items.item import Part, Results, reasons, select, some
-from reports.names import HEADINGS, PUBLISHED, system_name
+from reports.names import HEADINGS, PUBLISHED, heading, system_name
 from reports.tables.cells import Block, Cell, Table, cell
 
 _F1S = ["corpus_f1", "sentence_f1"]
+_LABELLED = ["precision", "recall", "exact_match"]
 _PUBLISHED = "published_sentence_f1"
-_KEY = "Recall per label, C-F1 and S-F1: mean ± standard deviation over seeds."
+_KEY = "Recall per label, C-F1 and S-F1. A ± is the standard deviation over seeds."
 
 
 def by_system(results: Results) -> Iterator[Part]:
@@ -28,6 +29,8 @@ def by_system(results: Results) -> Iterator[Part]:
         ]
         rivals = parsers[parsers["system"] != "oracle"]
         scores = [*results.labels(target), *_F1S]
+        if results.about.get("labelled") and "exact_match" in rows:
+            scores += _LABELLED
         best = {name: cell(name, rivals[name].max()).text for name in scores}
         blocks = [
             ("", group.assign(name=group["system"].map(system_name).mask(group["perm"], "PERM")))
@@ -75,7 +78,7 @@ def _part(
     target: str,
     best: Mapping[str, str],
 ) -> Part:
-    blocks = [(heading, group) for heading, group in blocks if len(group)]
+    blocks = [(title, group) for title, group in blocks if len(group)]
     shown = pd.concat(group for _, group in blocks)
     published = shown[_PUBLISHED].notna().any()
 
@@ -83,7 +86,7 @@ def _part(
         rival = not row["perm"] and row["genre"] == "all" and row["system"] != "oracle"
         line = [Cell(row["name"])]
         for name in scores:
-            score = cell(name, row[name], row[f"{name}_sd"])
+            score = cell(name, row[name], row.get(f"{name}_sd"))
             wins = rival and pd.notna(row[name]) and score.text == best.get(name)
             line.append(replace(score, bold=wins))
         if published:
@@ -93,11 +96,14 @@ def _part(
         return line
 
     names = [*scores, _PUBLISHED] if published else scores
-    header = ["Genre" if blocks[0][0] else "System", *(HEADINGS.get(each, each) for each in names)]
+    header = [
+        "Genre" if blocks[0][0] else "System",
+        *(heading(n) if n in (*HEADINGS, *_LABELLED) else n for n in names),
+    ]
     table = Table(
         header,
         [False] + [True] * (len(header) - 1),
-        [Block([*map(cells, group.to_dict("records"))], heading) for heading, group in blocks],
+        [Block([*map(cells, group.to_dict("records"))], title) for title, group in blocks],
     )
     notes = reasons(shown, shown["system"].map(system_name)) + ([PUBLISHED] if published else [])
     return Part(table, shown.drop(columns="name"), caption, notes, target)

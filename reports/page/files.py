@@ -37,10 +37,12 @@ class Saved:
     """A part as the page shows it: a table with its LaTeX, or an image with its width in inches."""
 
     stem: str
+    title: str
     heading: str
     caption: str
     notes: Sequence[str]
     files: Sequence[str]
+    folded: bool
     table: Table | None = None
     latex: str = ""
     image: str = ""
@@ -58,8 +60,9 @@ class Folder:
     def add(self, item: Item, part: Part) -> Saved:
         """Write a part in each of its formats, and its data as CSV."""
         stem = self._free_stem(f"{item.stem} {part.name}")
-        heading = f"{item.heading} ({part.name})" if part.name else item.heading
+        heading = item.heading(part.name)
         notes = [*part.notes, *self.notes]
+        folded = item.folded or part.folded
         if isinstance(part.content, Table):
             files = [f"tables/{stem}{suffix}" for suffix in (".tex", ".md", ".csv")]
             latex = to_latex(part.content)
@@ -67,14 +70,34 @@ class Folder:
             paragraphs = [markdown_text(f"{heading}. {part.caption}"), *map(markdown_text, notes)]
             paragraphs.insert(1, to_markdown(part.content).rstrip("\n"))
             write_text(self.out / files[1], "\n\n".join(paragraphs) + "\n")
-            saved = Saved(stem, heading, part.caption, part.notes, files, part.content, latex)
+            saved = Saved(
+                stem,
+                item.title,
+                heading,
+                part.caption,
+                part.notes,
+                files,
+                folded,
+                part.content,
+                latex,
+            )
         else:
             files = [f"figures/{stem}{suffix}" for suffix in (*FIGURE_SUFFIXES, ".csv")]
             for file in files[:-1]:
                 save(part.content, self.out / file, [part.caption, *notes])
             svg = base64.b64encode((self.out / f"figures/{stem}.svg").read_bytes()).decode()
             inches = part.content.get_figwidth()
-            saved = Saved(stem, heading, part.caption, part.notes, files, image=svg, inches=inches)
+            saved = Saved(
+                stem,
+                item.title,
+                heading,
+                part.caption,
+                part.notes,
+                files,
+                folded,
+                image=svg,
+                inches=inches,
+            )
         write_text(self.out / files[-1], csv_text(part.data))
         self.saved.append(saved)
         return saved

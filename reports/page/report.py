@@ -10,16 +10,18 @@ import pandas as pd
 from corpora import InputError
 from corpora.support.atomic import write_text
 from corpora.support.progress import progress
+from reports.anonymity import without_paths
 from reports.charts.style import print_style
-from reports.items.contents import SECTIONS, Item, further_items
-from reports.items.item import Results, Unsupported
+from reports.items.contents import WRONG, Item, contents
+from reports.items.item import Results, Unsupported, select
 from reports.page.files import Folder, Saved
 from reports.page.summary import findings, lead
-from reports.tables.cells import from_frame
+from reports.tables.cells import Table, from_frame
 from reports.trees.layout import side_by_side
 from reports.trees.marks import marked_sentences
 
 _FORMAT_VERSION = 1
+_MOST_EXAMPLES = 4
 
 
 def write_report(
@@ -39,6 +41,7 @@ def write_report(
             f"These results have format {about['format_version']}, and this version draws "
             f"format {_FORMAT_VERSION}. Upgrade pcfg-transfer."
         )
+    tables, about = without_paths(tables, about)
     results, folder = Results(tables, about), Folder(Path(out), about.get("notes", ()))
     sections, unsupported = _write_items(results, folder)
     environment = jinja2.Environment(
@@ -48,15 +51,15 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    systems = tables.get("systems")
     page = environment.get_template("page.html").render(
         about=about,
         lead=lead(results),
         findings=findings(results),
         sections=sections,
-        unsupported=unsupported,
-        examples=_examples(results),
-        systems=None if systems is None else from_frame(systems, in_words=True),
+        is_study=results.is_study,
+        unsupported=unsupported * results.is_study,
+        examples={WRONG: _examples(results)},
+        systems=_systems(results),
     )
     write_text(folder.out / "index.html", page)
     folder.close()
@@ -69,10 +72,10 @@ def _write_items(
     """What each section shows, and the items that are left out with their reasons."""
     sections: dict[str, list[Saved]] = {}
     unsupported = []
-    contents = {**SECTIONS, "Further analyses": further_items(results)}
-    total = sum(map(len, contents.values()))
+    planned = contents(results)
+    total = sum(map(len, planned.values()))
     with print_style(), progress("Drawing the report", total, "items") as advance:
-        for section, items in contents.items():
+        for section, items in planned.items():
             for item in items:
                 try:
                     for part in item.build(results):
@@ -83,12 +86,24 @@ def _write_items(
     return sections, unsupported
 
 
+def _systems(results: Results) -> Table | None:
+    """What the study says of its parsers, without the columns that say nothing."""
+    if not results.is_study or (rows := results.tables.get("systems")) is None:
+        return None
+    rows = rows[rows["role"] != "baseline"]
+    said = [name for name in rows if rows[name].dropna().astype(bool).any()]
+    return from_frame(rows[said], in_words=True) if said else None
+
+
 def _examples(results: Results) -> dict[tuple[str, str], list[dict]]:
-    """Drawn examples for each system and target, the focus first."""
-    rows = results.tables.get("examples", pd.DataFrame()).to_dict("records")
+    """The focus's drawn examples on a few targets, those with the worst sentences first."""
+    rows = results.tables.get("examples", pd.DataFrame(columns=["system", "target", "sentence_f1"]))
+    rows = select(rows, system=results.about.get("focus"))
+    means = rows.groupby("target")["sentence_f1"].mean().astype(float)
     groups: dict[tuple[str, str], list[dict]] = {}
-    for row in sorted(rows, key=lambda row: row["system"] != results.about.get("focus")):
-        (trees,) = marked_sentences([row]).values()
-        (drawings,) = side_by_side(trees, 1e9)
-        groups.setdefault((row["system"], row["target"]), []).append({**row, "trees": drawings})
+    for target in means.nsmallest(_MOST_EXAMPLES).index:
+        for row in select(rows, target=target).to_dict("records"):
+            (trees,) = marked_sentences([row]).values()
+            (drawings,) = side_by_side(trees, 1e9)
+            groups.setdefault((row["system"], target), []).append({**row, "trees": drawings})
     return groups

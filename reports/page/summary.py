@@ -5,26 +5,33 @@ from contextlib import suppress
 
 import pandas as pd
 
+from reports.items.answers import explanation_of, ranked, tests_of, types_of
 from reports.items.domain_figures import lexical_overlap, rho_text
 from reports.items.item import Results, Unsupported, select
-from reports.names import predictor_name, system_name
+from reports.names import HEADINGS, predictor_name, system_name
 from reports.tables.cells import cell
 
 
 def lead(results: Results) -> str:
-    """The one thing to take away: whether the focus beats right-branching, and where it is best."""
-    return _answer(results, _against_right, _range)
+    """What to take away: which system is best, whether it beats right-branching, and where."""
+    return _answer(results, _ranking, _against_right, _range)
 
 
 def findings(results: Results) -> dict[str, str]:
     """The questions that the results answer, each with its answer."""
     answers = {
-        "How does it compare with the other parsers?": _answer(results, _rivals),
-        "Does it use the words?": _answer(results, _perm),
-        "What predicts its score?": _answer(results, _predictors),
-        "What is forecast without gold trees?": _answer(results, _forecasts),
-        "How much is chance?": _answer(results, _noise, _strategies),
+        "Is the difference real?": _answer(results, _tests),
+        "Why does the score change?": _answer(results, _why),
+        "What goes wrong?": _answer(results, _errors),
     }
+    if results.is_study:
+        answers |= {
+            "How does it compare with the other parsers?": _answer(results, _rivals),
+            "Does it use the words?": _answer(results, _perm),
+            "What predicts its score?": _answer(results, _predictors),
+            "What is forecast without gold trees?": _answer(results, _forecasts),
+            "How much is chance?": _answer(results, _noise, _strategies),
+        }
     return {question: answer for question, answer in answers.items() if answer}
 
 
@@ -40,8 +47,74 @@ def _own(results: Results, system: str, perm: bool = False) -> pd.DataFrame:
     return results.scores(system=system, genre="all", perm=perm).set_index("target")
 
 
-def _score(row: pd.Series) -> str:
-    return str(cell("sentence_f1", row["sentence_f1"], row["sentence_f1_sd"]))
+def _score(row: pd.Series, score: str) -> str:
+    return str(cell(score, row[score], row[f"{score}_sd"]))
+
+
+def _count(number: int, total: int, what: str) -> str:
+    """
+    >>> [_count(n, total, "target") for n, total in [(1, 1), (0, 1), (2, 2), (2, 3), (3, 3)]]
+    ['the one target', 'no target', 'both targets', '2 of the 3 targets', 'all 3 targets']
+    """
+    if number < total:
+        return f"{number} of the {total} {what}s" if number else f"no {what}"
+    return {1: f"the one {what}", 2: f"both {what}s"}.get(total, f"all {total} {what}s")
+
+
+def _parsers(results: Results) -> pd.DataFrame:
+    rows = ranked(results)
+    return rows[rows["role"] != "baseline"]
+
+
+def _subject(results: Results) -> str:
+    """The system to speak of: the focus, unless all came as files, and else the best of those."""
+    rows = _parsers(results)
+    if len(rows) and (rows["role"] == "external").all():
+        return rows["system"].iloc[0]
+    return results.about.get("focus") or "right"
+
+
+def _ranking(results: Results) -> Iterator[str]:
+    rows, score = _parsers(results), results.score
+    rivals = rows[rows["targets"] == rows["targets"].max()].drop_duplicates("system")
+    if len(rivals) > 1:
+        best, second = rivals.iloc[0], rivals.iloc[1]
+        mean = f" in the mean over {best['targets']} domains" * bool(best["targets"] > 1)
+        gap = best["mean"] - second["mean"]
+        ahead = f"{gap:.1f} points ahead of" if gap >= 0.05 else "level with"
+        yield (
+            f"Of {len(rivals)} parsers, {best['system']} has the highest {HEADINGS[score]}{mean}, "
+            f"{best['mean']:.1f}, {ahead} {second['system']}."
+        )
+
+
+def _tests(results: Results) -> Iterator[str]:
+    rows = tests_of(results)
+    if "p_holm" in rows:  # results of earlier versions lack it
+        clear = rows[rows["p_holm"] < 0.05]
+        ahead, behind = (clear["difference"] > 0).sum(), (clear["difference"] < 0).sum()
+        text = f"{system_name(rows['first'].iloc[0])} is clearly ahead in "
+        text += _count(ahead, len(rows), "comparison") + f", and clearly behind in {behind}" * bool(
+            behind
+        )
+        corrected = ", corrected for their number" * (len(rows) > 1)
+        yield f"{text} (p < 0.05{corrected})."
+        if rows["seed_p_value"].isna().all():
+            yield "That holds for these runs; a test over seeds needs several runs of each."
+
+
+def _why(results: Results) -> Iterator[str]:
+    totals = select(explanation_of(results), factor="total", system=results.focus)
+    if len(totals):
+        yield totals["conclusion"][totals["points"].abs().idxmax()]
+
+
+def _errors(results: Results) -> Iterator[str]:
+    rows = types_of(results)
+    costs = rows[~rows["item"].isin(["harmless extra"])].groupby("item")["brackets"].sum()
+    shares = (100 * costs / costs.sum()).drop("other", errors="ignore").dropna().nlargest(3)
+    if listed := [f"{name} ({share:.0f}%)" for name, share in shares.items() if share]:
+        yield f"The wrong brackets of {results.focus} come most from: {', '.join(listed)}."
 
 
 def _gap(difference: float) -> str:
@@ -49,16 +122,17 @@ def _gap(difference: float) -> str:
 
 
 def _range(results: Results) -> Iterator[str]:
-    system = results.about.get("focus") or "right"
-    scores = results.scores(system=system).dropna(subset="sentence_f1").sort_values("sentence_f1")
-    if len(scores) == 1:
+    system, score = _subject(results), results.score
+    scores = results.scores(system=system).dropna(subset=score).sort_values(score)
+    name, called = system_name(system), HEADINGS[score]
+    if len(scores) == 1 and _parsers(results)["system"].nunique() < 2:
         only = scores.iloc[0]
-        yield f"{system_name(system)} scores {_score(only)} S-F1 on {only['domain']}."
-    elif len(scores):
+        yield f"{name} scores {_score(only, score)} {called} on {only['domain']}."
+    elif len(scores) > 1:
         worst, best = scores.iloc[0], scores.iloc[-1]
         yield (
-            f"The S-F1 of {system_name(system)} ranges from {_score(worst)} on {worst['domain']} "
-            f"to {_score(best)} on {best['domain']}."
+            f"The {called} of {name} ranges from {_score(worst, score)} on {worst['domain']} "
+            f"to {_score(best, score)} on {best['domain']}."
         )
 
 
@@ -68,22 +142,20 @@ def _margin(focus: str, rival: str, own: pd.DataFrame, other: pd.DataFrame) -> I
         side = "below" if gaps.iloc[0] < 0 else "above"
         yield f"{focus} is {abs(gaps.iloc[0]):.1f} S-F1 {side} {rival} on {gaps.index[0]}."
     elif len(gaps):
-        wins = {0: "none", len(gaps): "all"}.get((gaps > 0).sum(), (gaps > 0).sum())
-        targets = "both" if (wins, len(gaps)) == ("all", 2) else f"{wins} of the {len(gaps)}"
         yield (
-            f"{focus} is above {rival} on {targets} targets "
+            f"{focus} is above {rival} on {_count((gaps > 0).sum(), len(gaps), 'target')} "
             f"({_gap(gaps.min())} to {_gap(gaps.max())} S-F1)."
         )
 
 
 def _against_right(results: Results) -> Iterator[str]:
-    focus = results.focus
-    return _margin(focus, system_name("right"), _own(results, focus), _own(results, "right"))
+    if (system := _subject(results)) != "right":
+        yield from _margin(system, "right-branching", _own(results, system), _own(results, "right"))
 
 
 def _rivals(results: Results) -> Iterator[str]:
     """Only the strongest rival on each target; the tables have them all."""
-    focus, scores = results.focus, results.scores(genre="all").dropna(subset="sentence_f1")
+    focus, scores = _subject(results), results.scores(genre="all").dropna(subset="sentence_f1")
     others = scores[(scores["role"] != "baseline") & (scores["system"] != focus)]
     others = others[others["target"].isin(_own(results, focus).index)]
     best = others.sort_values("sentence_f1").drop_duplicates("target", keep="last")
@@ -93,11 +165,11 @@ def _rivals(results: Results) -> Iterator[str]:
 
 
 def _perm(results: Results) -> Iterator[str]:
-    focus = results.focus
+    focus = _subject(results)
     shuffled = _own(results, focus, perm=True)
     for sentence in _margin(focus, "its PERM baseline", _own(results, focus), shuffled):
-        clear = (shuffled["p_value"] < 0.05).sum()
-        yield f"{sentence} The permutation test gives p < 0.05 on {clear} of {len(shuffled)}."
+        clear = _count((shuffled["p_value"] < 0.05).sum(), len(shuffled), "target")
+        yield f"{sentence} The permutation test gives p < 0.05 on {clear}."
 
 
 def _noise(results: Results) -> Iterator[str]:
@@ -128,7 +200,11 @@ def _predictors(results: Results) -> Iterator[str]:
 
 
 def _forecasts(results: Results) -> Iterator[str]:
-    rows = select(results.table("forecast"), genre="all").dropna(subset="sentence_f1")
+    rows = select(results.table("forecast"), genre="all")
+    bounded = rows["sentence_f1"].isna() & (rows["low"] > 0)
+    for row in select(rows[bounded], system=results.focus).to_dict("records"):
+        yield f"On {row['target']}, the forecast for {results.focus} is at least {row['low']:.1f}."
+    rows = rows.dropna(subset="sentence_f1")
     true = rows.reindex(columns=["true_sentence_f1"])["true_sentence_f1"]
     for row in select(rows[true.isna()], system=results.focus).to_dict("records"):
         yield (

@@ -12,7 +12,7 @@ from reports.names import HEADINGS, UNDEFINED, Verbatim, heading, value_name
 
 _REMARKS = ("note", "reason")
 #: In saved results, a column of whole numbers with gaps has become one of floats.
-_COUNTS = ("gold", "predicted", "sentences")
+_COUNTS = ("gold", "predicted", "sentences", "seeds", "count", "brackets")
 _TESTS = ("difference", "p_holm")
 
 

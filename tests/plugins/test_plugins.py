@@ -57,7 +57,7 @@ def test_an_installed_family_and_a_measure_in_a_study(tmp_path, monkeypatch, run
     monkeypatch.syspath_prepend(package.parent)
     monkeypatch.setenv("PYTHONPATH", f"{package.parent}{os.pathsep}{ROOT}")
     monkeypatch.setitem(MEASURES, "openers", ("tests.analysis.measures.test_measure", "Openers."))
-    monkeypatch.setattr("reports.page.report.SECTIONS", {})
+    monkeypatch.setattr("reports.items.contents.SECTIONS", {})
     (tmp_path / "study.toml").write_text(STUDY)
 
     (row,) = analysis.run_study("study.toml", "out").tables["openers"].itertuples()

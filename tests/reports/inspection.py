@@ -1,10 +1,13 @@
 """Reading back what was drawn or typeset."""
 
+import re
 import shutil
 import subprocess
+from html import unescape
 from html.parser import HTMLParser
 from itertools import combinations
 
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 
@@ -72,3 +75,18 @@ class Page(HTMLParser):
     def handle_data(self, data):
         if data.strip():
             self.texts.append(data.strip())
+
+
+def tables_of(html):
+    """The text of each cell of each figure's table, by the figure's id, its row and its column."""
+    found = {}
+    for name, table in re.findall(
+        r'<figure id="([^"]+)" class="table">.*?(<table>.*?</table>)', html, re.S
+    ):
+        rows = [re.findall(r"<t[dh][ >].*?</t[dh]>", row, re.S) for row in table.split("</tr>")]
+        header, *body = (
+            [unescape(re.sub("<.*?>", "", cell)).strip() for cell in row] for row in rows
+        )
+        body = [row for row in body if len(row) == len(header)]
+        found[name] = pd.DataFrame(body, columns=header).set_index(header[0])
+    return found

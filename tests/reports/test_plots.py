@@ -68,7 +68,9 @@ def test_overlap(gold, shown, tmp_path, sources):
     frame = analysis.overlap(sources, gold, by_genre=True)
     reports.plot_overlap(frame, tmp_path / "overlap.svg")
     values = [f"{value:.1f}" for value in frame["instance_rate"][frame["factor"] == "word"]]
-    assert {"in sample/captions", "labels", "rules", "words", "news", *values} <= set(shown)
+    assert {"in sample/captions", "lexical rules", "non-lexical rules", "news", *values} <= set(
+        shown
+    )
 
 
 @pytest.mark.parametrize("single_lengths", [False, True])
@@ -157,7 +159,9 @@ def test_errors_and_agreement(gold, shown, tmp_path):
     reports.plot_errors(analysis.errors(gold, runs, baselines="right"), tmp_path / "errors.svg")
     frame = analysis.agreement(runs, baselines="right")
     reports.plot_agreement(frame, tmp_path / "agreement.svg")
-    assert {"NP (1,520)", "span width (words)", f"{frame['agreement'][3]:.1f}"} <= set(shown)
+    assert {"NP", "coordination", "span width (words)", f"{frame['agreement'][3]:.1f}"} <= set(
+        shown
+    )
     assert shown.count("_mine") == 3
 
 

@@ -165,3 +165,18 @@ print(*sys.modules)
     modules = set(output.splitlines()[-1].split())
     assert "typer" in modules
     assert not modules & {"torch", "matplotlib", "scipy", "nltk", "numba", *unused}
+
+
+def test_an_analysis_writes_the_format_that_out_ends_in(run, tmp_path):
+    command = ["perm", "--gold", "sample/news", "--baseline", "right", "--shuffles", 2]
+    assert run(*command, "--out", tmp_path / "a.csv").out == ""
+    assert (tmp_path / "a.csv").read_text() == run(*command, "--format", "csv").out
+    rows = json.loads(run(*command, "--format", "json").out)["rows"]
+    assert rows[0]["sentence_f1"] == pytest.approx(rows[1]["sentence_f1"])
+
+
+@pytest.mark.parametrize("command", ["", "corpus", "corpus add", "evaluate", "study"])
+def test_help_shows_no_type_for_a_switch(run, command):
+    shown = run(*command.split(), "--help").out
+    assert "--help" in shown
+    assert "bool" not in shown

@@ -16,6 +16,7 @@ def test_agreement_is_f1_against_each_other_and_self_f1_between_seeds(pair):
     assert frame["pairs"].tolist() == [3, 3, 3, 0]
     mixed = (2 * f1 + 100) / 3
     assert frame["agreement"].tolist() == pytest.approx([mixed] * 3 + [np.nan], nan_ok=True)
+    assert frame["agreement_sd"][0] == pytest.approx(np.std([f1, f1, 100], ddof=1))
 
 
 def test_the_command_prints_a_matrix_and_needs_no_gold(run, tmp_path):

@@ -205,3 +205,14 @@ def test_a_gold_that_is_partly_without_trees_is_refused():
         analysis.evaluate(partly, baselines="right")
     with pytest.raises(InputError, match="no trees to score against"):
         analysis.evaluate(partly[1:], baselines="right")
+
+
+def test_scores_that_look_wrong_are_explained():
+    gold = corpus_of("(S (VP (V sees) (NP (D the) (J old) (N dog))))")
+    rows = analysis.evaluate(gold, {"same": [gold[0].tree]}, baselines="oracle")
+    assert rows["sentence_f1"].tolist() == pytest.approx([50, 200 / 3])
+    notes = " ".join(rows.attrs["notes"])
+    assert "same has every gold phrase, but scores under 100" in notes
+    assert "same is above the oracle" in notes
+    plain = analysis.evaluate(gold, {"same": [gold[0].tree]}, convention="no-root")
+    assert "under 100" not in " ".join(plain.attrs["notes"])

@@ -1,3 +1,4 @@
+import statistics
 from dataclasses import replace
 
 import pytest
@@ -72,6 +73,15 @@ def test_equal_size_samples_the_larger_source_down():
     assert small["type_rate"] == whole["type_rate"].iloc[1]
     with pytest.raises(InputError, match="two sources"):
         analysis.overlap(SOURCE, TARGET, equal_size=True)
+
+
+def test_the_deviation_over_samples_is_that_of_their_rates():
+    """A sample has one sentence, and so the target's word or not."""
+    sources = [corpus_of("(S (A a) (B b)) (S (A c) (B d))"), corpus_of("(S (A x) (B y))", name="y")]
+    row = analysis.overlap(sources, corpus_of("(S (A a) (B b))"), equal_size=True).iloc[4]
+    hits = round(row["type_rate"] / 20)
+    assert (row["factor"], 0 < hits < 5) == ("word", True)
+    assert row["type_rate_sd"] == pytest.approx(statistics.stdev([100] * hits + [0] * (5 - hits)))
 
 
 def test_a_target_inside_the_source_is_warned_of(caplog):

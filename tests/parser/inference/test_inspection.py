@@ -6,6 +6,7 @@ import nltk
 import pytest
 import torch
 
+import analysis
 import corpora
 import parser
 from corpora import Vocabulary
@@ -69,3 +70,10 @@ def test_symbols_against_gold_trees_and_across_inputs(tmp_path, tiny, run):
     trained = json.loads((tmp_path / "metrics.jsonl").read_text())["dev_perplexity"]
     assert shown["inputs"][0]["perplexity"] == pytest.approx(trained, rel=1e-4)
     assert "NP" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_parser_can_stand_for_its_trees(tmp_path, tiny):
+    model, gold = parser.train("sample/captions:dev", tmp_path, settings=tiny()), "sample/news"
+    expected = analysis.evaluate(gold, model.parse(corpora.load(gold)))["sentence_f1"][0]
+    for given in (model, {"m": model}, {"m": [model, model]}):
+        assert analysis.evaluate(gold, given)["sentence_f1"].tolist() == [expected]

@@ -91,7 +91,9 @@ def test_padding_changes_nothing(model):
 
 
 def test_saving_and_loading_is_exact(model, tmp_path):
-    size = FEATURES * bool(model.takes & {"images", "encoder"})
+    size = FEATURES * bool(
+        families.family_named(model.settings.model).takes & {"images", "encoder"}
+    )
     data = checkpoint.DataRecord(
         corpus="", fingerprint="", sentences=1, mean_length=2, feature_size=size
     )

@@ -136,6 +136,8 @@ def test_the_summary_restates_the_results():
     own = select(scores, system="τVC-PCFG", perm=False, default=True).index
     scores.loc[own, ["sentence_f1", "sentence_f1_sd"]] = [[66.3, 2.1], [35.3, 1.3]]
     assert lead(results) == (
+        "Of 4 parsers, τVC-PCFG has the highest S-F1 in the mean over 2 domains, 50.8, 10.8 points "
+        "ahead of C-PCFG. "
         "τVC-PCFG is above right-branching on 1 of the 2 targets (−4.7 to +26.3 S-F1). "
         "The S-F1 of τVC-PCFG ranges from 35.3 ± 1.3 on far to 66.3 ± 2.1 on near."
     )
@@ -158,7 +160,7 @@ def test_the_summary_survives_any_table_being_empty(emptied):
 def test_a_study_without_results_lists_every_item_with_a_reason(tmp_path, tables):
     page = Page(write_report(tables, {}, tmp_path).read_text(encoding="utf-8"))
     listed = page.texts[len(page.texts) - page.texts[::-1].index("Not available") : -2]
-    assert len(listed) == 2 * 21
+    assert len(listed) == 2 * 26
     assert all(re.fullmatch("(The|No) .*[.]", reason) for reason in listed[1::2])
 
 

@@ -1,0 +1,76 @@
+"""Results with short names in place of paths, so that a page or a figure can go to reviewers."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from corpora import InputError
+from corpora.support.names import ENDINGS, distinct_names
+
+#: Columns whose cells name a corpus or a model, and columns of remarks.
+_NAMES = ("source", "target", "base", "corpus", "vocabulary", "adapted_from", "encoder")
+_REMARKS = ("domain", "note", "conclusion")
+_TEXTS = ("source", "notes", "cautions", "gaps", "failures")
+_ROOTED = r"(?:~|\.\.?|[A-Za-z]:)?[/\\]"
+_FOLDERS = re.compile(rf"(?<![^\s'\"(=]){_ROOTED}(?:[^\s/\\]+[/\\])+")
+
+
+def without_paths(
+    tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any]
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """``about["paths"]`` may list what was read, which then goes even if it holds spaces."""
+    cells = (t[c].dropna().unique() for t in tables.values() for c in _NAMES if c in t)
+    names = [part for each in cells for cell in each for part in str(cell).split(" + ")]
+    shorten = _shortener([*dict.fromkeys(names)], about.get("paths", ()))
+    tables = {
+        key: table.assign(
+            **{c: _mapped(table[c], shorten) for c in (*_NAMES, *_REMARKS) if c in table}
+        )
+        for key, table in tables.items()
+    }
+    texts = {key: about[key] for key in _TEXTS if key in about}
+    return tables, {**about, **_deeply(texts, shorten)}
+
+
+def _shortener(names: list[str], read: Iterable[str]) -> Callable[[str], str]:
+    read = list(read)
+
+    def is_path(name: str) -> bool:
+        bare = re.sub(r":\w+$", "", name)
+        is_there = os.access(bare, os.F_OK) or any(each.endswith(os.sep + name) for each in read)
+        return bool(re.match(_ROOTED, name) or ENDINGS.sub("", bare, 1) != bare or is_there)
+
+    paths = [name for name in names if is_path(name)]
+    short = {path: ENDINGS.sub("", re.split(r"[/\\]", path.rstrip("/"))[-1], 1) for path in read}
+    taken = [name for name in names if name not in paths]
+    for path, name in zip(paths, _distinct(paths), strict=True):
+        short[path] = f"{name} ({taken.count(name) + 1})" if name in taken else name
+        taken.append(name)
+    listed = "|".join(map(re.escape, sorted(filter(None, short), key=len, reverse=True)))
+    known = re.compile(rf"(?<![^\s'\"(=])(?:{listed or '(?!)'})(?![\w-]|\.\w)")
+    return lambda text: _FOLDERS.sub("", known.sub(lambda found: short[found[0]], text))
+
+
+def _distinct(paths: list[str]) -> list[str]:
+    """A folder's name may be its owner's, so paths that end alike are numbered instead."""
+    last = [re.split(r"[/\\]", path.rstrip("/\\"))[-1] for path in paths]
+    try:
+        return distinct_names(last)
+    except (InputError, IndexError):
+        return [ENDINGS.sub("", each, 1) for each in last]
+
+
+def _mapped(column: pd.Series, shorten: Callable[[str], str]) -> pd.Series:
+    changes = {cell: shorten(cell) for cell in column.dropna().unique() if isinstance(cell, str)}
+    return column.map(lambda cell: changes.get(cell, cell))
+
+
+def _deeply(value: Any, shorten: Callable[[str], str]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _deeply(each, shorten) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_deeply(each, shorten) for each in value]
+    return shorten(value) if isinstance(value, str) else value

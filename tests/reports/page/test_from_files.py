@@ -1,0 +1,149 @@
+"""A page straight from files: what it says, that it holds no path, and how a browser shows it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+import analysis
+import corpora
+from analysis.study.from_files import results_of_files
+from reports import plot_overlap, write_report
+from reports.anonymity import without_paths
+from tests.analysis.trees import left_branching, right_branching
+from tests.reports.inspection import Page, tables_of
+
+GENRES = ("captions", "news", "fiction")
+OWNER = "Ada Lovelace"
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """The worst parser comes first, and the best has two seeds that differ."""
+    folder = tmp_path_factory.mktemp("files") / OWNER
+    folder.mkdir()
+    for genre in GENRES:
+        gold = corpora.load(f"sample/{genre}:all")[:40]
+        left, right = (
+            [build(s.words) for s in gold] for build in (left_branching, right_branching)
+        )
+        true = [each.tree for each in gold]
+        runs = {
+            "gold": true,
+            "bad": left,
+            "good1": true[:20] + right[20:],
+            "good2": true[:9] + right[9:],
+        }
+        for name, trees in runs.items():
+            (folder / f"{genre}.{name}.txt").write_text("".join(f"{tree}\n" for tree in trees))
+    golds = [str(folder / f"{genre}.gold.txt") for genre in GENRES]
+    return golds, [f"bad={folder}/*.bad.txt", f"good={folder}/*.good?.txt"]
+
+
+@pytest.fixture(scope="module")
+def report(files, tmp_path_factory):
+    results = results_of_files(*files, source=files[0][0])
+    return write_report(results.tables, results.about, tmp_path_factory.mktemp("page"))
+
+
+def test_each_printed_cell_is_its_frame_s(files, report):
+    tables, rows = tables_of(report.read_text("utf-8")), analysis.evaluate(*files)
+    rows = rows.set_index(["system", "domain"])
+
+    def printed(system, domain, column):
+        value, deviation = rows.loc[(system, domain), [column, f"{column}_sd"]]
+        text = "n/a" if pd.isna(value) else f"{value:.1f}"
+        return text if pd.isna(deviation) else f"{text} ± {deviation:.1f}"
+
+    assert [*tables["scores"].index] == ["good", "bad"]
+    for system in ("good", "bad"):
+        assert tables["scores"]["Mean"][system] == printed(system, "mean", "sentence_f1").split()[0]
+        for genre in GENRES:
+            assert tables["scores"][genre][system] == printed(system, genre, "sentence_f1")
+            keys = ["NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "corpus_f1", "sentence_f1"]
+            shown = tables[f"details-{genre}"].loc[system].tolist()
+            assert shown == [printed(system, genre, key) for key in keys]
+    for genre in GENRES:
+        gap = rows["sentence_f1"]["good", genre] - rows["sentence_f1"]["bad", genre]
+        assert tables["compare"][genre]["bad"].rstrip("†") == f"{gap:.1f}"
+    why = analysis.explain(files[0][0], files[1], gold=files[0]).query("system == 'good'")
+    for row in why.itertuples():
+        shown = tables["explain-good"][row.factor.replace("_", " ")][row.target]
+        assert shown == f"{row.points:z.1f}" + "†" * (row.low > 0 or row.high < 0)
+    for row in analysis.errors(*files).query("system == 'good' and kind == 'type'").itertuples():
+        assert tables["error-types"][row.target][row.item] == f"{row.rate:.1f}"
+
+
+def test_it_answers_in_order_and_only_what_applies(report):
+    page = Page(html := report.read_text("utf-8"))
+    titles = ["What was found", "Scores", "Is it real?", "Why it changes", "What goes wrong"]
+    assert re.findall("<h2>(.*)</h2>", html) == titles
+    assert any(text.startswith("Of 2 parsers, good has the highest S-F1") for text in page.texts)
+    assert not re.search(r"Figure \d|Tables? \d|Not available|Zhao", " ".join(page.texts))
+    links = [value for _, tag in page.tags for key, value in tag.items() if key in ("href", "src")]
+    assert all(link.startswith(("#", "data:")) for link in links)
+
+
+def test_no_file_holds_a_path(files, report, tmp_path):
+    rates = analysis.overlap(files[0][0], files[0][1:])
+    rates.attrs["notes"].append(f"{files[0][0]}: a note.")
+    plot_overlap(rates, tmp_path / "plot.svg")
+    for file in [tmp_path / "plot.svg", *filter(os.path.isfile, report.parent.rglob("*"))]:
+        content = file.read_bytes().replace(b"\0", b"")  # a PDF's metadata may be UTF-16
+        assert not re.search(rb"Lovelace|pytest-of|gold\.txt[^#]", content), file
+
+
+def test_paths_that_end_alike_stay_apart():
+    rows = pd.DataFrame({"target": ["/a/test.txt.gz", "/b/test.txt.gz", "brown/cf"], "n": 1})
+    about = {"notes": ["/b/test.txt.gz and/or ~/x/run.txt: 3/4 of brown/cf."]}
+    tables, about = without_paths({"rows": rows}, about)
+    assert tables["rows"]["target"].tolist() == ["test", "test (2)", "brown/cf"]
+    assert about["notes"] == ["test (2) and/or run.txt: 3/4 of brown/cf."]
+
+
+def test_one_system_on_one_domain(files, run, tmp_path):
+    gold = files[0][0]
+    assert (
+        run(
+            "report", "--gold", gold, "--pred", gold.replace("gold", "bad"), "--out", tmp_path / "p"
+        ).status
+        == 0
+    )
+    html = (tmp_path / "p/index.html").read_text("utf-8")
+    assert re.findall("<h2>(.*)</h2>", html) == ["What was found", "Scores", "What goes wrong"]
+    assert "put --pred before each file" in run("report", "--gold", gold, "--pred", gold, gold).err
+
+
+# The page allows no script, so the browser is given a copy with this one in place of that rule.
+PROBE = """<script>addEventListener("load", () => {
+  const seen = each => each.checkVisibility(), all = name => [...document.querySelectorAll(name)];
+  const folded = all("table").filter(each => !seen(each)).length;
+  all("details").forEach(each => each.open = true);
+  const root = document.documentElement, images = all("img");
+  const found = {folded, overflow: root.scrollWidth - root.clientWidth, width: innerWidth,
+    images: images.length, broken: images.filter(each => !each.naturalWidth).length,
+    dead: all("nav a").filter(each => !document.querySelector(each.hash)).length};
+  parent.document.body.textContent = JSON.stringify(found);
+})</script>"""
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_browser_shows_it_whole(report, tmp_path, width):
+    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is needed to lay the page out")
+    page = re.sub("<meta http-equiv.*>", lambda _: PROBE, report.read_text("utf-8"))
+    (tmp_path / "alone.html").write_text(page, "utf-8")
+    (tmp_path / "frame.html").write_text(f'<iframe src="alone.html" width={width}></iframe>')
+    command = [browser, "--headless", "--disable-gpu", "--disable-background-networking"]
+    command += ["--allow-file-access-from-files", f"--user-data-dir={tmp_path / 'profile'}"]
+    command += ["--no-sandbox"] * (os.geteuid() == 0)  # as root, it does not start otherwise
+    command += ["--dump-dom", (tmp_path / "frame.html").as_uri()]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    found = json.loads(re.search(r"\{.*\}", shown)[0])
+    assert (found["width"], found["overflow"], found["broken"], found["dead"]) == (width, 0, 0, 0)
+    assert found["images"] == 4
+    assert found["folded"] >= len(GENRES)
