@@ -17,7 +17,7 @@ from reports import render_table
 
 ON_ANY_DEVICE = {"charts": charts.measure, "steps": steps.measure}
 ON_THE_CPU = {
-    "release": recipes.against_release,
+    "fast": recipes.fast_recipe,
     "large": recipes.large_grammars,
     "overlap": overlap.measure,
     "scoring": scoring.measure,
@@ -29,14 +29,13 @@ ON_THE_CPU = {
 def _for_the_eye(row: dict[str, Any]) -> dict[str, Any]:
     if "peer" not in row:
         return row
-    ours, theirs, target = row["ours_seconds"], row["peer_seconds"], row["target"]
+    ours, theirs = row["ours_seconds"], row["peer_seconds"]
     return {
         "work": row["work"],
         "peer": row["peer"],
         "ours, ms": 1000 * ours,
         "peer, ms": 1000 * theirs,
         "ratio": theirs / ours,
-        "target": f"{target}, {'met' if theirs / ours >= target else 'missed'}" if target else "",
         "note": row["note"],
     }
 

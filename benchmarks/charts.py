@@ -14,13 +14,7 @@ from parser import chart
 
 NT, T = 30, 60
 # For batch, length and whether the batch shares its rules: the ratio to reach, if any.
-SHAPES = {
-    (4, 20, False): 80,
-    (4, 10, False): None,
-    (4, 40, False): None,
-    (32, 12, False): None,
-    (32, 12, True): None,
-}
+SHAPES = [(4, 20, False), (4, 10, False), (4, 40, False), (32, 12, False), (32, 12, True)]
 
 
 def grammars(batch: int, n: int, device: torch.device, shared: bool = False) -> tuple[Tensor, ...]:
@@ -65,7 +59,6 @@ def _inside(batch: int, n: int, shared: bool, device: torch.device, peak: float)
         "peer": "torch-struct",
         "ours_seconds": ours_seconds,
         "peer_seconds": peer_seconds,
-        "target": SHAPES[batch, n, shared],
         "note": f"{_operations(batch, n) / ours_seconds / peak:.0%} of {peak / 1e9:.0f} GFLOPS",
     }
 
@@ -92,7 +85,6 @@ def _decoders(batch: int, n: int, device: torch.device) -> Iterator[dict[str, An
             "peer": "torch-struct argmax",
             "ours_seconds": seconds,
             "peer_seconds": peer_seconds,
-            "target": 30,
             "note": "",
         }
 

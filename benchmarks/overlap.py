@@ -128,11 +128,10 @@ def measure(trees: int = TREES) -> list[dict]:
             "peer": "NLTK",
             "ours_seconds": run.seconds,
             "peer_seconds": peer.seconds,
-            "target": target_ratio,
             "note": f"peak memory {run.megabytes:.0f} MB; CPU time {run.cpu_seconds:.1f} s "
             f"against {peer.cpu_seconds:.1f} s",
         }
-        for when, run, target_ratio in (("first run", first, 5), ("cached", cached, 20))
+        for when, run in (("first run", first), ("cached", cached))
     ]
 
 
@@ -165,7 +164,7 @@ def main() -> None:
         ratio = row["peer_seconds"] / row["ours_seconds"]
         print(
             f"{row['work']}: {row['ours_seconds']:.2f} s against {row['peer_seconds']:.2f} s, "
-            f"{ratio:.1f}× (target {row['target']}×); {row['note']}"
+            f"{ratio:.1f}×; {row['note']}"
         )
 
 

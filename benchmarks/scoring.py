@@ -21,14 +21,9 @@ from benchmarks.processes import ANALYSIS, Run, run_command, run_python
 from corpora.support.decoding import read_lines
 
 _TREES = 24_000
-#: What each command is set beside, and how many times as long as that it may take.
-_PEERS = {
-    "evaluate": ("EVALB", 8),
-    "evaluate --params": ("EVALB", None),
-    "evaluate --labelled": ("evaluate", 1.2),
-    "evaluate, shuffled": ("evaluate", 2),
-    "perm": ("EVALB", None),
-}
+#: What each command is set beside.
+_PEERS = dict.fromkeys(["evaluate", "evaluate --params", "perm"], "EVALB")
+_PEERS |= dict.fromkeys(["evaluate --labelled", "evaluate, shuffled"], "evaluate")
 _PARAMETERS = "MAX_ERROR 99999\nDELETE_LABEL TOP\nDELETE_LABEL .\nDELETE_LABEL ,\n"
 
 
@@ -77,13 +72,12 @@ def measure(rounds: int = 5) -> Iterator[dict[str, Any]]:
     theirs = float(re.findall(r"Bracketing FMeasure\s*=\s*(\S+)", runs["EVALB"].output)[0])
     assert math.isclose(f1["evaluate --params"], theirs, abs_tol=0.01)
     assert math.isclose(f1["evaluate, shuffled"], f1["evaluate"], abs_tol=0.01)
-    for work, (peer, most) in _PEERS.items():
+    for work, peer in _PEERS.items():
         run = runs[work]
         yield {
             "work": f"{work}, {_TREES:,} trees",
             "peer": peer,
             "ours_seconds": run.seconds,
             "peer_seconds": runs[peer].seconds,
-            "target": most and round(1 / most, 3),
             "note": f"{run.seconds / runs[peer].seconds:.2f} times; {run.megabytes:,.0f} MB",
         }

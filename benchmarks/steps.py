@@ -73,7 +73,6 @@ def _measure(name: str, device: torch.device, peak: float) -> Iterator[dict[str,
                 "peer": peer,
                 "ours_seconds": ours_seconds,
                 "peer_seconds": peer_seconds,
-                "target": 10,
                 "note": f"its matrix products take {1000 * least:.0f} ms at peak",
             }
 

@@ -10,6 +10,7 @@ import jinja2
 import pandas as pd
 
 from reports import render_table
+from results.options import options
 from results.signatures import signatures
 from results.studies import FOLDER, Study
 
@@ -38,7 +39,7 @@ def table(rows: Any, headings: Mapping[str, str] | None = None, **equal: object)
 def _names() -> dict[str, Any]:
     files = {file.stem: json.loads(file.read_bytes()) for file in FOLDER.glob("*.json")}
     studies = {file.parent.name: Study(file.parent) for file in FOLDER.glob("*/results.json")}
-    return files | studies | {"table": table, "signatures": signatures}
+    return files | studies | {"table": table, "signatures": signatures, "options": options}
 
 
 def filled(text: str) -> str:

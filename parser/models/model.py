@@ -47,7 +47,7 @@ class Model(nn.Module):
     def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
         super().__init__()
         self.settings, self.grounding, self.noise_size = settings, None, settings.latent_size
-        self.sees = features > 0 and "images" in self.takes
+        self.sees = features > 0 and "images" in family_named(settings.model).takes
         self.lexicon = (
             LearnedLexicon(words, settings, self.sees) if isinstance(words, int) else words
         )

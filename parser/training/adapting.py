@@ -40,6 +40,9 @@ _BRIEFLY = {"learning_rate": 1e-3, "dropout": 0.5, "boundary_size": 48}
 # more, the grammar drifts further from its teacher, and a head learns more of the grammar's errors.
 _SENTENCES, _MOST_EPOCHS = 30_000, 10
 _LEAN = 0.4
+# A span parser is better than grammars of a new text, so it only goes on from its own weights.
+_GENTLY, _GENTLE_EPOCHS = {"learning_rate": 5e-4, "dropout": 0.5}, 3
+_OWN_STAGES = ("self-taught", "self-taught-2", "final")
 
 
 def adapt(
@@ -99,13 +102,17 @@ def adapt(
             "Using %s of the %s sentences, evenly spaced", f"{len(part):,}", f"{len(corpus):,}"
         )
     splits = gather_text(part, (), None, head, reading)
-    _claim(folder, inputs)
     first = load_teacher(start, device, vectors)
     lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
-    if teaches and origin.encoder and epochs > 1:
-        logger.warning(
-            "On so little text, a span parser can come out worse than it was. "
-            "Compare the two on a few gold trees."
+    goes_on = (
+        teaches and kept is not None and (kept.name, kept.layer) == (head.encoder, reader.layer)
+    )
+    _claim(folder, inputs | ({"stages": list(_OWN_STAGES)} if goes_on else {}))
+    stages = _OWN_STAGES if goes_on else STAGES
+    if goes_on:
+        gently = {**_GENTLY, "epochs": min(epochs, _GENTLE_EPOCHS), **changes, "teacher_lean": 0}
+        head = resolve_settings(
+            base=origin.settings, overrides=gently | {"encoder": origin.settings.encoder}
         )
 
     @cache
@@ -113,12 +120,13 @@ def adapt(
         with fast_products(head.fast_products):
             return [label(start.name, first, [splits.train, splits.dev])] if teaches else []
 
-    places = {name: folder / FOLDER / name for name in STAGES} | {STAGES[-1]: folder}
+    places = {name: folder / FOLDER / name for name in stages} | {stages[-1]: folder}
     for number, (name, place) in enumerate(places.items()):
-        began, title = time.monotonic(), f"Stage {number + 1} of {len(STAGES)}, {name}"
+        began, title = time.monotonic(), f"Stage {number + 1} of {len(stages)}, {name}"
         if (place / checkpoint.MANIFEST).exists() and checkpoint.read_manifest(place).finished:
             logger.info("%s: done earlier", title)
             continue
+        before = places[stages[number - 1]] if number else start
         if name in GRAMMARS:
             settings, teachers = grammar, first_trees()
         elif name == "span":
@@ -127,7 +135,7 @@ def adapt(
             # A first parser with an encoder is no worse than the grammars, so it has half the say.
             teachers += len(GRAMMARS) * first_trees() if origin.encoder else []
         else:
-            settings, teachers = head, [places[STAGES[number - 1]]]
+            settings, teachers = head, [before]
         train(
             part,
             place,
@@ -136,6 +144,7 @@ def adapt(
             teachers=[
                 load_teacher(t, device, vectors) if isinstance(t, Path) else t for t in teachers
             ],
+            init=before if goes_on else None,
             seed=seed + 1_000 * number,
             device=device,
             resume=True,

@@ -5,24 +5,26 @@ a download, a licence or a cluster, so only their options are checked. A ``text`
 the block before it prints: its lines must stand in that output, in order and with none between.
 Standard error counts as coming first.
 In it ``…`` stands for any text, and on a line of its own for any lines.
-``corpus fetch`` registers the copy in the real data instead. What follows it rests on a text
-encoder, whose last bits depend on the processor, so there a figure may be a little off.
+``corpus fetch`` registers the copy in the real data instead, and the folders ``gold`` and
+``parses`` are MCTB's. After a fetch, a figure may be a little off: it may rest on a text encoder,
+whose last bits depend on the processor.
 """
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-import typer
 
-from analysis.cli import app
+from results.options import commands
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COPIES = {"flickr": "flickr30k", "brown": "brown-tagged", "mctb": "mctb"}
+COPIES["wsj-sample"] = "ptb-sample"
 FIGURE = r"\d+\.\d+"
 
 
@@ -33,15 +35,6 @@ def read(page):
 def blocks(page, *languages):
     found = re.findall(r"^```(\w*)\n(.*?)^```", read(page), re.DOTALL | re.MULTILINE)
     return [(language, code) for language, code in found if language in languages]
-
-
-def commands(group=None, prefix=""):
-    """Each command's name with its long options."""
-    for name, command in (group or typer.main.get_command(app)).commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, f"{name} ")
-        else:
-            yield prefix + name, {o for p in command.params for o in p.opts if o.startswith("--")}
 
 
 @pytest.mark.parametrize(
@@ -60,9 +53,12 @@ def test_the_examples_run_and_print_what_the_page_shows(
             exec(code, namespace)
             printed = capsys.readouterr().out
         else:
-            for name in re.findall(r"corpus fetch (\w+)", code):
+            for name in re.findall(r"corpus fetch ([\w-]+)", code):
                 copy, slack = request.getfixturevalue("data") / COPIES[name], 0.5
                 code = code.replace(f"fetch {name}", f"add {name} '{copy}'")
+            if "parses/" in code and not Path("parses").exists():
+                for name, copy in {"gold": "mctb", "parses": "mctb-parses/en"}.items():
+                    shutil.copytree(request.getfixturevalue("data") / copy, name)
             shell = ["bash", "-euo", "pipefail", "-c", code]
             done = subprocess.run(shell, capture_output=True, encoding="utf-8")
             assert done.returncode == 0, f"{code}\n{done.stderr}"
@@ -90,7 +86,7 @@ def test_a_block_must_match_its_output():
 
 
 def test_commands_that_cannot_run_here_use_real_options():
-    known = dict(commands())
+    known = {name: {o for p in command.params for o in p.opts} for name, command in commands()}
     text = "".join(code for page in PAGES for _, code in blocks(page, "sh")).replace("\\\n", "")
     calls = re.findall(r"\banalysis ((?:corpus )?\w+)([^#\n]*)", text)
     assert calls
@@ -110,10 +106,5 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert {page.resolve() for page in PAGES[1:]} <= linked[PAGES[0]]
 
 
-def test_the_reference_lists_every_command_with_its_options():
-    """An option that the introduction explains need not be in each command's row."""
-    introduction, _, tables = read(ROOT / "docs/commands.md").partition("\n## ")
-    shared = set(re.findall(r"--[\w-]+", introduction))
-    rows = re.findall(r"^\| `([a-z ]+?)(?: [A-Z].*?)?` \|(.*)", tables, re.M)
-    listed = {name: set(re.findall(r"--[\w-]+", rest)) - shared for name, rest in rows}
-    assert listed == {name: options - shared for name, options in commands()}
+def test_every_option_has_help():
+    assert [(name, p.name) for name, each in commands() for p in each.params if not p.help] == []
