@@ -51,7 +51,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     | {"latent_size": 8, "sampled_words": 300, "fast_products": True, "epochs": 1},
     "quick": _QUICK,
     "grounded": _GROUNDED,
-    "pixels": _GROUNDED | {"partners": "similar-images", "alpha": 0.0},
+    "pixels": _GROUNDED | {"partners": "similar-images", "shared_spans": 72.0, "alpha": 0.0},
     "guided": _QUICK
     | _NO_PRIORS
     | {

@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     span_scores: Tensor | None = None  # [batch, n+1, n+1]
     images: Tensor | None = None  # [batch]: equal for captions of one image, −1 for no image
     features: Tensor | None = None  # [batch, width]
-    shared: Tensor | None = None  # [batch, n+1, n+1]: how much the image's other captions share
+    shared: Tensor | None = None  # [batch, n+1, n+1]: how much the caption's partners share
     taught: Tensor | None = None  # [batch, n+1, n+1]: the share of teachers that have each span
     states: Tensor | None = None  # [batch, tokens, width]: a text encoder's, punctuation included
     places: Tensor | None = None  # [batch, n]: where each word is among those tokens

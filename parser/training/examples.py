@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from corpora import Sentence, TextEncoder, TokenStates, Vocabulary
 from corpora.support.digests import digest
 from parser.models.batches import Batch, SpanScores, pad, span_table, with_states
 from parser.settings import Settings
-from parser.training.partners import same_image
+from parser.training.partners import same_image, similar_images, similar_text
 from parser.training.sharing import shared_spans
 from parser.training.text import Text
 
@@ -24,8 +24,8 @@ from parser.training.text import Text
 class Examples:
     """Sentences of at least two words. ``images`` has each one's row of ``features``, or −1.
 
-    ``taught`` has the share of teachers for each span, and ``shared`` its score among the captions
-    of its image, where those are wanted.
+    ``taught`` has the share of teachers for each span, and ``shared`` its score among the caption's
+    partners, where those are wanted.
     """
 
     sentences: list[Sentence]
@@ -85,7 +85,7 @@ def encode(
     table = None if features is None else corpora.read_features(features, text.captions)
     pictured = table is not None or settings.shared_spans > 0
 
-    def examples(sentences: list[Sentence]) -> Examples:
+    def examples(sentences: list[Sentence]) -> tuple[Examples, np.ndarray]:
         words = [vocabulary.encode(each.words) for each in sentences]
         names = dict.fromkeys(each.image for each in sentences if each.image and pictured)
         row = {name: index for index, name in enumerate(names)}
@@ -104,10 +104,35 @@ def encode(
             taught=[taught[s] for s in sentences]
             if taught and taught.keys() >= {*sentences}
             else None,
-            shared=shared_spans(words, same_image(dealt.tolist()), settings.remainder_weight)
-            if settings.shared_spans
-            else None,
             encoder=encoder,
-        )
+        ), dealt
 
-    return examples(text.train), examples(text.dev)
+    (train, train_images), (dev, dev_images) = examples(text.train), examples(text.dev)
+    if not settings.shared_spans:
+        return train, dev
+    shared = _shared((train, dev), (train_images, dev_images), settings)
+    known = len(train.words)
+    return replace(train, shared=shared[:known]), replace(dev, shared=shared[known:])
+
+
+def _shared(
+    splits: tuple[Examples, Examples], images: tuple[np.ndarray, np.ndarray], settings: Settings
+) -> list[SpanScores]:
+    """The scores of the training captions' spans, and then those of the dev captions'."""
+    (train, dev), rest = splits, settings.remainder_weight
+    if settings.partners == "same-image":
+        return [
+            scores
+            for split, rows in zip(splits, images, strict=True)
+            for scores in shared_spans(split.words, same_image(rows.tolist()), rest)
+        ]
+    words, known = train.words + dev.words, len(train.words)
+    if settings.partners == "similar-text":
+        partners = similar_text(words, known, settings.neighbours)
+    elif train.features is None or not len(train.features):
+        return []
+    else:
+        features = torch.cat([each.features for each in splits if each.features is not None])
+        rows = [*images[0], *np.where(images[1] < 0, -1, images[1] + len(train.features))]
+        partners = similar_images(features.numpy(), rows, known, settings.neighbours)
+    return shared_spans(words, partners, rest, among=known)

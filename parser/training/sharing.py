@@ -7,8 +7,9 @@ paraphrases). If the run reaches one end of the caption, so is the rest, since i
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from parser.models.batches import SpanScores
 
@@ -17,10 +18,16 @@ _KEPT = 1_000
 
 
 def shared_spans(
-    captions: Sequence[Sequence[int]], partners: Sequence[Iterable[int]], rest: float
+    captions: Sequence[Sequence[int]],
+    partners: Sequence[Sequence[int]],
+    rest: float,
+    among: int | None = None,
 ) -> list[SpanScores]:
     """For each caption, ln(1 + matches) × rarity of each run that it shares with its ``partners``,
     and ``rest`` times that for what the run leaves.
+
+    Partners that were searched for ``among`` the first so many captions share many runs by chance.
+    The share of partners that match, less that of all those captions, then stands for ln(1 + …).
 
     >>> captions = [[1, 2, 3, 4], [5, 1, 2], [6, 7]]
     >>> [sorted(each) for each in shared_spans(captions, [[1], [0], []], 1.0)]
@@ -32,13 +39,23 @@ def shared_spans(
         Counter(span for other in others for span in _longest_matches(words, runs_of(other)))
         for words, others in zip(texts, partners, strict=True)
     ]
-    wanted = {words[i:j] for words, found in zip(texts, matches, strict=True) for i, j in found}
-    uses = Counter(run for words in texts for run in wanted.intersection(_runs(words)))
+    wanted = {
+        run
+        for words, found in zip(texts, matches, strict=True)
+        for span in found
+        for run, _ in _extensions(words, *span)
+    }
+    pool = texts[:among]
+    uses = Counter(run for words in pool for run in wanted.intersection(_runs(words)))
     scores: list[SpanScores] = []
-    for words, found in zip(texts, matches, strict=True):
+    for words, found, others in zip(texts, matches, partners, strict=True):
         n, table = len(words), defaultdict[tuple[int, int], float](float)
         for (i, j), count in found.items():
-            score = math.log1p(count) * (1 - math.log(uses[words[i:j]], len(texts)))
+            score = math.log1p(count)
+            if among:
+                chance = sum(sign * uses[run] for run, sign in _extensions(words, i, j))
+                score = max(count / len(others) - chance / among, 0)
+            score *= 1 - math.log(uses[words[i:j]], len(pool))
             table[i, j] += score
             if i == 0 and n - j > 1:
                 table[j, n] += rest * score
@@ -46,6 +63,14 @@ def shared_spans(
                 table[0, i] += rest * score
         scores.append(dict(table))
     return scores
+
+
+def _extensions(words: Words, start: int, end: int) -> Iterator[tuple[Words, int]]:
+    """A run with and without each word beside it. The signs count, by inclusion and exclusion, the
+    captions in which the match goes no further."""
+    for left, right in product((0, 1), repeat=2):
+        if start - left >= 0 and end + right <= len(words):
+            yield words[start - left : end + right], (-1) ** (left + right)
 
 
 def _runs(words: Words) -> Iterator[Words]:
