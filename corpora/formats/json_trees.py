@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,7 +63,11 @@ class _Spans(NamedTuple):
 
 
 def read_json_trees(
-    text: str, path: Path, reading: Reading, expected: int | None = None
+    text: str,
+    path: Path,
+    reading: Reading,
+    expected: int | None = None,
+    known: Callable[[], Container[str]] = tuple,
 ) -> list[tuple[int, Tree]]:
     """The trees with their lines. If a number of them is ``expected``, they are predictions."""
     columns: dict[str, list[tuple[int, Any]]] = defaultdict(list)
@@ -80,7 +84,7 @@ def read_json_trees(
             if not lenient:
                 raise located(path, line, str(error), "Mend it, or check --span-ends") from None
             items.append("")
-    source = Source(lambda number: f"{path}, line {lines[number - 1]}", lenient=lenient)
+    source = Source(lambda number: f"{path}, line {lines[number - 1]}", None, lenient, known)
     return [(lines[number - 1], tree) for number, tree in as_trees(items, source)]
 
 

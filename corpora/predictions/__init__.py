@@ -106,7 +106,8 @@ def read_run(
     is_file = isinstance(run, str | PathLike)
     name, unit = (str(run), "line") if is_file else ("predictions", "item")
     place = lambda line: f"{name}, {unit} {line}" if line else name  # noqa: E731
-    source = Source(place, reading.pred_key, lenient=bool(reading.invalid))
+    known = cache(lambda: {word.lower() for each in gold or () for word in each.words})
+    source = Source(place, reading.pred_key, bool(reading.invalid), known)
     try:
         if not isinstance(run, str | PathLike):
             found = as_trees(_with_spans_as_trees(list(run), gold), source)
@@ -115,11 +116,10 @@ def read_run(
         ):
             raise located(name, None, "the file is empty", "Give a tree for each sentence")
         elif JSON_START.match(blocks[0]):
-            found = read_json_trees("".join(blocks), Path(run), reading, len(gold or "  "))
+            found = read_json_trees("".join(blocks), Path(run), reading, len(gold or "  "), known)
         else:
-            known = cache(lambda: {word.lower() for each in gold or () for word in each.words})
             whole = ["".join(blocks)] if source.lenient else blocks
-            if not (parts := list(read_forests(whole, source, known=known))):
+            if not (parts := list(read_forests(whole, source))):
                 detect_format(Path(run), blocks[0])  # which may say what the file looks like
             lines = np.concatenate([np.empty(0, int), *(each for each, _ in parts)]).tolist()
             return source, lines, Forest.joined([forest for _, forest in parts])

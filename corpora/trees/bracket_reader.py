@@ -1,6 +1,6 @@
 """The reader of bracketed trees. It works on arrays, with an entry for each bracket."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,21 +26,18 @@ _WIDE_SPACES = [char.encode() for char in map(chr, range(128, 0x3001)) if char.i
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _PHRASE_LABELS = PENN_LABELS - {"X"}  # parsers write X as a tag too
 
-Words = Callable[[], Container[str]]
-
 
 def read_forests(
-    blocks: Iterable[str], source: Source, notation: str | None = None, known: Words = tuple
+    blocks: Iterable[str], source: Source, notation: str | None = None
 ) -> Iterator[tuple[NDArray[np.intp], Forest]]:
     """The trees of a text as they stand, some at a time, and the line where each starts.
 
-    A failed parse, such as ``(())``, is a tree with no words. ``known`` gives the words to expect,
-    in lower case, which tell whether ``(a (red bus))`` has labels.
+    A failed parse, such as ``(())``, is a tree with no words.
     """
     labelled = None if notation is None else notation != "unlabelled"
     for line, data in tree_texts(blocks, source):
         text = _Text(data, line, source)
-        labelled = bool(text.has_labels(known)) if labelled is None else labelled
+        labelled = bool(text.has_labels()) if labelled is None else labelled
         if notation is None:
             text.check_notation(labelled)
         yield text.forest(labelled, notation)
@@ -128,7 +125,7 @@ class _Text:
         """Where words do not stand singly under a tag."""
         return np.where(self.inner, (self.count != 2) & (self.count > 0), self.count > self.opens)
 
-    def has_labels(self, known: Words) -> bool | np.bool_:
+    def has_labels(self) -> bool | np.bool_:
         """Labels are in capitals, or stand over tagged words. Parsers pad unlabelled brackets."""
         heads, parents = np.count_nonzero(self.heads), self.lettered & ~self.inner
         regular = np.count_nonzero(self.irregular) <= heads / 20
@@ -137,7 +134,7 @@ class _Text:
             return regular and capitals
         if capitals or np.count_nonzero(self.capitals & parents) > 0.6 * np.count_nonzero(parents):
             return True
-        words = known()
+        words = self.source.known()
         expected = self.lettered & self.of_heads(lambda text: text.lower() in words)
         return regular and np.count_nonzero(expected) <= np.count_nonzero(self.lettered) / 2
 

@@ -6,7 +6,7 @@ does. Everything else is other text.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -31,11 +31,13 @@ class Source:
 
     ``place`` words a line's number for an error. With a ``key``, only the trees under that heading
     or in that column are read. If ``lenient``, a broken tree is passed over like other text.
+    ``known`` gives the words to expect, in lower case, which tell if ``(a (red bus))`` has labels.
     """
 
     place: Callable[[int], str]
     key: str | None = None
     lenient: bool = False
+    known: Callable[[], Container[str]] = tuple
     dropped: Counter[str] = field(default_factory=Counter)
     headings: set[str] = field(default_factory=set)
 

@@ -267,3 +267,12 @@ def test_sentence_breaks_may_differ_under_alignment_by_characters(write):
     # Of 6 gold brackets all but the last root are found; the joint root and "i j" are wrong.
     assert rows[["recall", "precision"]].values.tolist() == [pytest.approx([500 / 6, 500 / 7])]
     assert "sentences that the parser broke differently: 3" in " ".join(rows.attrs["notes"])
+
+
+@pytest.mark.parametrize("form", ["list", "text", "json"])
+def test_gold_words_in_first_place_are_no_labels_in_any_form(tmp_path, form):
+    gold = corpora.load(["(S (NP (DT The) (NN dog)) (VP (VBZ runs) (RB fast)))"])
+    tree, path = "((the dog) (runs fast))", tmp_path / "run"
+    path.write_text(f'{{"tree": "{tree}"}}' if form == "json" else tree)
+    (found,) = corpora.read_predictions([tree] if form == "list" else path, gold)
+    assert {each[1:] for each in found.phrases} == {(0, 2), (2, 4), (0, 4)}
