@@ -1,7 +1,6 @@
 """Rebuild the bundled parsers ``english`` and ``multilingual``. Run it again to go on after a stop.
 
-``english`` is the first seed of english.toml, whose inputs this needs. Each seed of it teaches a
-seed of ``multilingual``. The first is bundled, and the others go to DATA, for languages.toml.
+``english`` is the first seed of english.toml, whose inputs this needs. It teaches ``multilingual``.
 """
 
 import argparse
@@ -33,15 +32,14 @@ def publish(model: Path, folder: Path, tokeniser: str) -> None:
 
 def rebuild(data: Path, out: Path) -> None:
     training = analysis.run_study(STUDY, out, data=data).tables["training"]
-    jobs = training.query("system == 'english'").groupby("seed")["job"].first()
+    job = training.query("system == 'english' and seed == 0")["job"].iloc[0]
     parts = [corpora.load(each) for each in (data / "gmb.txt", "masc:all", "coco:train")]
     text = replace(parts[0], sentences=tuple(s for part in parts for s in part)[::EVERY])
     settings = parser.resolve_settings("span", overrides=ENCODER)
-    for seed, job in jobs.items():
-        english, taught = out / "jobs" / job / "model", out / f"multilingual-{seed}"
-        parser.train(text, taught, settings=settings, teachers=[english], seed=seed, resume=True)
-        publish(taught, data / taught.name if seed else BUNDLED / "multilingual", "general")
-    publish(out / "jobs" / jobs[0] / "model", BUNDLED / "english", corpora.Language().tokeniser)
+    english, taught = out / "jobs" / job / "model", out / "multilingual"
+    parser.train(text, taught, settings=settings, teachers=[english], resume=True)
+    publish(taught, BUNDLED / "multilingual", "general")
+    publish(english, BUNDLED / "english", corpora.Language().tokeniser)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import corpora
 import parser
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
-from corpora import Corpus
+from corpora import Corpus, InputError
 from corpora.support.atomic import write_text
 
 GOLD = "gold"
@@ -81,6 +81,11 @@ def adapt(
 def take(folder: Path, device: str, *, model: Job | Data, stage: str = "") -> dict[str, Any]:
     """Copy a trained model, so that the study's folder holds all that its results rest on."""
     origin = model.folder / MODEL / "stages" / stage if isinstance(model, Job) else Path(model.spec)
+    if stage and not origin.exists():
+        raise InputError(
+            f"This adaptation has no stage {stage}, since its first parser goes on from its own "
+            'weights. Give stage = "self-taught", or leave that key out.'
+        )
     parser.load(origin, device="cpu")
     (folder / MODEL).mkdir(exist_ok=True)
     for file in origin.glob("model.*"):

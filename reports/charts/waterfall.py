@@ -24,7 +24,7 @@ def waterfall_chart(panels: Sequence[tuple[str, pd.DataFrame]], score: str) -> F
     columns = min(len(panels), 2)
     rows, height = math.ceil(len(panels) / columns), _ROW * (max(len(f) for _, f in panels) + 1)
     figure = new_figure(COLUMN_WIDTH if columns == 1 else PAGE_WIDTH, rows * (height + 0.4))
-    grid = figure.subplots(rows, columns, squeeze=False)
+    grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw={"wspace": 0.08})
     ends = np.concatenate(
         [_draw(a, frame) for a, (_, frame) in zip(grid.flat, panels, strict=False)]
     )

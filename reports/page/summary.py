@@ -79,12 +79,12 @@ def _ranking(results: Results) -> Iterator[str]:
     rivals = rows[rows["targets"] == rows["targets"].max()].drop_duplicates("system")
     if len(rivals) > 1:
         best, second = rivals.iloc[0], rivals.iloc[1]
-        mean = f" in the mean over {best['targets']} domains" * bool(best["targets"] > 1)
+        mean = f" as a mean over {best['targets']} domains" * bool(best["targets"] > 1)
         gap = best["mean"] - second["mean"]
         ahead = f"{gap:.1f} points ahead of" if gap >= 0.05 else "level with"
         yield (
-            f"Of {len(rivals)} parsers, {best['system']} has the highest {HEADINGS[score]}{mean}, "
-            f"{best['mean']:.1f}, {ahead} {second['system']}."
+            f"Of {len(rivals)} parsers, {best['system']} has the highest {HEADINGS[score]}: "
+            f"{best['mean']:.1f}{mean}. That is {ahead} {second['system']}."
         )
 
 

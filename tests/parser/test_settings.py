@@ -42,6 +42,6 @@ def test_bad_settings_are_explained(tmp_path, text, message):
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     keys = {*EverySetting.model_fields, *SimpleSettings.model_fields}
     assert [key for key in keys if f"`{key}`" not in page] == []

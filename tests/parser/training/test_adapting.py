@@ -131,3 +131,12 @@ def test_english_that_looks_head_final_leans_right_unless_told(given, side):
     assert is_head_final(recipes)
     english = parser.load("english")
     assert _side(english, recipes, english.settings, given) == side
+
+
+def test_a_parser_on_the_same_encoder_goes_on_from_its_own_weights(tmp_path):
+    text, still = corpora.load("sample/news:all"), {"learning_rate": 1e-12, "epochs": 1}
+    adapted = parser.adapt("english", text, tmp_path, overrides=still)
+    assert sorted(each.name for each in (tmp_path / "stages").iterdir()) == [
+        *("inputs.json", "self-taught", "self-taught-2")
+    ]
+    assert adapted.parse(text) == parser.load("english").parse(text)
