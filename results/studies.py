@@ -13,7 +13,7 @@ from reports.tables.views import select
 FOLDER = Path(__file__).parent
 # The other tables are large, or quote corpora that may not be passed on.
 _KEPT = {"systems", "targets", "scores", "runs", "overlap", "domains", "correlations", "compare"}
-_KEPT |= {"training", "monitor", "forecast", "published", "provenance"}
+_KEPT |= {"training", "monitor", "forecast", "published", "provenance", "bucket_correlations"}
 _FOLDERS = re.compile(r'(?<=[" ])/(?:[\w.-]+/)+')  # a file keeps only its own name
 PERM = "PERM of "
 OVERLAP = "lexical_rule_instance_rate"
