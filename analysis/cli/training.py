@@ -35,7 +35,7 @@ def train(
     ] = None,
     preset: Annotated[
         str | None,
-        Option(help="paper (the default; days on a CPU), quick, grounded, or another in the docs."),
+        Option(help="paper (the default; days on a CPU), quick, grounded, pixels, or another."),
     ] = None,
     vectors: Annotated[
         str | None, Option(metavar="FILE", help="Frozen word vectors, for a transferable model.")

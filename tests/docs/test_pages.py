@@ -94,16 +94,24 @@ def test_commands_that_cannot_run_here_use_real_options():
         assert set(re.findall(r"(?<= )--[\w-]+", rest)) <= known[name], rest
 
 
-def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    linked = {
-        page: {
-            (page.parent / target).resolve()
-            for target in re.findall(r"\]\((?!https?:)([^)#]+)", read(page))
-        }
-        for page in PAGES
-    }
-    assert [path for paths in linked.values() for path in paths if not path.exists()] == []
-    assert {page.resolve() for page in PAGES[1:]} <= linked[PAGES[0]]
+def links(page):
+    found = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', read(page))
+    return {((page.parent / path).resolve() if path else page, anchor) for path, anchor in found}
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", read(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("parser/bundled/*/*.md")], ids=str)
+def test_links_lead_somewhere(page):
+    assert [path for path, _ in links(page) if not path.exists()] == []
+    assert [(path, at) for path, at in links(page) if at and at not in anchors(path)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
 
 
 def test_every_option_has_help():
