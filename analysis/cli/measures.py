@@ -83,6 +83,8 @@ def _options(function: Callable) -> dict[str, inspect.Parameter]:
     """An option for each of a function's arguments; a file called ``table`` is positional."""
     explained = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", inspect.getdoc(function) or "", re.M)
     helps = {name: " ".join(text.split()) for name, text in explained} | _HELP
+    if function.__name__ == "explain":
+        helps["predictions"] += " With no --gold, write each as GOLD=FILE."
     options = {}
     for name, each in inspect.signature(function, eval_str=True).parameters.items():
         kind, flag = each.annotation, _REPEATED.get(name, f"--{name.replace('_', '-')}")
