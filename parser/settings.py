@@ -97,7 +97,7 @@ class _Parsing(BaseModel):
 
 
 class Settings(_Parsing, _Epochs, _Optimiser, _Steering, _Captions, _Words, _Symbols):
-    """A preset's resolved values; docs/reference.md explains each. A family's subclass adds more."""
+    """A preset's resolved values, as in docs/reference.md. A family's subclass adds more."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

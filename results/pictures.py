@@ -6,12 +6,7 @@ from reports.items.item import Results
 from results.studies import FOLDER, Study
 
 #: A picture's name, with its study and the stem of the report's item.
-PICTURES = {
-    "grounded": ("grounded", "figure-1"),
-    "recipe": ("recipe", "monitor"),
-    "genres": ("open", "figure-5"),
-    "predictors": ("open", "predictors"),
-}
+PICTURES = {"genres": ("open", "figure-5")}
 
 
 def draw() -> None:
