@@ -28,8 +28,8 @@ _METAVARS |= {"--map-label": "OLD=NEW", "--swaps": "DIR"}
 #: Where a function takes more than a command line can give, the help is not its docstring's.
 _HELP = {
     "gold": f"The gold trees: {CORPUS}.",
-    "predictions": "Predicted trees. Files that share a NAME are its seeds, and so "
-    "are those of a pattern in quotes.",
+    "predictions": "Predicted trees. Each file is a system, but those that share a NAME, as in "
+    "'NAME=runs/*.txt', are its seeds.",
     "convention": "Which spans count: paper, no-root, with-root, evalb, collins, or a parameter "
     "file of EVALB.",
     "labelled": "A bracket is right only if its label is too.",

@@ -35,7 +35,10 @@ def _named_golds(gold: Any) -> list[tuple[str | None, Any]]:
     found: list[tuple[str | None, Any]] = []
     for each in gold if is_several else [gold]:
         name = split_name(each)[0] if isinstance(each, str) else None
-        found += [(name, spec) for spec in files_of(each[len(name) + 1 :] if name else each)]
+        given = each[len(name) + 1 :] if name else each
+        named = {Path(spec) for _, spec in found if isinstance(spec, str | PathLike)}
+        # A pattern passes over a file that was named before it, to be the first domain.
+        found += [(name, spec) for spec in files_of(given) if spec is given or spec not in named]
     return found
 
 

@@ -89,9 +89,9 @@ def files_of(run: Any) -> list:
         return [run]
     matches = sorted(glob.glob(str(Path(run).expanduser()), recursive=True))  # noqa: PTH207
     if not (files := [path for path in map(Path, matches) if path.is_file()]):
-        raise InputError(
-            f"No file matches {run}. Check the pattern, and the folder that you are in."
-        )
+        remedy = "Check the pattern, and the folder that you are in."
+        remedy = f"For the files in those folders, write '{run}/*'." if matches else remedy
+        raise InputError(f"No file matches {run}. {remedy}")
     return files
 
 

@@ -80,11 +80,12 @@ def results_of_files(
             runs = {name: test_set.runs[name] for name in ranking if name in test_set.runs}
             _analyse(replace(test_set, runs=runs), focus, baselines, rows)
             advance(1)
-    about = {"focus": focus, "source": None}
+    about, stated = {"focus": focus, "source": None}, dict[str, object]()
     if source is not None:
         about["source"] = _against_source(source, given, map_labels, reading, rows, notes)
     if source is not None and len(domains) > 1:
         found = Explanation(domains, source_counts(source, rules, reading), score, map_labels)
+        stated = {"source": found.source_digest, "resamples": _RESAMPLES, "seed": 0}
         for system in (each for each in ranking if each in domains[found.base].runs):
             seeds = {name: d.runs[system] for name, d in domains.items() if system in d.runs}
             rows["explain"] += found.rows(system, seeds, _RESAMPLES, 0)
@@ -105,7 +106,7 @@ def results_of_files(
         | {"format_version": FORMAT_VERSION, "version": VERSION, "from_files": True}
         | {"title": title or _title(ranking, list(domains)), "labelled": rules.labelled}
         | {"notes": notes, "cautions": [n for n in notes if any(word in n for word in _CAUTIONS)]}
-        | {"signature": merged_signature([each.settings for each in domains.values()])}
+        | {"signature": merged_signature([each.settings for each in domains.values()], **stated)}
         | {"paths": [str(p) for p in (*files, *golds, source) if isinstance(p, str | PathLike)]},
     )
 

@@ -111,7 +111,7 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
             notes.append(f"{others:,} files outside the paper's eight genres are left out.")
         found = [each for each in found if each.genre in _BROWN_LAST_FILES]
     if kind == "wsj" and not any(each.split for each in found):
-        notes.append("These WSJ sections are in none of the paper's splits, so all are read.")
+        notes.append("These WSJ sections are in none of the standard splits, so all are read.")
     case = str if kind == "enweb" else str.lower
     found.sort(key=lambda each: (each.genre or "", case(each.path.name)))
     return Layout(kind, root, tuple(found), tuple(notes)) if found else None

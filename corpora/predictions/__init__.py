@@ -126,7 +126,8 @@ def read_run(
     except InputError as error:
         if f", {unit} " not in str(error) or "--encoding" in str(error):
             raise
-        raise InputError(f"{error} To go on past broken trees, add --invalid.") from None
+        remedy = "To go on past broken trees, add --invalid fail or --invalid skip."
+        raise InputError(f"{error} {remedy}") from None
     return source, [line for line, _ in found], Forest.of([tree for _, tree in found])
 
 

@@ -56,6 +56,8 @@ def systems_by_domains(results: Results) -> Iterator[Part]:
         )
 
     caption = f"{'Labelled' if results.about.get('labelled') else 'Unlabelled'} {HEADINGS[score]}."
+    sizes = results.scores(genre="all")["sentences"].agg(["min", "max"]).unique()
+    caption += f" A domain has {' to '.join(f'{size:,.0f}' for size in sizes)} sentences."
     caption += " The best system on each domain is in bold." * bool(best)
     caption += " A ± is the standard deviation over seeds." * bool(
         rows[f"{score}_sd"].notna().any()
@@ -85,9 +87,8 @@ def paired_tests(results: Results) -> Iterator[Part]:
             )
 
         key = f" † marks p < 0.05 after Holm's correction for {len(rows)} tests; {method}."
-        yield Part(
-            _grid(shown, "against", "domain", write), rows, caption + key * ("p_holm" in rows)
-        )
+        grid = _grid(shown.assign(lead="over " + shown["against"]), "lead", "domain", write)
+        yield Part(grid, rows, caption + key * ("p_holm" in rows))
     columns = ["domain"] * several + [
         "against",
         *(c for c in _TEST if c in rows and rows[c].notna().any()),
@@ -126,7 +127,8 @@ def explanations(results: Results) -> Iterator[Part]:
     for system, parts in rows.groupby("system", sort=False):
         shown = parts.assign(domain=parts["target"], factor=parts["factor"].replace(PARTS))
         caption = (
-            f"The same for {system_name(system)}, in points. † marks a 95% interval without 0."
+            f"The change in the {HEADINGS[results.score]} of {system_name(system)} from {base}, "
+            "in points. † marks a 95% interval without 0."
         )
         totals = select(parts, factor="total")
         notes = reasons(totals, totals["target"])
@@ -168,4 +170,7 @@ def errors_by_system(results: Results) -> Iterator[Part]:
         raise Unsupported("No parser was scored on a target with gold trees.")
     target = results.farthest(results.table("errors")["target"].unique())
     rows = select(results.table("errors"), target=target)
-    yield Part(plots.plot_errors(rows), rows, f"What goes wrong on {target}.", name=target)
+    caption = (
+        f"On {target}: each system's errors by type, and its scores by label, length and width."
+    )
+    yield Part(plots.plot_errors(rows), rows, caption, name=target)

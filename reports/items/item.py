@@ -97,9 +97,12 @@ class Results:
         return stated.iloc[0].split() if len(stated) else list(Language().labels)
 
     def farthest(self, targets: Iterable[str]) -> str:
-        """The target with the fewest tokens seen in the source, as WSJ is in the paper."""
+        """The target with the fewest tokens seen in the source, as WSJ is in the paper.
+
+        Outside a study, or with no source, it is the one where the focus scores least.
+        """
         rates = select(self.table("overlap"), source=self.about.get("source"), genre="all")
-        if rates.empty:  # with no source, the one where the focus scores least
+        if rates.empty or not self.is_study:
             own = self.scores(system=self.focus, genre="all").set_index("target")[self.score]
             return min(targets, key=lambda target: own.get(target, 100))
         words = select(rates, factor="word").dropna(subset="instance_rate")

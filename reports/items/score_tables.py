@@ -12,7 +12,7 @@ from reports.tables.cells import Block, Cell, Table, cell
 _F1S = ["corpus_f1", "sentence_f1"]
 _LABELLED = ["precision", "recall", "exact_match"]
 _PUBLISHED = "published_sentence_f1"
-_KEY = "Recall per label, C-F1 and S-F1. A ± is the standard deviation over seeds."
+_KEY = "Recall per label, C-F1 and S-F1. Any ± is the standard deviation over seeds."
 
 
 def by_system(results: Results) -> Iterator[Part]:

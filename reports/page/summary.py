@@ -14,7 +14,7 @@ from reports.tables.cells import cell
 
 def lead(results: Results) -> str:
     """What to take away: which system is best, whether it beats right-branching, and where."""
-    return _answer(results, _ranking, _against_right, _range)
+    return _answer(results, _ranking, _against_right, _range, _failures)
 
 
 def findings(results: Results) -> dict[str, str]:
@@ -88,6 +88,13 @@ def _ranking(results: Results) -> Iterator[str]:
         )
 
 
+def _failures(results: Results) -> Iterator[str]:
+    rows = results.scores(genre="all").reindex(columns=["system", "invalid"])
+    for system, share in rows.groupby("system", sort=False)["invalid"].max().items():
+        if share > 0:
+            yield f"{system} has no valid tree for up to {share:.1f}% of a domain's sentences."
+
+
 def _tests(results: Results) -> Iterator[str]:
     rows = tests_of(results)
     if "p_holm" in rows:  # results of earlier versions lack it
@@ -98,7 +105,8 @@ def _tests(results: Results) -> Iterator[str]:
             behind
         )
         corrected = ", corrected for their number" * (len(rows) > 1)
-        yield f"{text} (p < 0.05{corrected})."
+        text = text if len(clear) else "No difference that was tested is significant"
+        yield f"{text} (p {'<' if len(clear) else '≥'} 0.05{corrected})."
         if rows["seed_p_value"].isna().all():
             yield "That holds for these runs; a test over seeds needs several runs of each."
 
@@ -112,9 +120,12 @@ def _why(results: Results) -> Iterator[str]:
 def _errors(results: Results) -> Iterator[str]:
     rows = types_of(results)
     costs = rows[~rows["item"].isin(["harmless extra"])].groupby("item")["brackets"].sum()
-    shares = (100 * costs / costs.sum()).drop("other", errors="ignore").dropna().nlargest(3)
-    if listed := [f"{name} ({share:.0f}%)" for name, share in shares.items() if share]:
+    shares = (100 * costs / costs.sum()).dropna()
+    typed = shares.drop("other", errors="ignore").nlargest(3)
+    if listed := [f"{name} ({share:.0f}%)" for name, share in typed.items() if share]:
         yield f"The wrong brackets of {results.focus} come most from: {', '.join(listed)}."
+        if shares.get("other"):
+            yield f"Another {shares['other']:.0f}% fit no type."
 
 
 def _gap(difference: float) -> str:

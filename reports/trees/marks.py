@@ -1,10 +1,11 @@
 """What is drawn of a sentence: its trees, and how each span fares against the gold."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from corpora import InputError, Tree, read_brackets
+from corpora import InputError, Phrase, Tree, read_brackets
 from reports.names import system_name
 
 #: Each verdict's colour and meaning. The gold's own spans, and those that never count, are plain.
@@ -68,29 +69,45 @@ def mark(
     title: str, tree: Tree, gold: Tree | None, labelled: bool = False, every_span: bool = False
 ) -> Marked:
     """A tree judged against the gold: by default without labels, lone words and the whole."""
-    size, phrases = len(tree.words), {*(gold or tree).phrases}
-    truth = {(start, end): label for label, start, end in (gold or tree).phrases}
-    own = {(start, end) for _, start, end in tree.phrases}
+    size, truth = len(tree.words), (gold or tree).phrases
 
-    def verdict(label: str, start: int, end: int) -> str:
-        if gold is None or (end - start in (1, size) and not every_span):
+    def counted(phrases: Iterable[Phrase]) -> Counter[Phrase]:
+        """As the score counts them: with its labels, a unary chain is several brackets."""
+        kept = (p for p in phrases if every_span or p.end - p.start not in (1, size))
+        named = [p if labelled else p._replace(label="") for p in kept]
+        return Counter(named if labelled and every_span else dict.fromkeys(named, 1))
+
+    own, wanted = counted(tree.phrases), counted(truth)
+    found, lacking = own & wanted, wanted - own
+
+    def verdict(phrase: Phrase) -> str:
+        _, start, end = phrase = phrase if labelled else phrase._replace(label="")
+        if gold is None or phrase not in own:
             return "plain"
-        if (start, end) in truth and (start, end) in own:
-            return "mislabelled" if labelled and (label, start, end) not in phrases else "right"
-        if (start, end) in truth:
-            return "missed"
-        crosses = any(a < start < b < end or start < a < end < b for a, b in truth)
+        if found[phrase]:
+            found[phrase] -= labelled and every_span
+            return "right"
+        for other in (each for each in +lacking if each[1:] == (start, end)):
+            lacking[other] -= 1
+            return "mislabelled"
+        crosses = any(a < start < b < end or start < a < end < b for _, a, b in truth)
         return "crossing" if crosses else "extra"
 
-    def stacked(spans: Iterable[tuple[str, int, int]]) -> Iterator[Span]:
+    def stacked(spans: Iterable[tuple[str, int, int, str]]) -> Iterator[Span]:
         heights = [0] * size
-        for label, start, end in spans:
+        for label, start, end, judged in spans:
             level = 1 + max(heights[start:end])
             heights[start:end] = [level] * (end - start)
-            yield Span(label, start, end, verdict(label, start, end), level)
+            yield Span(label, start, end, judged, level)
 
-    missed = [(label, *at) for at, label in truth.items() if verdict(label, *at) == "missed"]
+    verdicts = [*map(verdict, tree.phrases)]
+    missed: list[tuple[str, int, int, str]] = []
+    for each in reversed(truth):  # an unlabelled span is named by its highest label
+        if lacking[key := each if labelled else each._replace(label="")]:
+            lacking[key] -= 1
+            missed.insert(0, (*each, "missed"))
     # An unlabelled tree is written with X throughout, which says nothing.
     is_labelled = any(label != "X" for label, _, _ in tree.phrases)
-    shown = [(label * is_labelled, start, end) for label, start, end in tree.phrases]
+    pairs = zip(tree.phrases, verdicts, strict=True)
+    shown = [(label * is_labelled, start, end, judged) for (label, start, end), judged in pairs]
     return Marked(title, tree.words, list(stacked(shown)), list(stacked(missed)))

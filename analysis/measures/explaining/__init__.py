@@ -35,9 +35,9 @@ ASSOCIATIONS = "The parts are associations, and need not be causes."
 _IN_WORDS = {
     "flatness": "the flatness of the gold trees",
     "length": "the length of sentences and phrases",
-    "unknown_words": "words that the source lacks",
+    "unknown_words": "the share of words that the source lacks",
     "labels": "the mix of phrase labels",
-    "rules": "rules that are rare or new to the source",
+    "rules": "the share of rules that are rare or new to the source",
 }
 Row = dict[str, Any]
 

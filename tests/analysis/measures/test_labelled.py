@@ -129,6 +129,13 @@ def test_systems_by_domains(domains, run, pattern):
     assert len(found) == 10
 
 
+def test_a_gold_named_before_a_pattern_comes_first(domains, run):
+    golds = ["--gold", "gold/news.txt", *domains("{system}/{domain}.txt")]
+    rows = json.loads(run("evaluate", *golds, "--pred", "good/*", "--format", "json").out)["rows"]
+    assert [row["domain"] for row in rows] == ["news", "law-web", "law", "mean", "change"]
+    assert "write 'goo*/*'" in run("evaluate", *golds, "--pred", "goo*").err
+
+
 def test_the_table_in_every_format_with_seeds_bold_and_tests(domains, run):
     command = ["evaluate", *domains("{system}/{domain}.txt"), "--change-from", "law"]
     command += ["--pred", "a=good/*", "--pred", "b=good/*", "--pred", "b=poor/*", "--against", "a"]

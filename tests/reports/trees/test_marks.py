@@ -47,3 +47,13 @@ def test_the_latex_compiles_and_words_stay_text(tmp_path):
     )
     text = typeset(file)
     assert all(shown in text for shown in ["mine, F1 33.3", "ADVP", r"\input{x}", "missed"])
+
+
+def test_labelled_marks_count_each_bracket_of_a_unary_chain():
+    gold = "(S (NP (NP (P She))) (VP (V came) (SBAR (S (VP (T to) (V carry))))))"
+    predicted = "(S (NP (P She)) (VP (VP (V came) (S (PP (T to) (V carry))))))"
+    row = {"sentence": 1, "system": "a", "sentence_f1": 0, "labelled": True, "every_span": True}
+    ((_, tree),) = marked_sentences([row | {"gold": gold, "predicted": predicted}]).values()
+    wrong = [(span.label, span.verdict) for span in tree.spans if span.verdict != "right"]
+    assert wrong == [("PP", "mislabelled"), ("VP", "extra")]
+    assert [(span.label, span.start) for span in tree.missed] == [("NP", 0), ("SBAR", 2)]
