@@ -80,6 +80,8 @@ def _options(
 def main() -> None:
     """Run the command line. Bad input gives a short message and the exit status 2."""
     out: Any = sys.stdout
+    if isinstance(out, io.TextIOWrapper):
+        out.reconfigure(encoding="utf-8", errors=out.errors)  # Windows redirects in cp1252
     if isinstance(getattr(out, "buffer", None), io.FileIO) and out.fileno() == 1:
         # Without a buffer (python -u), the part of a write that did not fit is dropped in silence.
         buffer = io.BufferedWriter(out.buffer)

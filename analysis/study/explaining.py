@@ -36,6 +36,10 @@ from corpora.support.atomic import write_text
 
 _EXAMPLES = 10
 _PREDICTED = ".pred"
+_ROOT_COPIES = (
+    "Flatness includes the gold's second brackets over whole sentences, which no parser can "
+    "match. --convention no-root drops them."
+)
 _FRAMES = ("swaps", "swap_scores", "examples")
 
 
@@ -108,6 +112,7 @@ def explain(
 
     frame = pd.DataFrame(rows, columns=COLUMNS)
     notes = [ASSOCIATIONS, *(note for each in domains.values() for note in each.notes)]
+    notes += [_ROOT_COPIES] * (rules.findable != rules)
     frames: dict[str, list] = {name: [] for name in _FRAMES}
     for row in (row for row in rows if row["factor"] == show):
         frames["examples"] += found.examples(row, systems[row["system"]], _EXAMPLES)

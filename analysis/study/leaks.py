@@ -17,7 +17,7 @@ from corpora.counting.leakage import UNKNOWN, Seen
 # Honest splits share short and stock sentences, and captions a few percent of the longer ones. So
 # the share of the test sentences that may have been seen falls with their least length.
 _MOST_SHARED = {1: 0.75, 6: 0.1, 15: 0.02}
-_MOST_SHARED_BY_SPLITS = {1: 0.75}
+_MOST_SHARED_BY_SPLITS = {1: 0.75, 15: 0.25}
 _STOCK_SENTENCES = 2
 
 

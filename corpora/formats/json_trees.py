@@ -13,7 +13,7 @@ from warnings import catch_warnings
 from corpora.support.decoding import parse_json
 from corpora.support.errors import InputError, located
 from corpora.trees.brackets import escape, split_words, unescape
-from corpora.trees.finding import OPENING, Source
+from corpora.trees.finding import GOLD_NAME, OPENING, Source
 from corpora.trees.lists import as_trees, is_tree, tree_of_spans
 from corpora.trees.reading import Reading
 from corpora.trees.tree import Phrase, Tree
@@ -24,10 +24,8 @@ JSON_START = re.compile(
 _WORD_KEYS = ("words", "word", "tokens", "sentence")
 _NO_TREES = re.compile(r"(?i)(.*[._/])?(tok|pos|tag|word|lem|label|ner|dep)[^.]*(?<!tree)")
 # Keys that say what they hold. DIORA writes the gold under "tree", beside its own "binary_tree".
-_PREDICTED, _GOLD = (
-    re.compile(r"(?i)(.*\.)?(pred.*|binary_tree)"),
-    re.compile(r"(?i).*(gold|true).*"),
-)
+_PREDICTED = re.compile(r"(?i)(.*\.)?(pred.*|binary_tree)")
+_ANSWER = re.compile(r"(?i)(.*\.)?(pred(ict(ed|ions?))?|output|response|completion)(_tree|_parse)?")
 
 
 class _Spans(NamedTuple):
@@ -182,12 +180,14 @@ def _choose_key(
         keys = [key for key in columns if not _NO_TREES.fullmatch(key)]
         keys = [k for k in keys if not k or any(_could_be_tree(each) for _, each in columns[k])]
         keys = [k for k in keys if not k or not _are_all_spans(columns[k])] or keys
-        wanted, unwanted = (_PREDICTED, _GOLD) if expected else (_GOLD, _PREDICTED)
+        wanted, unwanted = (_PREDICTED, GOLD_NAME) if expected else (GOLD_NAME, _PREDICTED)
         keys = [*filter(wanted.fullmatch, keys)] or [k for k in keys if not unwanted.fullmatch(k)]
+        # Beside answers that are no trees, the one key that has trees may well be the gold.
+        if expected and not any(r.fullmatch(k) for r in (wanted, _ANSWER) for k in keys):
+            keys += filter(_ANSWER.fullmatch, columns)
     if len(keys) != 1:
-        cause = (
-            f"the keys {' and '.join(keys)} both hold trees" if keys else "no key holds its trees"
-        )
+        cause = f"the keys {' and '.join(keys)} may both hold trees"
+        cause = cause if keys else "no key holds its trees"
         raise located(path, None, cause, f"Name one of {', '.join(columns)} with {option}")
     return keys[0]
 

@@ -20,7 +20,7 @@ from corpora.support.garbage import paused_collector
 from corpora.trees.bracket_reader import read_forests
 from corpora.trees.cleaning import EMPTY, token_kinds, with_cut_labels
 from corpora.trees.corpus import Corpus
-from corpora.trees.finding import Source
+from corpora.trees.finding import GOLD_NAME, Source
 from corpora.trees.forest import Forest, applied
 from corpora.trees.language import AS_WRITTEN, GENERAL
 from corpora.trees.lists import as_phrase, as_trees, is_tree, tree_of_spans
@@ -99,6 +99,15 @@ def align_run(
     return project(pairing, () if is_exact else GENERAL.wrappers + gold.language.wrappers)
 
 
+def _refuse_two_sets(source: Source) -> None:
+    """Trees under a heading for the gold, or in two columns, need a key to choose among them."""
+    headings = sorted(source.headings)
+    is_twofold = sum(map(str.isdecimal, headings)) > 1 or any(map(GOLD_NAME.fullmatch, headings))
+    if is_twofold and not source.key:
+        cause = f"it has trees under the headings or columns {', '.join(headings)}"
+        raise source.error(0, cause, "Name that of the predictions with --pred-key")
+
+
 def read_run(
     run: Run, reading: Reading, gold: Corpus | None = None
 ) -> tuple[Source, list[int], Forest]:
@@ -121,6 +130,7 @@ def read_run(
             whole = ["".join(blocks)] if source.lenient else blocks
             if not (parts := list(read_forests(whole, source))):
                 detect_format(Path(run), blocks[0])  # which may say what the file looks like
+            _refuse_two_sets(source)
             lines = np.concatenate([np.empty(0, int), *(each for each, _ in parts)]).tolist()
             return source, lines, Forest.joined([forest for _, forest in parts])
     except InputError as error:

@@ -239,7 +239,8 @@ class Pairing:
                 cause = f"this is one tree too many for {' '.join(self.tokens[tree])!r}"
                 remedy = "Keep one for each sentence, not an n-best list; or choose with --pred-key"
                 raise self.source.error(self.lines[tree], cause, remedy)
-            self.pairs.pop(paired[self._spelt[tree]], None)  # either could be meant
+            if self._trees[tree] != self._trees[twin := paired[self._spelt[tree]]]:
+                self.pairs.pop(twin, None)  # either could be meant
         if self.source.lenient:
             return
         if trees:

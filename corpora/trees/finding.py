@@ -18,6 +18,7 @@ MAX_DEPTH = 10_000
 _LONGEST_TREE = 1 << 23
 OPENING = re.compile(r"\((?!\t)(?:[A-Z][^\s()]*+)?\s*+\(")
 _OWN_LINE = re.compile(r"\((?!\t)(?:[^\n(]*+\(|[^\n()]*+\)\s*?(?:$|\t|</)|\S*+\s*?$)", re.MULTILINE)
+GOLD_NAME = re.compile(r"(?i).*(gold|true|reference).*")
 _HEADING = re.compile(r"\b([^\W\d]+)\W*[:=>]\W*$")
 # The parsed Brown corpus opens each file with a banner of ``*x*`` lines, and Negra has ``%%``.
 _COMMENT = re.compile(r"^(?:[ \t]*\*x\*|(?:#|%%|;;)(?!\s*\))).*", re.MULTILINE)

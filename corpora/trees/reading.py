@@ -1,6 +1,5 @@
 """The options for reading corpora and predictions. Commands and study files have the same ones."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,7 +70,7 @@ class Reading:
         frozen = tuple(sorted((key, _frozen(key, value)) for key, value in changes.items()))
         object.__setattr__(self, "language", frozen or None)
         try:
-            codecs.lookup(self.encoding if self.encoding not in (None, UTF8_OR_CP1252) else "utf-8")
+            "".encode(self.encoding if self.encoding not in (None, UTF8_OR_CP1252) else "utf-8")
         except LookupError:
             raise InputError(f"There is no encoding {self.encoding!r}. Try cp1252.") from None
 

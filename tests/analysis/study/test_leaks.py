@@ -62,6 +62,17 @@ def test_stock_sentences_are_allowed_and_counted():
     assert "s has seen 2 of the 31 sentences" in notes('corpus = "stock.txt"')
 
 
+def test_a_corpus_whose_own_splits_share_many_long_sentences():
+    trees = [f"(S {'(DT a) ' * length}(NN dog))" for length in range(15, 35)]
+    Path("own").mkdir()
+    Path("own/train.txt").write_text("\n".join(trees[::2]))
+    Path("own/test.txt").write_text("\n".join(trees))
+    study = '[[targets]]\ncorpus = "./own"\n[[systems]]\nname = "s"\ncorpus = "./own"\n'
+    Path("s.toml").write_text(study)
+    with pytest.raises(InputError, match="10 of the 20 sentences are in what it learns from"):
+        analysis.list_jobs("s.toml", "out")
+
+
 def test_gold_trees_as_a_teacher_are_refused_even_for_a_transductive_system():
     with pytest.raises(InputError, match="would learn the gold trees"):
         notes(

@@ -1,6 +1,10 @@
 """The array reader against a plain one, and scores that depend on no other sentence."""
 
+import os
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -110,6 +114,35 @@ def test_where_two_trees_could_be_meant_an_option_chooses(write, run, text, key)
     assert run("corpus", "export", "mine").out == TREE + "\n"
     chosen = analysis.evaluate(gold, path, reading=corpora.Reading(pred_key=key))
     assert (chosen["sentence_f1"][0], f"pred_key:{key}" in chosen.attrs["signature"]) == (100, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{{"tree": "{TREE}", "prediction": null}}',
+        f'{{"target": "{TREE}", "response": "I cannot parse this."}}',
+        f'{{"reference": "{TREE}"}}',
+        f"Gold: {TREE}\nPred: [S [NP a dog] runs]",
+        f"{TREE}\t{OTHER}",
+    ],
+)
+def test_the_gold_beside_failed_predictions_is_never_scored_in_their_place(write, text):
+    with pytest.raises(InputError, match="--pred-key"):
+        analysis.evaluate([TREE], write("a.txt", text), reading=corpora.Reading(invalid="fail"))
+
+
+def test_a_line_that_repeats_the_one_before_costs_only_its_own_sentence():
+    golds = [TREE.replace("dog", noun) for noun in ("dog", "cat", "hen")]
+    row = analysis.evaluate(golds, [golds[0], *golds[::2]], reading=corpora.Reading(invalid="fail"))
+    assert row["sentence_f1"][0] == pytest.approx(200 / 3)
+
+
+def test_a_table_prints_where_the_locale_has_no_rule_to_draw(write):
+    command = [Path(sys.executable).with_name("analysis"), "corpus", "stats", write("a.txt", TREE)]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "─" in done.stdout.decode()
 
 
 def test_trees_in_the_comments_of_a_column_file(write):
