@@ -22,6 +22,7 @@ from parser.inference.parsing import Parser, load
 from parser.presets import resolve_settings
 from parser.settings import Settings
 from parser.training.branching import branches_right, is_head_final
+from parser.training.inheriting import reshaped
 from parser.training.runs import several, train
 from parser.training.teachers import Teacher, label, load_teacher
 from parser.training.text import Source, bare_corpus, gather_text, in_language
@@ -104,16 +105,16 @@ def adapt(
     splits = gather_text(part, (), None, head, reading)
     first = load_teacher(start, device, vectors)
     lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
-    goes_on = (
-        teaches and kept is not None and (kept.name, kept.layer) == (head.encoder, reader.layer)
-    )
-    _claim(folder, inputs | ({"stages": list(_OWN_STAGES)} if goes_on else {}))
-    stages = _OWN_STAGES if goes_on else STAGES
-    if goes_on:
+    goes_on = False
+    if teaches and kept and (kept.name, kept.layer) == (head.encoder, reader.layer):
         gently = {**_GENTLY, "epochs": min(epochs, _GENTLE_EPOCHS), **changes, "teacher_lean": 0}
-        head = resolve_settings(
+        own = resolve_settings(
             base=origin.settings, overrides=gently | {"encoder": origin.settings.encoder}
         )
+        if goes_on := not reshaped(origin.settings, own):
+            head = own
+    _claim(folder, inputs | ({"stages": list(_OWN_STAGES)} if goes_on else {}))
+    stages = _OWN_STAGES if goes_on else STAGES
 
     @cache
     def first_trees() -> list[Teacher]:

@@ -19,14 +19,18 @@ class Inheritance(NamedTuple):
     model: Model
 
 
-def check_sizes(old: Settings, new: Settings) -> None:
-    """Refuse settings that the old weights do not fit."""
+def reshaped(old: Settings, new: Settings) -> list[str]:
+    """The settings in which the old weights do not fit."""
     fields = type(old).model_fields
-    for key in ("model", *(key for key in fields if SHAPE in fields[key].metadata)):
-        if (fixed := getattr(old, key)) != getattr(new, key):
-            raise InputError(
-                f"The model to adapt has {key} = {fixed!r}. Leave that setting as it is."
-            )
+    keys = ("model", *(key for key in fields if SHAPE in fields[key].metadata))
+    return [key for key in keys if getattr(old, key) != getattr(new, key, None)]
+
+
+def check_sizes(old: Settings, new: Settings) -> None:
+    for key in reshaped(old, new):
+        raise InputError(
+            f"The model to adapt has {key} = {getattr(old, key)!r}. Leave that setting as it is."
+        )
 
 
 @torch.no_grad()

@@ -162,7 +162,7 @@ def test_errors_and_agreement(gold, shown, tmp_path):
     assert {"NP", "coordination", "span width (words)", f"{frame['agreement'][3]:.1f}"} <= set(
         shown
     )
-    assert shown.count("_mine") == 3
+    assert shown.count("_mine") == 5
 
 
 def test_samples_of_equal_size_are_not_called_seeds(gold, shown, tmp_path):

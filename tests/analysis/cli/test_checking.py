@@ -84,6 +84,8 @@ WRITERS = {
     "demo": "",
     "overlap": "--source a.txt --target gold.txt",
     "correlate": "--source a.txt --pred gold.txt=a.txt",
+    "explain": "--source a.txt --pred gold.txt=a.txt",
+    "grammar": "--model m --input a.txt",
 }
 
 

@@ -54,7 +54,7 @@ def test_it_is_in_a_study_and_its_report(toy, run, tmp_path, monkeypatch):
     )
     rows = analysis.run_study("study.toml", "out").tables["openers"]
     assert rows[["system", "target", "phrases"]].to_numpy().tolist() == [["mine", "news", toy]]
-    monkeypatch.setattr("reports.page.report.SECTIONS", {})
+    monkeypatch.setattr("reports.items.contents.SECTIONS", {})
     assert run("report", "out").status == 0
     assert "Phrases that open a sentence." in (tmp_path / "out/report/index.html").read_text()
     assert f" {toy} |" in (tmp_path / "out/report/tables/openers.md").read_text()

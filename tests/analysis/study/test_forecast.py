@@ -132,7 +132,7 @@ def test_a_study_sets_it_beside_the_true_score(files, tiny, run, monkeypatch):
     )
     assert rows["true_sentence_f1"]["raw"].isna().all()
     assert rows["sentence_f1"].notna().all()
-    monkeypatch.setattr("reports.page.report.SECTIONS", {})
+    monkeypatch.setattr("reports.items.contents.SECTIONS", {})
     assert run("report", "out").status == 0
     assert "True S-F1" in Path("out/report/tables/forecast.md").read_text()
     forecast = rows["sentence_f1"]["raw", "mine"]

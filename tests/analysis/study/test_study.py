@@ -166,7 +166,7 @@ def test_missing_inputs_are_all_named_and_can_be_skipped(write, tmp_path, run):
         (
             "[[systems]]",
             '[[targets]]\ncorpus = "sample/fiction"\n[[systems]]',
-            REPARSED | {"describe": 1, "overlap": 1, "score": 2},
+            REPARSED | {"describe": 1, "overlap": 1, "score": 2, "compare": 2},
         ),
         (
             "epochs = 1 }",
@@ -239,7 +239,7 @@ def test_pooled_and_unpaired_text_and_a_target_with_no_training_split(write, tmp
         ('"sample/email"', '"@nowhere"', "no target 'nowhere'"),
         ('"sample/news"', '"sample"\ngenres = "poems"', "no genre 'poems'"),
         ('"ours"', '"right"', "belongs to a baseline"),
-        ("preset", 'model = "vc-pcfg"\npreset', "takes 'features'"),
+        ("preset", 'model = "vc-pcfg"\npreset', "needs 'features'"),
         ("epochs", "epoch", "system 'ours': There is no setting 'epoch'"),
     ],
 )

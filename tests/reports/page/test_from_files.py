@@ -94,7 +94,7 @@ def test_no_file_holds_a_path(files, report, tmp_path):
     plot_overlap(rates, tmp_path / "plot.svg")
     for file in [tmp_path / "plot.svg", *filter(os.path.isfile, report.parent.rglob("*"))]:
         content = file.read_bytes().replace(b"\0", b"")  # a PDF's metadata may be UTF-16
-        assert not re.search(rb"Lovelace|pytest-of|gold\.txt[^#]", content), file
+        assert not re.search(rb"Lovelace|pytest-of|gold\.txt(?!\\?#)", content), file
 
 
 def test_paths_that_end_alike_stay_apart():

@@ -136,8 +136,8 @@ def test_the_summary_restates_the_results():
     own = select(scores, system="τVC-PCFG", perm=False, default=True).index
     scores.loc[own, ["sentence_f1", "sentence_f1_sd"]] = [[66.3, 2.1], [35.3, 1.3]]
     assert lead(results) == (
-        "Of 4 parsers, τVC-PCFG has the highest S-F1 in the mean over 2 domains, 50.8, 10.8 points "
-        "ahead of C-PCFG. "
+        "Of 4 parsers, τVC-PCFG has the highest S-F1: 50.8 as a mean over 2 domains. "
+        "That is 10.8 points ahead of C-PCFG. "
         "τVC-PCFG is above right-branching on 1 of the 2 targets (−4.7 to +26.3 S-F1). "
         "The S-F1 of τVC-PCFG ranges from 35.3 ± 1.3 on far to 66.3 ± 2.1 on near."
     )
