@@ -69,7 +69,7 @@ def test_each_printed_cell_is_its_frame_s(files, report):
             assert shown == [printed(system, genre, key) for key in keys]
     for genre in GENRES:
         gap = rows["sentence_f1"]["good", genre] - rows["sentence_f1"]["bad", genre]
-        assert tables["compare"][genre]["bad"].rstrip("†") == f"{gap:.1f}"
+        assert tables["compare"][genre]["over bad"].rstrip("†") == f"{gap:.1f}"
     why = analysis.explain(files[0][0], files[1], gold=files[0]).query("system == 'good'")
     for row in why.itertuples():
         shown = tables["explain-good"][row.factor.replace("_", " ")][row.target]
