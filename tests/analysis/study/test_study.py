@@ -316,3 +316,13 @@ def test_one_file_is_not_two_seeds(small, write, tmp_path):
     study = write(SMALL.replace('"mine.mrg"', '["mine.mrg", "./mine.mrg"]'))
     with pytest.raises(InputError, match="given twice"):
         analysis.list_jobs(study, tmp_path / "out")
+
+
+def test_a_study_explains_the_change_between_its_own_scores(write, tmp_path):
+    text = TRAINED.replace("[[systems]]", '[[targets]]\ncorpus = "sample/fiction"\n[[systems]]')
+    tables = analysis.run_study(write(text), tmp_path / "out", workers=1).tables
+    scores = tables["scores"].query("system == 'ours' and genre == 'all' and not perm")
+    first, second = scores["sentence_f1"]
+    parts = tables["explain"].set_index("factor")["points"]
+    assert parts["total"] == pytest.approx(second - first)
+    assert parts.drop("total").sum() == pytest.approx(second - first)
