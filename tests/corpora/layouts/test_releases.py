@@ -53,7 +53,7 @@ def test_the_wsj_sample_is_read_whole(write, texts, run):
     write("treebank/raw/wsj_0001", "Raw text.")
     folder = write("treebank/combined/wsj_0001.mrg", tree("a")).parents[1]
     write("treebank/combined/wsj_0199.mrg", tree("b"))
-    assert "none of the paper's splits" in run("corpus", "add", "wsj", folder).err
+    assert "none of the standard splits" in run("corpus", "add", "wsj", folder).err
     assert texts("wsj") == texts("wsj", default_split="train") == ["a", "b"]
 
 
