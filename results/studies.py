@@ -89,6 +89,15 @@ class Study:
             perplexity=[self.last_epoch(each, "dev_perplexity") for each in systems],
         )
 
+    def seeds(self, target: str, labels: str) -> pd.DataFrame:
+        """Each run's S-F1 and label recall, beside its last dev perplexity."""
+        run = ["system", "seed"]
+        scores = self.rows("runs", target=target, genre="all").set_index(run)
+        perplexity = (
+            self.rows("training").groupby(run)["dev_perplexity"].last().rename("perplexity")
+        )
+        return scores[["sentence_f1", *labels.split()]].join(perplexity).reset_index()
+
     def rho(self, system: str, factor: str = OVERLAP, column: str = "rho") -> str:
         return f"{self.row('correlations', system=system, factor=factor)[column]:.2f}".replace(
             "-", "−"
