@@ -14,6 +14,7 @@ from corpora.catalogue.silver_trees import store_path
 from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.layout import SPLITS, Document, Layout
+from corpora.layouts.listing import omission_notes
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
@@ -60,6 +61,22 @@ class Selection:
             if (self.genre in (None, document.genre) or document.format == "sample")
             and (self.split in (None, document.split) or self.is_split_inside(document))
         ]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The layout's notes, and the files that a split passes over without being asked to."""
+        layout, chosen = self.layout, set(self.documents)
+        if layout.kind != "folder" or self.split is None:
+            return layout.notes
+        read = {each.genre for each in chosen}
+        omitted = {
+            each.path: f"{each.genre} has no {self.split} split" if each.split else "in no split"
+            for each in layout.documents
+            if self.genre in (None, each.genre)
+            and each not in chosen
+            and (each.split is None or (each.genre and each.genre not in read))
+        }
+        return (*layout.notes, *omission_notes(layout.root, omitted))
 
     def language(self, shown: Language = GENERAL) -> Language:
         """A record with what the layout and the user say. By default, the one to clean by."""

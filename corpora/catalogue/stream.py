@@ -40,6 +40,7 @@ from corpora.trees.tokenising import check_spaces, is_punctuated, tidy, tokenise
 
 _AT_ONCE = 5000
 _FAILED = "sentences that the parser gave no tree"
+_UNPLACED = "sentences whose split is not train, dev or test"
 
 
 class Batch(NamedTuple):
@@ -108,6 +109,8 @@ class SentenceStream:
             is_wanted = selection.split in (None, split) or layout.copies_in_train
             if selection.genre in (None, genre) and is_wanted:
                 yield Entry(*entry[:4], entry.id or f"{name}#{number}", genre, split, entry.failed)
+            elif split is None and entry.split not in (None, "restval") and not layout.split_lists:
+                self.dropped[_UNPLACED] += 1
 
     def _written(self, document: Document) -> Iterator[tuple[list[Entry], Forest]]:
         layout, path = self.selection.layout, document.path
@@ -196,14 +199,14 @@ class SentenceStream:
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of any result on these sentences should know."""
-        notes, name = list(self.selection.layout.notes), self.selection.registered
+        notes, name = list(self.selection.notes), self.selection.registered
         corpus = name or self.selection.layout.root.name
         if dropped := self.census.describe():
             notes.append(
                 f"{corpus} is not annotated as the Penn Treebank is, so cleaning also drops: "
                 f"{dropped}. To change that, see the options under Reading in --help."
             )
-        for what in ("lines of other text", "leaves with no word", _FAILED):
+        for what in ("lines of other text", "leaves with no word", _FAILED, _UNPLACED):
             notes += [f"{corpus}: {what} are left out ({self.dropped[what]:,})."] * bool(
                 self.dropped[what]
             )

@@ -72,7 +72,7 @@ def count_items(
         selection.fingerprint(),
         selection.registered,
         layout.root,
-        layout.notes,
+        selection.notes,
         layout.reading,
     )
     return _summarise(selection.name, *cached(key, lambda: _count(selection, size)))

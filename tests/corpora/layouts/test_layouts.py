@@ -181,6 +181,35 @@ def test_a_file_that_is_left_out_is_named(write, tmp_path, name):
     assert corpora.load(tmp_path).notes[0].startswith(f"Files left out: {name} (")
 
 
+@pytest.mark.parametrize(
+    ("files", "spec", "named"),
+    [
+        ("train.txt test.txt more.txt", "c", "more.txt (in no split)"),
+        ("law/test.txt law/more.txt", "c", "law/more.txt (in no split)"),
+        ("law/test.txt news/train.txt", "c", "news/train.txt (news has no test split)"),
+        ("law/test.txt news/train.txt", "c/law", None),
+        ("law/test.txt law/train.txt news/test.txt", "c", None),
+        ("train.txt test.txt more.txt", "c:all", None),
+    ],
+)
+def test_a_split_names_the_files_that_it_passes_over(write, tmp_path, files, spec, named):
+    for name in files.split():
+        write(f"c/{name}", "(S (NN a))")
+    corpora.add_corpus("c", tmp_path / "c")
+    expected = (f"Files left out: {named}.",) if named else ()
+    assert corpora.load(spec).notes == corpora.count_items(spec, default_split="test").notes
+    assert corpora.load(spec).notes == expected
+
+
+def test_rows_of_an_unknown_split_are_counted(write):
+    splits = ["train", "Test", "tset", "", "restval"]
+    rows = [f"{index}.jpg,A dog,{split}" for index, split in enumerate(splits)]
+    path = write("c.csv", "\n".join(["image,caption,split", *rows]))
+    note = "c.csv: sentences whose split is not train, dev or test are left out (2)."
+    test, whole = corpora.load(path), corpora.load(path, default_split="all")
+    assert (len(test), test.notes, len(whole), whole.notes) == (1, (note,), 5, ())
+
+
 def test_browns_index_is_a_genre_in_any_other_folder(write, tmp_path):
     for name in ("cats", "dogs", "contents"):
         write(f"{name}.txt", f"Some {name} sleep.")
