@@ -6,7 +6,11 @@ from reports.items.item import Results
 from results.studies import FOLDER, Study
 
 #: A picture's name, with its study and the stem of the report's item.
-PICTURES = {"genres": ("open", "figure-5"), "longer": ("longer", "monitor")}
+PICTURES = {
+    "genres": ("open", "figure-5"),
+    "longer": ("longer", "monitor"),
+    "matching": ("matching", "monitor"),
+}
 
 
 def draw() -> None:

@@ -90,12 +90,10 @@ class Study:
         )
 
     def seeds(self, target: str, labels: str) -> pd.DataFrame:
-        """Each run's S-F1 and label recall, beside its last dev perplexity."""
+        """Each run's S-F1 and label recall, beside its lowest dev perplexity."""
         run = ["system", "seed"]
         scores = self.rows("runs", target=target, genre="all").set_index(run)
-        perplexity = (
-            self.rows("training").groupby(run)["dev_perplexity"].last().rename("perplexity")
-        )
+        perplexity = self.rows("training").groupby(run)["dev_perplexity"].min().rename("perplexity")
         return scores[["sentence_f1", *labels.split()]].join(perplexity).reset_index()
 
     def rho(self, system: str, factor: str = OVERLAP, column: str = "rho") -> str:
