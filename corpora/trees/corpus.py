@@ -1,10 +1,13 @@
 """Cleaned sentences, and the corpus that holds them."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from corpora.trees.language import PENN, Language
 from corpora.trees.tree import Tree
@@ -80,6 +83,30 @@ class Corpus:
         found.update(" ".join(labels.take(numbers).tolist()).encode(errors="replace"))
         found.update(spans.astype("<i4").take(numbers, axis=0).tobytes())
         return found.hexdigest()[:12]
+
+    @cached_property
+    def forest(self) -> Any:
+        from corpora.trees.forest import Forest
+
+        return Forest.of_sentences(self.sentences)
+
+    @cached_property
+    def ids(self) -> Sequence[str]:
+        return [each.id for each in self]
+
+    @cached_property
+    def genres(self) -> NDArray[np.object_]:
+        return np.array([each.genre for each in self], object)
+
+    @cached_property
+    def has_tree(self) -> NDArray[np.bool_]:
+        return np.array([each.tree is not None for each in self], bool)
+
+    def take(self, indices: NDArray[np.intp]) -> "Corpus":
+        return replace(self, sentences=tuple(self.sentences[at] for at in indices))
+
+    def renamed(self, name: str) -> "Corpus":
+        return replace(self, name=name)
 
     def of_genres(self, genres: Container[str | None]) -> "Corpus":
         """The part that belongs to one of ``genres``."""

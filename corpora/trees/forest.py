@@ -108,6 +108,18 @@ class Forest:
         forest = replace(self, words=self.words[kept], tags=self.tags[kept], **moved)
         return forest.with_phrases(forest.starts < forest.ends)
 
+    def take(self, indices: NDArray[np.intp]) -> "Forest":
+        """Some of the trees, given in rising order."""
+        if len(indices) == len(self):
+            return self
+        kept = np.isin(np.arange(len(self)), indices)
+        forest = self.with_tokens(kept[self.sentences])
+        bounds = np.append(0, np.cumsum(self.lengths[indices]))
+        return replace(forest, bounds=bounds, owners=np.searchsorted(indices, forest.owners))
+
+    def tree(self, index: int) -> Tree:
+        return self.take(np.array([index])).trees()[0]
+
     def unwrapped(self, wrappers: Iterable[str]) -> "Forest":
         """The trees without the wrappers that stand around a single child."""
         forest, is_wrapper = self, self.is_among(wrappers)
