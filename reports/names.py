@@ -1,5 +1,7 @@
 """What systems, factors and columns are called in print."""
 
+from collections.abc import Container
+
 BASELINES = {
     "left": "left-branching",
     "right": "right-branching",
@@ -16,6 +18,8 @@ FACTORS = {
 PARTS = {"unknown_words": "unknown words"}
 HEADINGS = {"corpus_f1": "C-F1", "sentence_f1": "S-F1", "published_sentence_f1": "Published S-F1"}
 HEADINGS["true_sentence_f1"] = "True S-F1"
+#: Types of error that even the best tree of a parser may have.
+NO_FAULT = ("harmless extra", "second root")
 UNDEFINED = "n/a"
 PUBLISHED = "Published figures are quoted in the study file, and were not measured here."
 
@@ -30,6 +34,7 @@ _READABLE |= {
     "first_f1": "F1 of first",
     "second_f1": "F1 of second",
     "share": "Share (%)",
+    "per_1000_words": "Per 1,000 words",
     **HEADINGS,
 }
 _PREDICTORS = {
@@ -106,3 +111,10 @@ def predictor_name(column: str) -> str:
     'lexical-rule instance overlap'
     """
     return _PREDICTORS.get(column, column)
+
+
+def error_rate(columns: Container[str]) -> tuple[str, str]:
+    """The column of errors by type that compares across domains, if the rows have it."""
+    if "per_1000_words" in columns:
+        return "per_1000_words", "per 1,000 words"
+    return "rate", "per 100 sentences"

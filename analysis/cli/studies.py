@@ -70,7 +70,7 @@ def report(
         typer.Option(
             metavar="CORPUS",
             help="In place of DIR, the gold trees. Several are domains: a --pred FILE belongs to "
-            "the one named in its path. Changes are measured from the first.",
+            "the one named in its path.",
         ),
     ] = None,
     pred: Annotated[
@@ -92,6 +92,7 @@ def report(
     map_labels: Annotated[
         list[str] | None, typer.Option("--map-label", metavar="OLD=NEW", help="As for explain.")
     ] = None,
+    change_from: Annotated[str | None, typer.Option(metavar="NAME", help="As for explain.")] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's title.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write; by default DIR/report.")
@@ -104,7 +105,7 @@ def report(
     from analysis.study.results import results_of_model
 
     options: dict[str, Any] = {"source": source, "baselines": baseline, "convention": convention}
-    options |= {"labelled": labelled, "map_labels": map_labels}
+    options |= {"labelled": labelled, "map_labels": map_labels, "change_from": change_from}
     options = {key: value for key, value in options.items() if value}
     if folder and (gold or pred or options or reading != corpora.Reading()):
         raise InputError(

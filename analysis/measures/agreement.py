@@ -11,8 +11,9 @@ from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.measures.scores import system_runs
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
-from analysis.scoring.counts import f1, is_matched, items
+from analysis.scoring.counts import f1
 from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
+from analysis.scoring.runs import Run
 from analysis.scoring.systems import Predictions, name_runs
 from corpora import InputError, Reading
 
@@ -63,14 +64,14 @@ def agreement(
         raise InputError("The oracle needs gold trees, which agreement does not use.")
     if sum(map(len, systems.values())) < 2:
         raise InputError("Agreement needs two runs. Give a second --pred, or a --baseline.")
-    spans = {name: list(map(spans_of, runs)) for name, runs in systems.items()}
+    spans = systems
     found = {}
     for one, other in combinations_with_replacement(spans, 2):
         pairs = combinations(spans[one], 2) if one == other else product(spans[one], spans[other])
         found[one, other] = found[other, one] = agree(pairs)
     rows = [
         {"first": one, "second": other, "target": test_set.target, **found[one, other]}
-        | {"sentences": len(test_set.sentences)}
+        | {"sentences": len(test_set.corpus)}
         | {"note": "" if found[one, other]["pairs"] else "A system with one run has no self-F1."}
         for one, other in product(spans, spans)
     ]
@@ -78,18 +79,18 @@ def agreement(
     return test_set.signed(pd.DataFrame(rows), seed=seed if is_random else None)
 
 
-def spans_of(run: Brackets) -> Brackets:
+def spans_of(brackets: Brackets) -> Brackets:
     """The spans of a run that count for agreement."""
-    return items(CONVENTIONS[_CONVENTION].predicted(run), CONVENTIONS[_CONVENTION])
+    return CONVENTIONS[_CONVENTION].counted(CONVENTIONS[_CONVENTION].predicted(brackets))
 
 
-def agree(pairs: Iterable[tuple[Brackets, Brackets]]) -> dict[str, float]:
-    """The mean agreement of some pairs of ``spans_of``, and its deviation over them."""
+def agree(pairs: Iterable[tuple[Run, Run]]) -> dict[str, float]:
+    """The mean agreement of some pairs of runs, and its deviation over them."""
     scores = []
-    for one, other in pairs:
-        matched = one.per_sentence(is_matched(one, other))
-        failed = one.fact("failed") | other.fact("failed")
-        each = f1(matched, one.per_sentence() + other.per_sentence() + failed)
+    for first, second in pairs:
+        one, other = spans_of(first.brackets), spans_of(second.brackets)
+        sizes = one.per_sentence() + other.per_sentence() + (first.failed | second.failed)
+        each = f1(one.per_sentence(one.are_among(other)), sizes)[first.scored & second.scored]
         scores.append([100 * each.mean(), 100 * np.mean(each == 1)])
     frame = pd.DataFrame(scores, columns=["agreement", "identical"], dtype=float)
     return {**frame.mean(), "agreement_sd": frame["agreement"].std(), "pairs": len(frame)}

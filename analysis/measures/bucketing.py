@@ -1,7 +1,7 @@
 """Success against failure, by sentence length and by number of unknown tokens."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -11,13 +11,13 @@ import pandas as pd
 
 from analysis.frames import derived, require_at_least
 from analysis.measures.measure import Case, Frames, Measure, View
-from analysis.measures.scores import count_runs
+from analysis.measures.scores import count_runs, mean_counts
 from analysis.scoring.brackets import Integers
 from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import ratio
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
 from analysis.scoring.systems import Predictions
-from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, unknown_tokens
+from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary
 from analysis.stats.spearman import COLUMNS, spearman
 from corpora import InputError, Reading, Vocabulary
 
@@ -61,7 +61,7 @@ def buckets(
         raise InputError(f"Edges must be positive and rising, unlike {list(edges)}.")
     test_set = read_test_set(gold, predictions, convention, labelled=labelled, reading=reading)
     known, described = stated_vocabulary(vocabulary, gold, reading)
-    lengths = test_set.gold.lengths
+    lengths = test_set.lengths
     if edges is None:
         edges = (
             np.unique(lengths).tolist() if single_lengths else equal_count_edges(lengths, ranges)
@@ -125,10 +125,10 @@ def bucket_rows(
     single_lengths: bool = False,
 ) -> pd.DataFrame:
     """The rows of ``buckets``, empty cells included."""
-    lengths = test_set.gold.lengths
+    lengths = test_set.lengths
     groups = {ANY_UNKNOWN: np.ones(len(lengths), bool)}
     if vocabulary is not None:
-        unknown = unknown_tokens(test_set.sentences, vocabulary)
+        unknown = test_set.gold.unknown_words(vocabulary)
         groups |= {str(number): unknown == number for number in range(max_unknown)}
         groups[f"{max_unknown}+"] = unknown >= max_unknown
 
@@ -140,13 +140,12 @@ def bucket_rows(
     in_range = np.searchsorted(high, lengths) == np.arange(len(high))[:, None]
 
     frames = []
-    for system, runs in count_runs(
-        replace(test_set, convention=test_set.convention.findable)
-    ).items():
-        matched = np.mean([run["matched"] for run in runs], axis=0)
-        unmatched = runs[0]["gold"].to_numpy() - matched
+    for system, runs in count_runs(test_set).items():
+        counts = mean_counts(runs)
+        matched, scored = counts["matched"].to_numpy(), counts["sentences"].to_numpy() > 0
+        unmatched = (counts["gold"] - counts["root_copies"]).to_numpy() - matched
         for group, mask in groups.items():
-            cells = in_range & mask
+            cells = in_range & mask & scored
             sentences, recognised, missed = cells.sum(axis=1), cells @ matched, cells @ unmatched
             reasons = ["An empty bucket has no ratio.", "A bucket with no failure has no ratio."]
             columns = {
@@ -185,7 +184,7 @@ def _command(seed: int = 0, **options: Any) -> Frames:
 
 def _study(case: Case) -> Frames:
     rows = partial(bucket_rows, case.test_set, case.vocabulary, max_unknown=MAX_UNKNOWN)
-    lengths = case.test_set.gold.lengths
+    lengths = case.test_set.lengths
     ranges = rows(equal_count_edges(lengths, RANGES)).assign(binning="range")
     singles = rows(np.unique(lengths).tolist(), single_lengths=True).assign(binning="length")
     both = pd.concat([ranges, singles]).assign(vocabulary=case.vocabulary_name)

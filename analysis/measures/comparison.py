@@ -9,7 +9,7 @@ import pandas as pd
 
 import corpora
 from analysis.frames import require_at_least
-from analysis.measures.agreement import agree, spans_of
+from analysis.measures.agreement import agree
 from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.scores import count_runs, mean_counts, system_runs
 from analysis.scoring.conventions import ConventionLike
@@ -39,7 +39,7 @@ def compare(
     """Test two systems, or one and a baseline, against each other: a row for S-F1 and for C-F1.
 
     ``difference`` is first minus second, with a paired bootstrap interval and the ``p_value`` of a
-    paired permutation test over sentences. ``seed_p_value`` is Welch's t-test over seeds.
+    paired permutation test over sentences. ``seed_p_value`` is a t-test over seeds.
     ``agreement`` is the S-F1 of one system against the other, and ``identical`` the percentage of
     sentences on which their spans are the same.
 
@@ -71,11 +71,12 @@ def compare_rows(
     p_values, exact = paired_p_values(means[0], means[1], resamples, seed)
     resampled = bootstrap_f1(means, resamples, seed)
     brackets = system_runs(test_set, baseline or (), seed)
-    alike = agree(product(map(spans_of, brackets[first]), map(spans_of, brackets[second])))
+    alike = agree(product(brackets[first], brackets[second]))
 
     rows = []
     for metric in ("sentence_f1", "corpus_f1"):
-        ours, theirs = (f1_scores(counts.sum())[metric] for counts in means)
+        sides = (first_runs, second_runs)
+        ours, theirs = (np.mean([f1_scores(r.sum())[metric] for r in runs]) for runs in sides)
         low, high = interval(resampled[0][metric] - resampled[1][metric])
         over_seeds, reason = _over_seeds(first_runs, second_runs, metric)
         rows.append(
@@ -93,11 +94,15 @@ def compare_rows(
                 "seed_p_value": over_seeds,
                 "agreement": alike["agreement"],
                 "identical": alike["identical"],
-                "sentences": len(test_set.sentences),
+                "sentences": len(means[0]),
                 "note": "No span counts in these sentences." if np.isnan(ours - theirs) else reason,
             }
         )
-    return test_set.signed(pd.DataFrame(rows), resamples=resamples, seed=seed)
+    skipped = len(test_set.corpus) - len(means[0])
+    notes = [f"{test_set.target}: sentences that any run skips are not compared ({skipped:,})."]
+    return test_set.signed(
+        pd.DataFrame(rows), *notes if skipped else (), resamples=resamples, seed=seed
+    )
 
 
 def with_holm(rows: pd.DataFrame) -> pd.DataFrame:
@@ -138,24 +143,23 @@ def differences(
     ours, theirs = 100 * first["f1"].to_numpy(), 100 * second["f1"].to_numpy()
     gained = (first["matched"] - second["matched"]).to_numpy()
     spans, points = (_DIRECTIONS[direction](each).round(9) for each in (gained, ours - theirs))
-    ranked = np.lexsort((-test_set.gold.lengths, -points, -spans))[:top]
+    places = next(iter(systems.values()))[0].index.to_numpy()
+    ranked = np.lexsort((-test_set.lengths[places], -points, -spans))[:top]
     chosen = [index for index in ranked if (spans[index], points[index]) > (0, 0)]
-    sentences = [test_set.sentences[index] for index in chosen]
+    trees = [test_set.gold.trees.tree(at) for at in places[chosen]]
     frame = pd.DataFrame(
         {
-            "sentence": [sentence.id for sentence in sentences],
+            "sentence": [test_set.corpus.ids[at] for at in places[chosen]],
             "first_f1": ours[chosen],
             "second_f1": theirs[chosen],
             "difference": (ours - theirs)[chosen],
             "spans_gained": gained[chosen],
-            "words": [" ".join(sentence.words) for sentence in sentences],
-            "gold_tree": [corpora.write_brackets(each.tree) for each in sentences if each.tree],
+            "words": [" ".join(tree.words) for tree in trees],
+            "gold_tree": [corpora.write_brackets(tree) for tree in trees],
         }
     )
-    for column, trees in zip(
-        ("first_tree", "second_tree"), map(test_set.trees, test_set.runs), strict=False
-    ):
-        frame[column] = [corpora.write_brackets(trees[index]) for index in chosen]
+    for column, runs in zip(("first_tree", "second_tree"), test_set.runs.values(), strict=False):
+        frame[column] = [corpora.write_brackets(runs[0].tree(at)) for at in places[chosen]]
     return test_set.signed(frame, baseline=baseline, top=top, direction=direction, seed=seed)
 
 
@@ -170,7 +174,10 @@ def _two_systems(
             f"({', '.join(names)}). Files that share a name are the seeds of one system."
         )
     counts = count_runs(test_set, baselines, seed)
-    return {name: counts[name] for name in names}
+    both = np.all([run["sentences"] for runs in counts.values() for run in runs], axis=0)
+    if not both.any():
+        raise InputError("No sentence has a valid tree in every run, so none can be compared.")
+    return {name: [run[both] for run in counts[name]] for name in names}
 
 
 def _over_seeds(
@@ -178,8 +185,8 @@ def _over_seeds(
 ) -> tuple[float, str]:
     """Welch's p-value, or the reason why there is none."""
     ours, theirs = ([f1_scores(run.sum())[metric] for run in runs] for runs in (first, second))
-    if min(len(ours), len(theirs)) < 2:
-        return np.nan, "A test over seeds needs at least two seeds of each system."
+    if max(len(ours), len(theirs)) < 2:
+        return np.nan, "A test over seeds needs at least two seeds of a system."
     if np.ptp(ours) == 0 and np.ptp(theirs) == 0:
         return np.nan, "No test over seeds: neither system's score varies."
     return seed_p_value(ours, theirs), ""

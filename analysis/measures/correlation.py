@@ -1,7 +1,7 @@
 """What predicts a parser's score across domains?"""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.overlaps import FACTORS, overlap
 from analysis.measures.scores import count_runs, score_rows
 from analysis.scoring.conventions import ConventionLike
+from analysis.scoring.counts import F1S
 from analysis.scoring.domains import by_domain
 from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, read_test_set
 from analysis.scoring.systems import Run
@@ -24,7 +25,10 @@ from corpora import InputError, Reading
 from corpora.trees.reading import resolved
 
 RATES = tuple(f"{factor}_{level}_rate" for factor in FACTORS for level in ("type", "instance"))
-_RUNS, _SYSTEMS = {"seed", "run", "file", "job", "note"}, {"system", "source", "model", "parser"}
+_RUNS, _SYSTEMS = (
+    {"seed", "run", "file", "job", "note"},
+    {"system", "source", "model", "parser", "baseline"},
+)
 PREDICTORS = (*RATES, "unknown_token_rate", "mean_length")
 
 
@@ -34,6 +38,7 @@ def domain_table(
     *,
     by_genre: bool = False,
     vocabulary: VocabularyLike | None = None,
+    baseline: str = "right",
     convention: ConventionLike = "paper",
     labelled: bool = False,
     reading: Reading | None = None,
@@ -47,6 +52,7 @@ def domain_table(
         targets: Pairs of a gold corpus and the system's run, or runs, on it.
         by_genre: Each genre of a target is a domain.
         vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
+        baseline: The control, whose unlabelled scores are in the columns ``baseline_``.
     """
     if not targets:
         raise InputError("There is no domain. Give at least one gold corpus with its predictions.")
@@ -66,6 +72,10 @@ def domain_table(
         rows = with_unknown_rates(
             score_rows(test_set, count_runs(test_set), by_genre=by_genre), test_set, known
         )
+        plain = replace(test_set.gold, convention=replace(test_set.convention, labelled=False))
+        control = replace(test_set, gold=plain, runs={})
+        scores = score_rows(control, count_runs(control, baseline), by_genre=by_genre)
+        rows = rows.join(scores[list(F1S)].add_prefix("baseline_")).assign(baseline=baseline)
         frames.append(rows if len(rows) == 1 else rows[rows["genre"] != WHOLE])
         notes += test_set.notes
     table = with_overlap_rates(pd.concat(frames), rates)
@@ -73,7 +83,7 @@ def domain_table(
     columns = ["domain", "target", "genre", "sentences", "sentence_f1", "sentence_f1_sd"]
     columns += ["corpus_f1", "corpus_f1_sd"]
     return signed(
-        table[[*columns, *PREDICTORS]],
+        table[[*columns, *PREDICTORS, "baseline", *(f"baseline_{each}" for each in F1S)]],
         notes,
         convention=test_set.convention.name,
         labelled=test_set.settings["labelled"],
@@ -113,6 +123,8 @@ def correlate(
     table = table[~totals]
     usual = {*PREDICTORS, score, control, "sentences", *_RUNS}
     usual |= {each + end for each in (score, "sentence_f1", "corpus_f1") for end in ("", "_sd")}
+    usual |= {f"baseline_{each}" for each in F1S}
+    baseline = [f"baseline_{score}"] if f"baseline_{score}" in table else []
     numeric = [each for each in table if pd.to_numeric(table[each], errors="coerce").notna().any()]
     if not factors and (unused := [str(each) for each in numeric if each not in usual]):
         notes.append(f"Not used: {', '.join(unused)}. Name factors with --factor.")
@@ -123,9 +135,11 @@ def correlate(
             f"({', '.join(map(str, table.columns))}) with --factor."
         )
     has_control = control in table or control != "mean_length"
-    used = list(dict.fromkeys([score, *factors, *[control] * has_control]))
+    used = list(dict.fromkeys([score, *factors, *[control] * has_control, *baseline]))
     numbers = pd.DataFrame({column: _numbers(table, column) for column in used}, table.index)
-    points = numbers.groupby(_domains(table, numbers.drop(columns=score)), sort=False).mean()
+    points = numbers.groupby(
+        _domains(table, numbers.drop(columns=[score, *baseline])), sort=False
+    ).mean()
     if len(points) < len(table):
         notes.append(f"The {len(table)} rows are averaged within their {len(points)} domains.")
     scores = points[score]
@@ -145,9 +159,17 @@ def correlate(
             reason += f" Partial: {partial.note}"
         shown = ("rho", "p_value", "t_p_value", "low", "high")
         partials = {f"partial_{name}": getattr(partial, name) for name in shown}
+        if baseline:
+            same = spearman(values, points[baseline[0]], seed=seed)
+            partials |= {"baseline_rho": same.rho, "baseline_p_value": same.p_value}
         columns = {"factor": factor, "score": score, "control": control}
         rows.append({**columns, **plain, **partials, "note": reason.strip()})
     frame = derived(pd.DataFrame(rows), table, score=score, control=control, seed=seed)
+    if baseline:
+        notes.append(
+            "baseline_rho is the same ρ for the baseline's trees, which rest on no words. Where it "
+            "is as large as rho, the factor tells how the domains' trees branch."
+        )
     if undefined := frame["factor"][frame["rho"].isna()].tolist():
         notes.append(f"There is no ρ for {', '.join(undefined)}.")
     frame.attrs["notes"] += notes
@@ -217,6 +239,7 @@ def _command(
     gold: list[str] | None = None,
     by_genre: bool = False,
     vocabulary: str | None = None,
+    baseline: str = "right",
     convention: ConventionLike = "paper",
     labelled: bool = False,
     reading: Reading | None = None,
@@ -229,6 +252,7 @@ def _command(
         pred: GOLD=FILE: a gold corpus and the parser's trees. Files that share GOLD are seeds.
         by_genre: Each genre is a domain.
         vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
+        baseline: The control: left, right, random or oracle.
     """
     if table and not (source or pred or gold or by_genre or vocabulary):
         return {"rows": correlate(read_domains(Path(table)), **options)}
@@ -244,7 +268,9 @@ def _command(
         raise InputError(f"No --pred FILE has the name of {each.gold} in its path. Give one.")
     targets = [(each.gold, runs) for each in found for runs in each.systems.values()]
     scoring: dict[str, Any] = {"convention": convention, "labelled": labelled, "reading": reading}
-    domains = domain_table(source, targets, by_genre=by_genre, vocabulary=vocabulary, **scoring)
+    domains = domain_table(
+        source, targets, by_genre=by_genre, vocabulary=vocabulary, baseline=baseline, **scoring
+    )
     return {"rows": correlate(domains, **options), "domains": domains}
 
 
@@ -253,8 +279,11 @@ _SHOWN = ["lexical_rule_instance_rate", "word_instance_rate", "unknown_token_rat
 MEASURE = Measure(
     correlate,
     [
-        View(["factor", "points", *_TEST, *(f"partial_{name}" for name in _TEST)], defined="rho"),
-        View(["domain", "sentence_f1", *_SHOWN], of="domains"),
+        View(
+            ["factor", "points", *_TEST, "baseline_rho", *(f"partial_{name}" for name in _TEST)],
+            defined="rho",
+        ),
+        View(["domain", "sentence_f1", "baseline_sentence_f1", *_SHOWN], of="domains"),
     ],
     plot="plot_correlations",
     command=_command,

@@ -17,21 +17,21 @@ _AVERAGED = (*F1S, "precision", "recall", "exact_match", "tagging_accuracy", "in
 def across_domains(
     frames: Mapping[str, pd.DataFrame], score: str, base: str | None
 ) -> pd.DataFrame:
-    """Every domain weighs the same. The change is the mean of the others, less the ``base``."""
+    """Every domain weighs the same. The change is the mean of the others, less any ``base``."""
     names, parts = list(frames), [each.attrs for each in frames.values()]
-    base = names[0] if base is None else base
-    if base not in names or {MEAN, CHANGE} & {*names}:
+    if base not in (*names, None) or {MEAN, CHANGE} & {*names}:
         raise InputError(
             f"The domains are {', '.join(names)}. Name one with --change-from, and call none of "
             f"them {MEAN} or {CHANGE}."
         )
     rows = pd.concat(frames, names=["domain"]).reset_index("domain")
     weights = {MEAN: np.full(len(names), 1 / len(names))}
-    weights[CHANGE] = np.where(np.equal(names, base), -1, 1 / max(len(names) - 1, 1))
+    if base:
+        weights[CHANGE] = np.where(np.equal(names, base), -1, 1 / max(len(names) - 1, 1))
     tables = []
     for system, own in rows.groupby("system", sort=False):
         by_domain = own.set_index("domain").reindex(names)
-        changes = by_domain[score] - by_domain[score][base]
+        changes = by_domain[score] - by_domain[score].get(base, np.nan)
         seeds = [each["seeds"].get((system, WHOLE), ()) for each in parts]
         summaries = []
         for name, weight in weights.items():
@@ -40,7 +40,9 @@ def across_domains(
             if len({*map(len, seeds)}) == 1:  # a system's first file in each domain is one seed
                 runs = {key: weight @ [[run[key] for run in each] for each in seeds] for key in F1S}
                 row |= {f"{key}_sd": pd.Series(values).std() for key, values in runs.items()}
-            summaries.append(row | {"change": weights[CHANGE] @ by_domain[score]})
+            summaries.append(
+                row | {"change": weights[CHANGE] @ by_domain[score] if base else np.nan}
+            )
         tables += [own.assign(change=own["domain"].map(changes)), pd.DataFrame(summaries)]
     rows = pd.concat(tables, ignore_index=True).astype({"seeds": "Int64", "sentences": "Int64"})
     order = [*names, MEAN, CHANGE]
@@ -54,6 +56,8 @@ def across_domains(
             for r in each["by_label"]
         ],
         "seeds": {},
-        "caption": f"{F1_NAMES[score]}. The change is from {base} to the mean of the others.",
+        "caption": f"{F1_NAMES[score]}. The change is from {base} to the mean of the others."
+        if base
+        else f"{F1_NAMES[score]}. For a change from one domain, name it with --change-from.",
     }
     return rows

@@ -9,12 +9,11 @@ import corpora
 from analysis.frames import require_at_least
 from analysis.measures.measure import Case, Frames, Measure
 from analysis.measures.scores import system_runs
-from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import ConventionLike, named_convention
-from analysis.scoring.counts import count
 from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_gold, read_test_set
+from analysis.scoring.runs import Run
 from analysis.scoring.systems import Predictions
-from corpora import Corpus, InputError, Phrase, Reading, Sentence, Tree
+from corpora import Corpus, InputError, Reading
 
 #: Trees of these lengths are worth looking at and still fit side by side.
 _HANDY_LENGTHS = range(5, 13)
@@ -49,7 +48,7 @@ def draw(
         seed: Seeds the random baseline.
     """
     require_at_least(0, seed=seed)
-    corpus = as_gold(gold, named_convention(convention), reading)
+    corpus = as_gold(gold, named_convention(convention, reading=reading), reading)
     test_set = read_test_set(corpus, predictions, convention, labelled=labelled, reading=reading)
     named = [sentences] if isinstance(sentences, str | int) else sentences
     chosen = {_find(corpus, test_set, str(each)): "chosen" for each in named}
@@ -77,43 +76,25 @@ def _rows(
 ) -> pd.DataFrame:
     systems = system_runs(test_set, baselines, seed)
     firsts = {name: systems[name][0] for name in (*test_set.runs, *systems)}
-    f1 = {
-        name: count(test_set.gold, run, test_set.convention)["f1"].to_numpy()
-        for name, run in firsts.items()
-    }
-    rules = test_set.convention
-    rows, parsed = [], {name: test_set.trees(name) for name in test_set.runs}
-    for at, kind in (chosen or _telling(test_set, next(iter(f1.values())))).items():
-        sentence = test_set.sentences[at]
-        assert sentence.tree
-        about = [
-            test_set.target,
-            sentence.genre or WHOLE,
-            sentence.id,
-            kind,
-            " ".join(sentence.words),
-        ]
+    f1 = {name: run.counts["f1"].to_numpy() for name, run in firsts.items()}
+    rules, corpus, rows = test_set.convention, test_set.corpus, []
+    for at, kind in (chosen or _telling(test_set, next(iter(firsts.values())))).items():
         for name, run in firsts.items():
-            tree = parsed[name][at] if name in parsed else _tree(sentence, run, at)
-            trees = map(corpora.write_brackets, (sentence.tree, tree))
+            gold = run.gold.trees.tree(at)
+            about = [test_set.target, corpus.genres[at] or WHOLE, corpus.ids[at], kind]
+            trees = " ".join(gold.words), *map(corpora.write_brackets, (gold, run.tree(at)))
             rows.append([name, *about, *trees, 100 * f1[name][at], rules.labelled, rules.one_word])
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _telling(test_set: TestSet, f1: np.ndarray) -> dict[int, str]:
+def _telling(test_set: TestSet, run: Run) -> dict[int, str]:
     """The best, the median and the worst sentence among those of a handy length."""
-    handy = np.flatnonzero(np.isin(test_set.gold.lengths, _HANDY_LENGTHS))
-    candidates = handy if len(handy) else np.arange(len(f1))
+    f1 = run.counts["f1"].to_numpy()
+    handy = np.flatnonzero(np.isin(test_set.lengths, _HANDY_LENGTHS) & run.scored)
+    candidates = handy if len(handy) else np.flatnonzero(run.scored)
     ranked = candidates[np.argsort(-f1[candidates], kind="stable")]
     kinds = {ranked[0]: "best", ranked[-1]: "worst", ranked[len(ranked) // 2]: "typical"}
     return {at: kinds[at] for at in ranked if at in kinds}
-
-
-def _tree(sentence: Sentence, run: Brackets, at: int) -> Tree:
-    own = run.where(run.sentence == at)
-    spans = sorted(zip(own.end.tolist(), (-own.start).tolist(), strict=True))
-    phrases = tuple(Phrase("X", -start, end) for end, start in spans)
-    return Tree(sentence.words, ("X",) * len(sentence.words), phrases)
 
 
 def _study(case: Case) -> Frames:

@@ -11,25 +11,28 @@ import pandas as pd
 
 from analysis.frames import joined, require_at_least
 from analysis.measures.bucketing import equal_count_edges
-from analysis.measures.error_types import by_type, in_context
 from analysis.measures.measure import Frames, Measure, View
-from analysis.measures.scores import system_runs
-from analysis.scoring.brackets import UNMATCHED, Brackets
+from analysis.measures.scores import mean_counts, system_runs
+from analysis.scoring import misattachment
 from analysis.scoring.conventions import ConventionLike
-from analysis.scoring.counts import count, crosses, is_matched, items, occurrences, ratio
+from analysis.scoring.counts import ratio
 from analysis.scoring.domains import Golds, by_domain, listed_golds
 from analysis.scoring.inputs import TestSet, read_test_set
-from analysis.scoring.rules import rules_of, written
+from analysis.scoring.misattachment import errors_of, has_penn_labels
+from analysis.scoring.rules import written
+from analysis.scoring.runs import CROSSING, EXTRA, FOUND, MISLABELLED, MISSED, Gold, Run
 from analysis.scoring.systems import Predictions
-from corpora import Language, Reading
+from corpora import Reading
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
 _COLUMNS += ["matched", "precision", "recall", "f1", "sentences", "sentence_f1", "mean_words"]
-_COLUMNS += ["example", "sentence", "rate", "brackets"]
+_COLUMNS += ["example", "sentence", "rate", "brackets", "per_1000_words"]
 _SPAN = ["at", "start", "end"]
 _LENGTH_RANGES, _WIDTHS = 6, (1, 2, 3, 4, 5, 7, 10, 15, 20)
 #: A pattern spells out so many tags.
 _TAGS = 4
+#: The length of a good example, the most words that one shows of a span, and those on each side.
+_HANDY, _SHOWN, _CONTEXT = 8, 10, 2
 
 
 def errors(
@@ -47,8 +50,9 @@ def errors(
 ) -> pd.DataFrame:
     """A row per system, ``kind`` and ``item``. With several seeds, the counts are their means.
 
-    The kind ``type`` counts errors by linguistic type, with their ``rate`` per 100 sentences and
-    the ``brackets`` that they cost. With several golds, ``target`` is the domain's name.
+    The kind ``type`` counts errors by linguistic type, with their ``rate`` per 100 sentences
+    and ``per_1000_words``, and the ``brackets`` that they cost. With several golds,
+    ``target`` is the domain's name.
     The kinds ``label``, ``rule`` and ``pattern`` give recall. ``missed``, ``crossing`` and
     ``extra`` count wrong spans by tag pattern, with an example, and ``mislabelled`` those with
     only a wrong label. ``length`` and ``width`` give F1.
@@ -83,140 +87,188 @@ def error_rows(
 ) -> pd.DataFrame:
     """The rows of ``errors`` on one domain."""
     systems = system_runs(test_set, baselines, seed)
-    rules = test_set.convention.findable
-    trees = [each.tree for each in test_set.sentences if each.tree]
-    # In place of its label, each bracket carries its number among all the gold's phrases.
-    listed = rules.gold(replace(test_set.gold, label=np.arange(len(test_set.gold))))
-    phrases = _spans(test_set, listed).assign(
-        label=np.array([p.label or "(none)" for tree in trees for p in tree.phrases], object)[
-            listed.label
-        ],
-        rule=np.array([written(rule) for tree in trees for rule in rules_of(tree)], object)[
-            listed.label
-        ],
-        copy=listed.copies(),
-    )
-    counted = rules.multiset | (phrases["copy"] == 0)
-    labels = phrases[rules.labelled & counted].groupby(_SPAN)["label"].last().rename("gold_label")
-    frames, found, is_penn = [], {}, {*test_set.gold.labels} == {*Language().labels}
+    frames, golds = [], {}
     for system, runs in systems.items():
-        predicted = [items(rules.predicted(run), rules) for run in runs]
-        times = np.array([occurrences(listed, among=run) for run in predicted])
-        recalled = phrases.assign(matched=(times > 0).mean(axis=0))
-        found[system] = phrases.assign(matched=(times > listed.copies()).mean(axis=0))[counted]
-        guessed = pd.concat(
-            _spans(test_set, run).assign(
-                right=is_matched(run, items(listed, rules)),
-                crossing=crosses(run, test_set.gold),
-                label=np.array(test_set.kinds, object)[run.kind % UNMATCHED],
-                count=1 / len(runs),
-            )
-            for run in predicted
-        )
-        wrong = guessed[~guessed["right"] & ~guessed["crossing"]].join(labels, on=_SPAN)
-        mislabelled = wrong.dropna().assign(pattern=lambda f: f["gold_label"] + " as " + f["label"])
-        missed = found[system].assign(count=1 - found[system]["matched"])
+        spans = pd.concat(_spans(run, 1 / len(runs)) for run in runs)
+        listed = pd.concat(_listed(run, 1 / len(runs)) for run in runs)
+        golds[system] = gold = spans[spans["is_gold"]]
+        fates = dict(list(spans.groupby("fate", observed=False)))
         kinds = {
-            "type": by_type(test_set, listed, runs) if is_penn else pd.DataFrame(),
-            "label": _recall(recalled, "label"),
-            "rule": _recall(recalled, "rule").head(top),
-            "pattern": _recall(found[system], "pattern").head(top),
-            "missed": _commonest(test_set, missed, top),
-            "crossing": _commonest(test_set, guessed[guessed["crossing"]], top),
-            "extra": _commonest(test_set, wrong[wrong["gold_label"].isna()], top),
-            "mislabelled": _commonest(test_set, mislabelled, top),
+            "type": _by_type(test_set, runs),
+            "label": _recall(listed, "label"),
+            "rule": _recall(listed, "rule").head(top),
+            "pattern": _recall(gold, "pattern").head(top),
+            **{fate: _commonest(test_set, fates[fate], top) for fate in (MISSED, CROSSING, EXTRA)},
+            MISLABELLED: _commonest(test_set, _relabellings(fates[MISLABELLED], gold), top),
             "length": _by_length(test_set, runs),
-            "width": _by_width(found[system], guessed),
+            "width": _by_width(spans),
         }
         frames += [rows.assign(system=system, kind=kind) for kind, rows in kinds.items()]
-    for system, other in permutations(found, 2) if len(found) == 2 else ():
-        ours, theirs = found[system], found[other]
-        only = ours.assign(count=ours["matched"] * (1 - theirs["matched"]))
-        only["pattern"] = only["label"] + ": " + only["pattern"]
-        frames.append(
-            _commonest(test_set, only, top).assign(system=system, kind="only", other=other)
-        )
+    for system, other in permutations(golds, 2) if len(golds) == 2 else ():
+        only = _commonest(test_set, _only(golds[system], golds[other]), top)
+        frames.append(only.assign(system=system, kind="only", other=other))
     frame = pd.concat(filter(len, frames)).assign(target=test_set.target).reindex(columns=_COLUMNS)
-    frame = frame.astype({"gold": "Int64", "sentences": "Int64"})
-    notes = ["Give exactly two systems to see what one finds and the other misses."] * (
-        len(found) > 2
-    )
-    notes += [
-        f"{test_set.target} lacks the Penn Treebank's labels, so its errors have no types."
-    ] * (not is_penn)
+    frame = frame.round({"gold": 0}).astype({"gold": "Int64", "sentences": "Int64"})
+    notes = []
+    if len(golds) > 2:
+        notes.append("Give exactly two systems to see what one finds and the other misses.")
+    if not has_penn_labels(test_set.gold.labels):
+        notes.append(
+            f"{test_set.target} lacks the Penn Treebank's labels, so its errors of attachment "
+            "count as other."
+        )
     is_random = "random" in systems.keys() - test_set.runs.keys()
     return test_set.signed(frame, *notes, top=top, seed=seed if is_random else None)
 
 
-def _spans(test_set: TestSet, brackets: Brackets) -> pd.DataFrame:
-    """Each bracket with its tag pattern. A word that has no tag stands for itself."""
-    tags = [
-        [tag or word.lower() for word, tag in zip(tree.words, tree.tags, strict=True)]
-        for each in test_set.sentences
-        if (tree := each.tree)
-    ]
-    spans = pd.DataFrame({"at": brackets.sentence, "start": brackets.start, "end": brackets.end})
-    patterns = [
-        " ".join(
-            tags[at][start:end]
-            if end - start <= _TAGS
-            else (tags[at][start], "…", tags[at][end - 1])
-        )
-        for at, start, end in spans.to_numpy().tolist()
-    ]
-    return spans.assign(pattern=pd.Series(patterns, dtype=str), width=brackets.end - brackets.start)
+def _spans(run: Run, weight: float) -> pd.DataFrame:
+    """The table without the gold's second roots. Each row counts for its seed's ``weight``."""
+    table = run.table
+    table = table.assign(width=table["end"] - table["start"], count=weight)
+    is_root = table["width"] == run.gold.trees.lengths[table["at"]]
+    table = table[~(is_root & (run.gold.convention.root == "last"))]
+    matched = weight * (table["fate"] == FOUND)
+    return table.assign(pattern=_patterns(run.gold, table), matched=matched)
+
+
+def _patterns(gold: Gold, spans: pd.DataFrame) -> np.ndarray:
+    """Each span's tags, or the first and last of many. A word without a tag stands for itself."""
+    trees = gold.trees
+    words = np.array([each.lower() for each in trees.spellings], object)[trees.words]
+    tags, names = pd.factorize(np.where(trees.tags > 0, trees.symbols[trees.tags], words))
+    names = np.append(names, ["…", ""])
+    first, width = trees.bounds[spans["at"]] + spans["start"].to_numpy(), spans["width"].to_numpy()
+    slots = np.arange(_TAGS)[:, None]
+    shown = np.where(slots < width, tags[first + np.minimum(slots, width - 1)], -1)
+    is_long = width > _TAGS
+    shown[1:, is_long] = -1
+    shown[1, is_long], shown[2, is_long] = -2, tags[(first + width - 1)[is_long]]
+    which, distinct = pd.MultiIndex.from_arrays(shown).factorize()
+    return np.array([" ".join(names[[*each]]).rstrip() for each in distinct], object)[which]
+
+
+def _listed(run: Run, weight: float) -> pd.DataFrame:
+    """The brackets of label recall, each with its label and its rule."""
+    listed, (numbers, rules) = run.gold.listed, run.gold.rules
+    kept = run.scored[listed.sentence] & ~run.gold.are_root_copies(listed)
+    numbers = numbers[listed.phrase[kept]]
+    columns = {
+        "label": np.array([label or "(none)" for label, _ in rules], object)[numbers],
+        "rule": np.array([written(rule) for rule in rules], object)[numbers],
+    }
+    return pd.DataFrame(columns).assign(count=weight, matched=weight * run.recalled[kept])
+
+
+def _relabellings(spans: pd.DataFrame, gold: pd.DataFrame) -> pd.DataFrame:
+    """Mislabelled spans, each with the gold's highest label in its pattern."""
+    labels = gold.drop_duplicates(_SPAN, keep="last").set_index(_SPAN)["label"].rename("true")
+    spans = spans.join(labels, on=_SPAN)
+    return spans.assign(pattern=spans["true"].astype(str) + " as " + spans["label"].astype(str))
+
+
+def _only(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """The gold spans that one system finds, each by the share of the other's seeds that miss it."""
+    missed = theirs[theirs["fate"] == MISSED].groupby("phrase")["count"].sum()
+    only = ours[(ours["fate"] == FOUND) & ours["phrase"].isin(missed.index)]
+    pattern = only["label"].astype(str).replace("", "(none)") + ": " + only["pattern"]
+    return only.assign(count=only["count"] * only["phrase"].map(missed), pattern=pattern)
+
+
+def _by_type(test_set: TestSet, runs: Sequence[Run]) -> pd.DataFrame:
+    """A row for each type that the convention and the parser allow, with an example."""
+    convention, parts = test_set.convention, []
+    for errors, of_bracket in map(errors_of, runs):
+        brackets = np.bincount(of_bracket + 1, minlength=len(errors) + 1)[1:]
+        parts.append(errors.assign(brackets=brackets))
+    groups = pd.concat(parts).groupby("type")
+    rows = pd.DataFrame({"count": groups.size(), "brackets": groups["brackets"].sum()})
+    possible = dict.fromkeys(misattachment.LINGUISTIC, has_penn_labels(test_set.gold.labels))
+    possible[misattachment.UNARY] = convention.labelled or convention.multiset
+    possible[misattachment.ONE_WORD] = convention.one_word
+    possible[misattachment.LABEL] = convention.labelled
+    possible[misattachment.OTHER] = True
+    types = [each for each in misattachment.TYPES if possible.get(each) or each in rows.index]
+    rows = rows.reindex(types, fill_value=0).astype(float) / len(runs)
+
+    # An example is of the first seed, which is the one that is drawn, and has few other errors.
+    first = parts[0]
+    others = (first["type"] != misattachment.HARMLESS).groupby(first["at"]).transform("sum")
+    first = first.assign(others=others, oddness=abs(test_set.lengths[first["at"]] - _HANDY))
+    best = first.sort_values(["others", "oddness"], kind="stable").drop_duplicates("type")
+    rows = rows.join(_examples(test_set, best.set_index("type")))
+    totals = mean_counts([run.counts for run in runs]).sum()
+    return rows.reset_index(names="item").assign(
+        rate=lambda each: 100 * each["count"] / totals["sentences"],
+        per_1000_words=lambda each: 1000 * each["count"] / totals["words"],
+    )
 
 
 def _recall(phrases: pd.DataFrame, by: str) -> pd.DataFrame:
-    rows = phrases.groupby(by)["matched"].agg(gold="size", matched="sum")
+    rows = (
+        phrases.groupby(by)[["count", "matched"]].sum().round(9).rename(columns={"count": "gold"})
+    )
     rows = rows.sort_values("gold", ascending=False, kind="stable").reset_index(names="item")
     return rows.assign(recall=100 * rows["matched"] / rows["gold"])
 
 
 def _commonest(test_set: TestSet, spans: pd.DataFrame, top: int) -> pd.DataFrame:
-    """The patterns with the greatest counts, each with its surest and then shortest example."""
-    spans = spans[spans["count"] > 0].sort_values(
-        ["count", "width", "at"], ascending=[False, True, True]
-    )
-    groups = spans.groupby("pattern")
-    rows = groups[["at", "start", "end"]].first().assign(count=groups["count"].sum().round(9))
-    rows = rows.nlargest(top, "count").reset_index(names="item")
-    chosen = [(test_set.sentences[row.at], row.start, row.end) for row in rows.itertuples()]
-    return rows.assign(
-        share=100 * rows["count"] / spans["count"].sum(),
-        example=[in_context(each.words, start, end) for each, start, end in chosen],
-        sentence=[each.id for each, _, _ in chosen],
-    )
+    """The patterns with the greatest counts, each with its shortest example."""
+    counts = spans.groupby("pattern")["count"].sum().round(9).nlargest(top)
+    chosen = spans[spans["pattern"].isin(counts.index)].sort_values(["width", "at"], kind="stable")
+    examples = _examples(test_set, chosen.drop_duplicates("pattern").set_index("pattern"))
+    rows = pd.DataFrame({"count": counts, "share": 100 * counts / spans["count"].sum()})
+    return rows.join(examples).reset_index(names="item")
 
 
-def _by_length(test_set: TestSet, runs: Sequence[Brackets]) -> pd.DataFrame:
-    lengths = test_set.gold.lengths
-    f1 = np.mean([count(test_set.gold, run, test_set.convention)["f1"] for run in runs], axis=0)
-    groups = pd.DataFrame({"words": lengths, "f1": 100 * f1}).groupby(
-        np.searchsorted(equal_count_edges(lengths, _LENGTH_RANGES), lengths)
-    )
-    rows = groups.agg(sentences=("f1", "size"), sentence_f1=("f1", "mean"))
-    low, high = (groups["words"].agg(end).astype(str) for end in ("min", "max"))
-    return rows.assign(
-        item=low.where(low == high, low + "-" + high), mean_words=groups["words"].mean()
-    )
+def _examples(test_set: TestSet, spans: pd.DataFrame) -> pd.DataFrame:
+    examples = [
+        (in_context(test_set.gold.trees.tree(at).words, start, end), test_set.corpus.ids[at])
+        for at, start, end in spans[_SPAN].to_numpy(int).tolist()
+    ]
+    return pd.DataFrame(examples, spans.index, ["example", "sentence"])
 
 
-def _by_width(gold: pd.DataFrame, guessed: pd.DataFrame) -> pd.DataFrame:
-    both = pd.concat(
-        [
-            gold.assign(gold=1, gold_width=gold["width"]),
-            guessed.rename(columns={"count": "predicted"}),
-        ]
+def in_context(words: Sequence[str], start: int, end: int) -> str:
+    """
+    >>> in_context("a b c d e f".split(), 3, 5)
+    'b c [d e] f'
+    """
+    before, after = words[max(start - _CONTEXT, 0) : start], words[end : end + _CONTEXT]
+    span = words[start:end]
+    span = span if len(span) <= _SHOWN else [*span[:5], "…", *span[-3:]]
+    return " ".join([*before, f"[{' '.join(span)}]", *after])
+
+
+def _by_length(test_set: TestSet, runs: Sequence[Run]) -> pd.DataFrame:
+    lengths = test_set.lengths
+    counts = mean_counts([run.counts for run in runs]).assign(length=lengths)
+    groups = counts.groupby(np.searchsorted(equal_count_edges(lengths, _LENGTH_RANGES), lengths))
+    sums = groups[["sentences", "f1"]].sum()
+    low, high = (groups["length"].agg(end).astype(str) for end in ("min", "max"))
+    columns = {
+        "item": low.where(low == high, low + "-" + high),
+        "sentences": sums["sentences"].round(),
+        "sentence_f1": ratio(100 * sums["f1"], sums["sentences"]),
+        "mean_words": groups["length"].mean(),
+    }
+    return pd.DataFrame(columns)
+
+
+def _by_width(spans: pd.DataFrame) -> pd.DataFrame:
+    is_gold = spans["is_gold"]
+    spans = spans.assign(
+        gold=spans["count"] * is_gold,
+        predicted=spans["count"] * ~is_gold,
+        gold_width=spans["width"].where(is_gold),
     )
-    ranges = np.searchsorted(_WIDTHS, both["width"])
+    groups = spans.groupby(np.searchsorted(_WIDTHS, spans["width"]))
     names = [str(b) if b - a == 1 else f"{a + 1}-{b}" for a, b in pairwise((0, *_WIDTHS))]
-    groups = both.groupby(np.array([*names, f"{_WIDTHS[-1] + 1}+"])[ranges])
-    # The gold's widths, where it has any, so that every system has a range at the same place.
-    widths = groups["gold_width"].mean().fillna(groups["width"].mean())
-    rows = groups[["gold", "predicted", "matched"]].sum().assign(mean_words=widths)
-    rows = rows.sort_values("mean_words").reset_index(names="item")
+    names.append(f"{_WIDTHS[-1] + 1}+")
+    rows = groups[["gold", "predicted", "matched"]].sum().round(9)
     return rows.assign(
+        item=[names[at] for at in rows.index],
+        # The gold's widths, where it has any, so that every system has a range at the same place.
+        mean_words=groups["gold_width"].mean().fillna(groups["width"].mean()),
         precision=ratio(100 * rows["matched"], rows["predicted"]),
         recall=ratio(100 * rows["matched"], rows["gold"]),
         f1=ratio(200 * rows["matched"], rows["predicted"] + rows["gold"]),
@@ -241,7 +293,7 @@ def _command(gold: list[str], **options: Any) -> Frames:
         types, *others = (
             replace(each, columns=["target", *each.columns]) for each in MEASURE.views
         )
-        across = replace(types, columns=["system", "type", "rate"], across="target")
+        across = replace(types, columns=["system", "type", "per_1000_words"], across="target")
         rows.attrs["views"] = [vars(each) for each in (across, *others)]
     return {"rows": rows}
 
@@ -249,7 +301,9 @@ def _command(gold: list[str], **options: Any) -> Frames:
 MEASURE = Measure(
     errors,
     [
-        _scores("type", ["rate"], "Errors per 100 sentences. One misplaced phrase is one error."),
+        _scores(
+            "type", ["per_1000_words"], "Errors per 1,000 words. One misplaced phrase is one error."
+        ),
         View(
             ["system", "type", "count", "brackets", "sentence", "example"],
             {"kind": "type"},

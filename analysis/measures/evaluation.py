@@ -9,15 +9,16 @@ import pandas as pd
 
 from analysis.frames import require_at_least
 from analysis.measures.domain_rows import across_domains
+from analysis.measures.explaining import source_counts
 from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.measures.scores import SCORES, SUMMARY, Counts, count_runs, mean_counts, score_rows
-from analysis.scoring.brackets import UNMATCHED
 from analysis.scoring.conventions import ConventionLike
-from analysis.scoring.counts import F1_NAMES, F1S, f1_scores, is_matched, items, ratio, scores
-from analysis.scoring.domains import Golds, by_domain, listed_golds
+from analysis.scoring.counts import F1_NAMES, F1S, f1_scores, ratio, scores
+from analysis.scoring.domains import Golds, by_domain, has_order, listed_golds
 from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, read_test_set
+from analysis.scoring.runs import FOUND, Run
 from analysis.scoring.systems import Predictions
-from analysis.scoring.unknowns import with_unknown_rates
+from analysis.scoring.unknowns import first_domain, with_unknown_rates
 from analysis.stats.resampling import paired_p_values
 from analysis.stats.significance import holm, seed_p_value
 from corpora import InputError, Reading
@@ -35,6 +36,7 @@ def evaluate(
     against: str | None = None,
     score: str | None = None,
     change_from: str | None = None,
+    source: CorpusLike | None = None,
     resamples: int = 9999,
     seed: int = 0,
     convention: ConventionLike = "paper",
@@ -64,7 +66,9 @@ def evaluate(
             seeds, with Holm's correction for the number of tests.
         score: What is tested, and shown across domains: sentence_f1, or corpus_f1, which is the
             default with labels.
-        change_from: The domain that changes are measured from; by default the first.
+        change_from: The domain that changes are measured from; by default the one named first.
+        source: What the parsers learned from. If a pattern finds the golds, changes are measured
+            from the nearest to it.
         resamples: How many, for each test over sentences.
         seed: Seeds the resamples and the random baseline.
         convention: Which spans count: paper, no-root, with-root, evalb, collins, or a parameter
@@ -78,10 +82,12 @@ def evaluate(
         raise InputError(f"There is no score {score!r}. Choose {' or '.join(F1S)}.")
     golds = listed_golds(gold)
     several = len(golds) > 1 or isinstance(gold, Mapping)
-    if by_genre if several else change_from:
-        raise InputError("--by-genre is for one --gold, and --change-from for several.")
-    read = partial(read_test_set, labelled=labelled, reading=reading, paired=False)
-    frames = {}
+    if by_genre if several else change_from or source:
+        raise InputError(
+            "--by-genre is for one --gold, and --change-from and --source for several."
+        )
+    read = partial(read_test_set, labelled=labelled, reading=reading)
+    frames, domains = {}, {}
     for name, (corpus, runs) in (
         by_domain(gold, predictions).items() if several else [("", (golds[0], predictions))]
     ):
@@ -89,7 +95,7 @@ def evaluate(
             raise InputError(
                 f"No --pred FILE has {name!r} in its path. Give one, or leave that gold out."
             )
-        test_set = read(corpus, runs, convention, min_length, max_length)
+        test_set = domains[name] = read(corpus, runs, convention, min_length, max_length)
         score = score or F1S[not test_set.convention.labelled]
         counts = count_runs(test_set, baselines, seed)
         rows = score_rows(test_set, counts, by_genre=by_genre, bootstrap=bootstrap, seed=seed)
@@ -110,7 +116,11 @@ def evaluate(
         rows = test_set.signed(rows, *_surprises(test_set, counts, rows), **settings)
         rows.attrs |= {"seeds": seeds, "by_label": _by_label(test_set)}
         frames[name] = rows
-    rows = across_domains(frames, str(score), change_from) if several else frames[""]
+    if several:
+        known = None if source is None else source_counts(source, test_set.convention, reading)
+        base, notes = first_domain(domains, change_from, has_order(gold), known)
+        rows = across_domains(frames, str(score), base)
+        rows.attrs["notes"] += notes
     rows.attrs["runs"] = {
         at: [each["sentence_f1"] for each in runs] for at, runs in rows.attrs.pop("seeds").items()
     }
@@ -130,11 +140,15 @@ def _surprises(test_set: TestSet, counts: Counts, rows: pd.DataFrame) -> Iterato
     """One line for each thing in a table that looks wrong and is not."""
     if test_set.could_be_labelled:
         yield "The scores ignore labels, though both sides have them. For those, add --labelled."
-    rules, scored = test_set.convention, rows[rows["genre"] == WHOLE].set_index("system")[[*F1S]]
-    findable = items(rules.findable.gold(test_set.gold), rules).per_sentence().sum()
+    scored = rows[rows["genre"] == WHOLE].set_index("system")[[*F1S]]
     for system in test_set.runs:
         totals = counts[system][0].sum()
-        if totals["matched"] == totals["predicted"] == findable < totals["gold"]:
+        if (
+            totals["matched"]
+            == totals["predicted"]
+            == totals["gold"] - totals["root_copies"]
+            < totals["gold"]
+        ):
             yield (
                 f"{system} has every gold phrase, but scores under 100: the convention paper keeps "
                 "a second bracket over a whole gold sentence. --convention no-root drops it."
@@ -175,28 +189,26 @@ def _tests(
 
 def _by_label(test_set: TestSet) -> list[dict[str, Any]]:
     """A row for each system and label, the commonest first; none unless labels count."""
-    rules, rows = test_set.convention, []
-    for system, runs in test_set.runs.items() if rules.labelled else ():
-        tables = []
-        for run in runs:
-            sides = run.variant or (test_set.gold, run)
-            gold, run = (each.of_sentences(~run.fact("skipped")) for each in sides)
-            gold, found = items(rules.gold(gold), rules), items(rules.predicted(run), rules)
-            kinds = gold.kind, found.kind % UNMATCHED, found.kind[is_matched(found, gold)]
-            tables.append([np.bincount(each, minlength=len(test_set.kinds)) for each in kinds])
-        gold, predicted, matched = np.transpose(tables, (1, 2, 0))  # [label, run]
+    rows = []
+    for system, runs in test_set.runs.items() if test_set.convention.labelled else ():
+        tables = [_label_counts(run) for run in runs]
+        names = sorted({label for table in tables for label in table.index})
+        counts = np.array([table.reindex(names, fill_value=0) for table in tables])
+        gold, predicted, matched = counts.T  # [label, run]
         columns = {"gold": gold, "predicted": predicted, "matched": matched}
-        columns |= {
-            "precision": ratio(100 * matched, predicted),
-            "recall": ratio(100 * matched, gold),
-        }
+        columns["precision"] = ratio(100 * matched, predicted)
+        columns["recall"] = ratio(100 * matched, gold)
         columns["f1"] = ratio(200 * matched, predicted + gold)
         for at in np.argsort(-gold.sum(axis=1), kind="stable"):
-            if gold[at].any() or predicted[at].any():
-                means = {key: values[at].mean() for key, values in columns.items()}
-                about = {"system": system, "target": test_set.target, "label": test_set.kinds[at]}
-                rows.append(about | means)
+            about = {"system": system, "target": test_set.target, "label": names[at]}
+            rows.append(about | {key: values[at].mean() for key, values in columns.items()})
     return rows
+
+
+def _label_counts(run: Run) -> pd.DataFrame:
+    table = run.table
+    sides = [table["is_gold"], ~table["is_gold"], table["fate"] == FOUND]
+    return pd.concat(sides, axis="columns").groupby(table["label"], observed=True).sum()
 
 
 def sentence_scores(
@@ -213,14 +225,14 @@ def sentence_scores(
     """
     test_set = read_test_set(gold, predictions, convention, labelled=labelled, reading=reading)
     about = {
-        "sentence": [sentence.id for sentence in test_set.sentences],
-        "genre": [sentence.genre for sentence in test_set.sentences],
-        "length": test_set.gold.lengths,
+        "sentence": test_set.corpus.ids,
+        "genre": test_set.corpus.genres,
+        "length": test_set.lengths,
     }
     frames = [
         pd.DataFrame({"system": system, "run": run, **about})
         .join(counts[["matched", "predicted", "gold", "crossing"]])
-        .assign(sentence_f1=100 * counts["f1"])
+        .assign(sentence_f1=100 * counts["f1"])[counts["sentences"] > 0]
         for system, runs in count_runs(test_set).items()
         for run, counts in enumerate(runs)
     ]
@@ -246,13 +258,16 @@ def _command(gold: list[str], details: bool = False, **options: Any) -> Frames:
 def _views(rows: pd.DataFrame, details: bool) -> Iterator[View]:
     labels = ["system", *["domain"] * ("domain" in rows), "label", "gold", "predicted"]
     if "domain" in rows:
-        domains = {"domain": list(rows["domain"].unique()[:-1])}
+        domains = {"domain": [each for each in rows["domain"].unique() if each != "change"]}
         yield View(["system", rows.attrs["score"]], across="domain", caption=rows.attrs["caption"])
         if "invalid" not in rows.attrs["hidden"]:
             yield View(
                 ["system", "invalid"], domains, across="domain", caption="Invalid sentences, %."
             )
-        if details:
+        if "p_holm" in rows:
+            columns = ["system", "domain", "difference", "p_value", "seed_p_value", "p_holm"]
+            yield View(columns, defined="difference", caption="The tests.")
+        if details and rows["change"].notna().any():
             yield View(
                 ["system", "change"], domains, across="domain", caption="The change in each."
             )

@@ -61,7 +61,7 @@ class Case:
     @classmethod
     def of(cls, test_set: TestSet, **parts: Any) -> "Case":
         """The case of a target that has been read already."""
-        case = cls(Corpus(test_set.target, test_set.sentences), by_genre=False, **parts)
+        case = cls(test_set.corpus, by_genre=False, **parts)
         vars(case)["test_set"] = test_set
         return case
 

@@ -176,7 +176,7 @@ def _parts(
         return
     corpus = as_corpus(target, reading)
     yield WHOLE, corpora.count_items(corpus)
-    for genre in genres_of(corpus.sentences):
+    for genre in genres_of(corpus):
         yield genre, corpora.count_items(corpus.of_genres([genre]))
 
 

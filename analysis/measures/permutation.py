@@ -10,10 +10,10 @@ import pandas as pd
 from analysis.frames import require_at_least
 from analysis.measures.measure import Case, Frames, Measure, View
 from analysis.measures.scores import SCORES, count_runs, over_seeds, score_row, system_runs
-from analysis.scoring.brackets import Brackets
-from analysis.scoring.conventions import Convention, ConventionLike
+from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import scores
 from analysis.scoring.inputs import CorpusLike, TestSet, read_test_set
+from analysis.scoring.runs import Run
 from analysis.scoring.systems import Predictions
 from analysis.stats.resampling import TIE_TOLERANCE
 from analysis.stats.shuffling import shuffled_totals
@@ -72,26 +72,22 @@ def perm_rows(test_set: TestSet, *, shuffles: int, by_genre: bool, seed: int) ->
     for system, counts in count_runs(test_set).items():
         for genre, mask in test_set.genres(by_genre):
             own = over_seeds([scores(run[mask].sum()) for run in counts])
-            gold = test_set.gold.of_sentences(mask)
-            runs = [run.of_sentences(mask) for run in test_set.runs[system]]
-            shuffled = _shuffled(
-                gold, runs, test_set.convention, own["sentence_f1"], shuffles, seed
-            )
-            rows.append(score_row(test_set, system, genre, mask, own) | {"permuted": ""})
-            rows.append(score_row(test_set, PERM, genre, mask, shuffled) | {"permuted": system})
+            shuffled = _shuffled(test_set.runs[system], mask, own["sentence_f1"], shuffles, seed)
+            rows.append(score_row(test_set, system, genre, mask, own, counts) | {"permuted": ""})
+            row = score_row(test_set, PERM, genre, mask, shuffled, counts)
+            rows.append(row | {"permuted": system})
     return pd.DataFrame(rows).astype({"alone": "Int64", "shuffles": "Int64"})
 
 
 def _shuffled(
-    gold: Brackets,
-    runs: Sequence[Brackets],
-    convention: Convention,
+    runs: Sequence[Run],
+    mask: np.ndarray,
     observed: float,
     shuffles: int,
     seed: int,
 ) -> dict[str, Any]:
     # The seeds of a system agree with one another, so they must be shuffled together.
-    totals = [shuffled_totals(gold, run, convention, shuffles, seed) for run in runs]
+    totals = [shuffled_totals(run, mask & run.scored, shuffles, seed) for run in runs]
     drawn = [pd.DataFrame(scores(each)) for each, _ in totals]
     mean_of_runs = pd.DataFrame(np.mean(drawn, axis=0), columns=drawn[0].columns)
     expected = pd.DataFrame([scores(each) for _, each in totals])
@@ -101,7 +97,9 @@ def _shuffled(
         **mean_of_runs.std().add_suffix("_shuffle_sd"),
         **expected.mean().add_suffix("_expected"),
         "p_value": (as_high + 1) / (shuffles + 1),
-        "alone": np.count_nonzero(np.bincount(gold.lengths) == 1),
+        "alone": np.count_nonzero(
+            np.bincount(runs[0].gold.trees.lengths[mask & runs[0].scored]) == 1
+        ),
         "shuffles": shuffles,
     }
 

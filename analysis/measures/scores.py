@@ -8,9 +8,9 @@ import pandas as pd
 
 from analysis.measures.measure import LABELS
 from analysis.scoring.baselines import baseline_runs
-from analysis.scoring.brackets import Brackets
-from analysis.scoring.counts import F1S, count, ratio, scores
+from analysis.scoring.counts import F1S, ratio, scores
 from analysis.scoring.inputs import TestSet
+from analysis.scoring.runs import Run
 from analysis.stats.resampling import bootstrap_f1, interval
 from corpora import InputError
 
@@ -23,7 +23,7 @@ SUMMARY += ["no_crossing", "two_crossing", "tagging_accuracy"]
 
 def system_runs(
     test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0
-) -> dict[str, Sequence[Brackets]]:
+) -> dict[str, Sequence[Run]]:
     """The runs of each system, baselines first."""
     baselines = [baselines] if isinstance(baselines, str) else baselines
     for name in test_set.runs.keys() & set(baselines):
@@ -35,16 +35,15 @@ def system_runs(
         )
     if not baselines and not test_set.runs:
         raise InputError("There is nothing to score. Give --pred FILE or --baseline right.")
-    return {
-        **{name: baseline_runs(name, test_set.gold, seed) for name in baselines},
-        **test_set.runs,
-    }
+    gold = test_set.gold
+    trees = {name: baseline_runs(name, gold.brackets, seed) for name in baselines}
+    return {n: [Run.of_brackets(gold, b) for b in trees[n]] for n in trees} | dict(test_set.runs)
 
 
 def count_runs(test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0) -> Counts:
     """The per-sentence counts of each run of each system."""
     return {
-        name: [count(test_set.gold, run, test_set.convention) for run in runs]
+        name: [run.counts for run in runs]
         for name, runs in system_runs(test_set, baselines, seed).items()
     }
 
@@ -63,13 +62,12 @@ def score_rows(
     for system, runs in systems.items():
         for genre, mask in genres:
             parts = [counts if mask.all() else counts[mask] for counts in runs]
-            short = test_set.gold.facts.get("short")
+            short = test_set.short
             row = over_seeds(
                 [_all_scores(part, None if short is None else short[mask]) for part in parts]
             )
             row |= _intervals(parts, bootstrap, seed) if bootstrap else {}
-            scored = round(np.mean([part["sentences"].sum() for part in parts]))
-            rows.append(score_row(test_set, system, genre, mask, row) | {"sentences": scored})
+            rows.append(score_row(test_set, system, genre, mask, row, runs))
     return pd.DataFrame(rows)
 
 
@@ -81,7 +79,12 @@ def over_seeds(runs: Sequence[Mapping[str, float]]) -> dict[str, Any]:
 
 
 def score_row(
-    test_set: TestSet, system: str, genre: str, mask: np.ndarray, values: Mapping[str, Any]
+    test_set: TestSet,
+    system: str,
+    genre: str,
+    mask: np.ndarray,
+    values: Mapping[str, Any],
+    runs: Sequence[pd.DataFrame],
 ) -> dict[str, Any]:
     """A system's scores on some sentences, with what they are and why any is undefined."""
     reasons = []
@@ -97,8 +100,8 @@ def score_row(
         "target": test_set.target,
         "genre": genre,
         **values,
-        "sentences": int(mask.sum()),
-        "mean_length": test_set.gold.lengths[mask].mean(),
+        "sentences": round(np.mean([run["sentences"][mask].sum() for run in runs])),
+        "mean_length": test_set.lengths[mask].mean(),
         "note": " ".join(reasons),
     }
 

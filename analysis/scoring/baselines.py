@@ -49,7 +49,7 @@ def _oracle(gold: Brackets) -> Brackets:
     the start of the child before the point to the end of the smallest phrase around it.
     """
     lengths = gold.lengths
-    _, around_end = gold.smallest_around()
+    _, around_end = gold.smallest_around
     sentence, place = runs_of(lengths - 1)
     point = gold.point(sentence, place + 1)
 

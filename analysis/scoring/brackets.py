@@ -1,7 +1,8 @@
 """The brackets of a whole corpus as flat arrays, so that scoring needs no loop over sentences."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from corpora.trees.forest import Forest
 Integers = NDArray[np.int64]
 #: Added to the kind of a bracket that can match nothing. No corpus has so many labels.
 UNMATCHED = 1 << 19
-_COLUMNS = ("sentence", "start", "end", "kind", "label")
+_COLUMNS = ("sentence", "start", "end", "kind", "phrase")
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,7 @@ class Brackets:
     """``lengths`` has an entry per sentence, and the other arrays one per bracket.
 
     Spans are half-open. Two brackets match if they have one span and one ``kind``, which stands
-    for the label where labels count. ``label`` is a position in the reported ``labels``, or the one
-    after them. ``facts`` has more arrays with an entry per sentence. A ``variant`` is a gold and a
-    run over other tokens, whose counts stand for this run's.
+    for the label where labels count. ``phrase`` is a bracket's place in the forest that it is from.
     """
 
     lengths: Integers
@@ -31,33 +30,24 @@ class Brackets:
     start: Integers
     end: Integers
     kind: Integers
-    label: Integers
-    labels: Sequence[str] = ()
-    facts: Mapping[str, NDArray] = field(default_factory=dict)
-    variant: tuple["Brackets", ...] = ()
-
-    @classmethod
-    def from_forest(cls, forest: Forest, labels: Sequence[str] = ()) -> Self:
-        """The phrases of some trees, each tree's in closing order, and all of one kind."""
-        codes = [labels.index(each) if each in labels else len(labels) for each in forest.symbols]
-        offsets, label = forest.bounds[forest.owners], np.array(codes)[forest.labels]
-        spans = forest.owners, forest.starts - offsets, forest.ends - offsets
-        return cls(forest.lengths, *spans, np.zeros_like(label), label, labels)
-
-    @classmethod
-    def from_trees(cls, trees: Sequence[Tree], labels: Sequence[str] = ()) -> Self:
-        return cls.from_forest(Forest.of(trees), labels)
+    phrase: Integers
 
     @classmethod
     def unlabelled(
         cls, lengths: Integers, sentence: Integers, start: Integers, end: Integers
     ) -> Self:
-        """Brackets without labels."""
-        return cls(lengths, sentence, start, end, np.zeros_like(start), np.zeros_like(start))
+        return cls(lengths, sentence, start, end, np.zeros_like(start), np.arange(len(start)))
 
-    def fact(self, name: str) -> NDArray:
-        """Whether each sentence ``failed`` or is ``skipped``, or a count for each; by default 0."""
-        return self.facts.get(name, np.zeros(len(self.lengths), bool))
+    @classmethod
+    def from_forest(cls, forest: Forest) -> Self:
+        """The phrases of some trees, each tree's in closing order, and all of one kind."""
+        offsets = forest.bounds[forest.owners]
+        spans = forest.starts - offsets, forest.ends - offsets
+        return cls.unlabelled(forest.lengths, forest.owners, *spans)
+
+    @classmethod
+    def from_trees(cls, trees: Sequence[Tree]) -> Self:
+        return cls.from_forest(Forest.of(trees))
 
     def __len__(self) -> int:
         return len(self.sentence)
@@ -70,25 +60,8 @@ class Brackets:
 
     def of_sentences(self, keep: NDArray[np.bool_]) -> "Brackets":
         """All the brackets of some of the sentences, which are numbered afresh."""
-        if keep.all():
-            return self
-        kept = self.where(keep.take(self.sentence))
-        number = np.cumsum(keep) - 1
-        return replace(
-            kept,
-            lengths=self.lengths[keep],
-            sentence=number[kept.sentence],
-            facts={name: values[keep] for name, values in self.facts.items()},
-            variant=tuple(each.of_sentences(keep) for each in self.variant),
-        )
-
-    def with_roots(self, sentences: Integers) -> "Brackets":
-        """These brackets, and an unlabelled one over each of some sentences."""
-        more = {"sentence": sentences, "end": self.lengths[sentences]}
-        columns: dict = {
-            c: np.append(getattr(self, c), more.get(c, 0 * sentences)) for c in _COLUMNS
-        }
-        return replace(self, **columns)
+        kept, number = self.where(keep.take(self.sentence)), np.cumsum(keep) - 1
+        return replace(kept, lengths=self.lengths[keep], sentence=number[kept.sentence])
 
     def per_sentence(self, weights: NDArray | None = None) -> NDArray:
         """How many brackets each sentence has, or the sum of their weights."""
@@ -98,6 +71,7 @@ class Brackets:
         """For each bracket, whether it spans its sentence."""
         return self.end - self.start == self.lengths[self.sentence]
 
+    @cached_property
     def spans(self) -> Integers:
         """For each bracket, a number that is the same exactly for those that match."""
         base = self.lengths.max(initial=0) + 1
@@ -105,9 +79,25 @@ class Brackets:
         span = self.point(self.sentence, self.end) * base - self.start
         return span * (2 * UNMATCHED) + self.kind
 
+    def occurrences(self, others: "Brackets") -> Integers:
+        """For each bracket, how many of some others match it."""
+        known, wanted = np.sort(others.spans, kind="stable"), self.spans
+        return np.searchsorted(known, wanted, "right") - np.searchsorted(known, wanted)
+
+    def are_among(self, others: "Brackets") -> NDArray[np.bool_]:
+        """For each bracket, whether it is matched: the k-th copy needs more than k copies."""
+        return self.copies < self.occurrences(others)
+
+    def cross(self, others: "Brackets") -> NDArray[np.bool_]:
+        """A span crosses if the smallest other span around one of its ends stops inside it."""
+        around_start, around_end = others.smallest_around
+        left, right = self.point(self.sentence, self.start), self.point(self.sentence, self.end)
+        return (around_end[left] < self.end) | (around_start[right] > self.start)
+
+    @cached_property
     def copies(self) -> Integers:
         """For each bracket, how many earlier ones match it, as in a unary chain."""
-        spans = self.spans()
+        spans = self.spans
         order, places = np.argsort(spans, kind="stable"), np.arange(len(spans))
         is_first = np.diff(spans[order], prepend=-1) > 0
         copies = np.empty_like(order)
@@ -118,6 +108,7 @@ class Brackets:
         """Number the points before, between and after words through the whole corpus."""
         return (np.cumsum(self.lengths + 1) - (self.lengths + 1))[sentence] + position
 
+    @cached_property
     def smallest_around(self) -> tuple[Integers, Integers]:
         """For each ``point``, the smallest span that has it strictly inside, else the sentence."""
         end = np.repeat(self.lengths, self.lengths + 1)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.parameters import COLLINS, Parameters, read_parameters
-from corpora import InputError
+from corpora import InputError, Reading
 from corpora.support.digests import digest
+from corpora.trees.reading import resolved
 
 #: A convention's name, or a parameter file of EVALB.
 ConventionLike = str | PathLike[str]
@@ -38,21 +39,25 @@ class Convention:
         return 1 if self.one_word else 2
 
     @property
-    def findable(self) -> "Convention":
-        """The convention without the gold's copies of the root, which no parser can match."""
-        return replace(self, root="all") if self.root == "last" else self
+    def is_collins(self) -> bool:
+        """Unlike a parameter file, it minds what its users mean by wrappers and punctuation."""
+        return bool(self.parameters and self.parameters.same_wrappers)
 
     def gold(self, brackets: Brackets) -> Brackets:
-        """The gold brackets that count, out of all those of the trees in closing order."""
+        """The gold brackets that may count, out of all those of the trees in closing order."""
         if self.root == "last":
             is_last = np.diff(brackets.sentence, append=len(brackets.lengths)) > 0
             return brackets.where(self._wide_enough(brackets) & ~is_last)
         return self.predicted(brackets)
 
     def predicted(self, brackets: Brackets) -> Brackets:
-        """The predicted brackets that count."""
+        """The predicted brackets that may count."""
         keep = self._wide_enough(brackets)
         return brackets.where(keep if self.root == "none" else keep & ~brackets.is_whole_sentence())
+
+    def counted(self, brackets: Brackets) -> Brackets:
+        """What F1 counts of one side's brackets: each span once, or in multisets every copy."""
+        return brackets if self.multiset else brackets.where(brackets.copies == 0)
 
     def _wide_enough(self, brackets: Brackets) -> NDArray[np.bool_]:
         return brackets.end - brackets.start >= self.min_length
@@ -75,14 +80,19 @@ CONVENTIONS = {
 
 
 def named_convention(
-    name: ConventionLike, labelled: bool = False, encoding: str | None = None
+    name: ConventionLike, labelled: bool = False, reading: Reading | None = None
 ) -> Convention:
-    """The convention of that name, or in that file."""
+    """The convention of that name, or in that file. ``collins`` takes the user's punctuation."""
+    reading = resolved(reading)
+    if name == "collins" and "punctuation" in reading.changes:
+        deleted = ("TOP", "-NONE-", *reading.changes["punctuation"])
+        return _as_in_evalb(f"collins+{digest(deleted)[:6]}", replace(COLLINS, deleted=deleted))
     if name in CONVENTIONS:
         found = CONVENTIONS[str(name)]
     elif (path := Path(name).expanduser()).exists():
-        parameters = read_parameters(path, encoding)
-        found = _as_in_evalb(f"{path.name}+{digest(parameters)[:6]}", parameters)
+        parameters = read_parameters(path, reading.encoding)
+        content = digest(parameters, *parameters.deleted_words)
+        found = _as_in_evalb(f"{path.name}+{content[:6]}", parameters)
     else:
         raise InputError(
             f"There is no convention or file {str(name)!r}. Choose from {', '.join(CONVENTIONS)}, "

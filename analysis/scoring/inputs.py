@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,13 @@ from numpy.typing import NDArray
 
 import corpora
 from analysis.frames import require_at_least, signed
-from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention, ConventionLike, named_convention
-from analysis.scoring.matching import Gold
+from analysis.scoring.matching import Matcher
+from analysis.scoring.runs import Gold, Run
 from analysis.scoring.systems import Predictions, is_parser, name_runs
-from corpora import Corpus, InputError, Reading, Sentence, Tree
+from corpora import Corpus, InputError, Reading, Sentence
 from corpora.predictions import read_run
-from corpora.predictions.pairing import is_trivial
 from corpora.support.garbage import paused_collector
-from corpora.trees.forest import Forest
 from corpora.trees.reading import resolved
 
 logger = logging.getLogger(__name__)
@@ -34,23 +31,28 @@ WHOLE = "all"
 
 @dataclass(frozen=True)
 class TestSet:
-    """The gold sentences that are scored, and each system's runs over them.
+    """The ``corpus`` of the sentences that are scored, and each system's runs over them.
 
-    ``forests`` has each system's first run on the whole corpus, in which the sentences have the
-    ``places``. ``kinds`` are the names of the brackets' kinds.
+    In the whole corpus, they have the ``places``. ``short`` marks those within EVALB's cut-off.
     """
 
     target: str
-    sentences: tuple[Sentence, ...]
-    gold: Brackets
-    runs: Mapping[str, Sequence[Brackets]]
-    forests: Mapping[str, Forest]
+    corpus: Corpus
+    gold: Gold
+    runs: Mapping[str, Sequence[Run]]
     places: NDArray[np.intp]
-    kinds: Sequence[str]
+    short: NDArray[np.bool_] | None
     could_be_labelled: bool
-    convention: Convention
     notes: tuple[str, ...]
     settings: Mapping[str, object]
+
+    @property
+    def convention(self) -> Convention:
+        return self.gold.convention
+
+    @property
+    def lengths(self) -> NDArray[np.intp]:
+        return self.gold.trees.lengths
 
     def signed(self, frame: pd.DataFrame, *notes: str, **settings: object) -> pd.DataFrame:
         """A result on these sentences, with its notes, its signature and the gold's labels."""
@@ -63,18 +65,11 @@ class TestSet:
         frame.attrs["labels"] = list(self.gold.labels)
         return frame
 
-    def trees(self, system: str) -> list[Tree]:
-        """The trees of a system's first run."""
-        trees = self.forests[system].trees()
-        return [trees[at] for at in self.places]
-
     def genres(self, by_genre: bool) -> Iterator[tuple[str, NDArray[np.bool_]]]:
         """The whole corpus and, if wanted, each genre, with a mask over the sentences."""
-        yield WHOLE, np.ones(len(self.sentences), bool)
-        if by_genre:
-            genres = np.array([sentence.genre for sentence in self.sentences], object)
-            for genre in genres_of(self.sentences):
-                yield genre, genres == genre
+        yield WHOLE, np.ones(len(self.corpus), bool)
+        for genre in genres_of(self.corpus) if by_genre else ():
+            yield genre, self.corpus.genres == genre
 
 
 @paused_collector()
@@ -88,42 +83,26 @@ def read_test_set(
     labelled: bool = False,
     reading: Reading | None = None,
     scored: bool = True,
-    paired: bool = True,
 ) -> TestSet:
     """Read and align everything, and keep the sentences that the convention and limits allow.
 
-    Sentences that are not to be ``scored`` need no trees. Where runs are ``paired``, a sentence
-    that is skipped in one is left out of all.
+    Sentences that are not to be ``scored`` need no trees.
     """
     require_at_least(1, min_length=min_length, max_length=max_length)
     reading, named = resolved(reading), name_runs(predictions)
-    rules = named_convention(convention, labelled, reading.encoding)
+    rules = named_convention(convention, labelled, reading)
     corpus = as_gold(gold, rules, reading)
-    known = Gold(corpus, rules, reading)
-    keep, notes = _scored(known, min_length or 0, max_length or np.inf, scored)
-    needed = keep if rules.labelled else keep & ~np.array([*map(is_trivial, corpus)])
-    read = {
-        name: [known.read(name, run, needed, exact=scored) for run in runs]
-        for name, runs in named.items()
-    }
-    skipped = np.any([run.fact("skipped") for runs in read.values() for run, _ in runs], axis=0)
-    if paired and (count := np.count_nonzero(keep & skipped)):
-        notes.append(f"{corpus.name}: sentences that any run skips are not scored ({count:,}).")
-        keep &= ~skipped
-    if not keep.any():
-        raise InputError(f"No sentence is left to score. {' '.join(notes)}")
-    brackets = known.brackets if scored else known.brackets.where(known.brackets.end < 0)
+    matcher = Matcher(corpus, rules, reading, (min_length or 0, max_length or np.inf), scored)
+    runs = {name: [matcher.read(name, run) for run in runs] for name, runs in named.items()}
     return TestSet(
         target=corpus.name,
-        sentences=tuple(compress(known.sentences(), keep.tolist())),
-        gold=brackets.of_sentences(keep),
-        runs={name: [run.of_sentences(keep) for run, _ in runs] for name, runs in read.items()},
-        forests={name: runs[0][1] for name, runs in read.items()},
-        places=np.flatnonzero(keep),
-        kinds=list(known.kinds),
-        could_be_labelled=known.could_be_labelled and not rules.labelled,
-        convention=rules,
-        notes=(*corpus.notes, *notes, *known.notes),
+        corpus=corpus.take(matcher.places),
+        gold=matcher.gold,
+        runs=runs,
+        places=matcher.places,
+        short=matcher.short,
+        could_be_labelled=matcher.could_be_labelled,
+        notes=(*corpus.notes, *matcher.notes),
         settings={"convention": rules.name, "labelled": "yes" if rules.labelled else None}
         | {"language": corpus.language.name, "gold": corpus.fingerprint, **reading.signature()}
         | {"min_length": min_length, "max_length": max_length},
@@ -144,7 +123,8 @@ def as_gold(
     if not convention.parameters:
         return as_corpus(gold, reading, split)
     language, reading = convention.parameters.language, resolved(reading)
-    if unused := sorted(reading.changes.keys() - {"name", "tokeniser", "labels"}):
+    allowed = {"name", "tokeniser", "labels", "punctuation" if convention.is_collins else ""}
+    if unused := sorted(reading.changes.keys() - allowed):
         raise InputError(
             f"Under {convention.name}, the parameters alone say what is deleted. Leave out the "
             f"option for {unused[0]}, and give a file with DELETE_LABEL lines to --params."
@@ -181,10 +161,8 @@ def text_of(text: CorpusLike | None, predictions: Predictions, reading: Reading 
         raise InputError(
             "The predictions hold no words. Name the text that was parsed with --input."
         )
-    # A parser is given no traces, so a token such as * is one only under Penn's tag for them.
-    tagged = [
-        replace(t, tags=tuple(tag or "X" for tag in t.tags or [""] * len(t.words))) for t in trees
-    ]
+    # Parsers disagree on tags, so a token's spelling alone says whether it is a mark.
+    tagged = [replace(t, tags=tuple(map(_if_empty, t.tags)), phrases=()) for t in trees]
     cleaned = corpora.load(tagged, reading=reading.over(Reading(empty_tags="-NONE-")))
     found = {each.id: replace(each, tags=None, tree=None) for each in cleaned}
     ids = map(str, range(1, len(trees) + 1))
@@ -203,39 +181,13 @@ def spec_of(corpus: CorpusLike, reading: Reading | None) -> Any:
     return Path(corpus) if isinstance(corpus, PathLike) else corpora.load(corpus, reading=reading)
 
 
-def genres_of(sentences: Sequence[Sentence]) -> list[str]:
+def _if_empty(tag: str) -> str:
+    return tag if tag == "-NONE-" else ""
+
+
+def genres_of(corpus: Corpus) -> list[str]:
     """The genres that occur, in order of first appearance."""
-    genres = [genre for genre in dict.fromkeys(each.genre for each in sentences) if genre]
+    genres = [genre for genre in dict.fromkeys(corpus.genres) if genre]
     if WHOLE in genres:
         raise InputError(f"A genre is called {WHOLE!r}, like the row of the total. Rename it.")
     return genres
-
-
-def _scored(
-    gold: Gold, min_length: int, max_length: float, needs_trees: bool
-) -> tuple[NDArray[np.bool_], list[str]]:
-    """Which sentences are scored, and a note for each reason that left some out."""
-    corpus, words = gold.corpus, gold.brackets.lengths
-    has_tree = np.array([sentence.tree is not None or not needs_trees for sentence in corpus], bool)
-    if not has_tree.any():
-        raise InputError(
-            f"{corpus.name} has no trees to score against. Use a treebank, or give raw captions "
-            "trees with 'analysis annotate'."
-        )
-    if not has_tree.all():
-        raise InputError(
-            f"{corpus.name} has no trees for {(~has_tree).sum():,} of its {len(corpus):,} "
-            "sentences. Finish 'analysis annotate', or name a genre or file that has all its trees."
-        )
-    reasons = {
-        "with no words": words == 0,
-        "of one word": words < gold.convention.min_length,
-        "outside the length limits": (gold.lengths < min_length) | (gold.lengths > max_length),
-    }
-    keep = np.ones(len(corpus), bool)
-    notes = []
-    for reason, excluded in reasons.items():
-        if skipped := np.count_nonzero(keep & excluded):
-            notes.append(f"{corpus.name}: sentences {reason} are not scored ({skipped:,}).")
-        keep &= ~excluded
-    return keep, notes

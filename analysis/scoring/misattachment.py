@@ -7,15 +7,22 @@ the moved phrase gives the type. A bracket that no move mends is an error by its
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import product
 from typing import NamedTuple
 
-from corpora import Phrase, Tree
+import numpy as np
+import pandas as pd
 
-PP, CLAUSE, MODIFIER, NP = (f"{each} attachment" for each in ("PP", "clause", "modifier", "NP"))
-COORDINATION, INTERNAL, UNARY, ONE_WORD = "coordination", "NP-internal", "unary", "one-word phrase"
-LABEL, OTHER, HARMLESS = "wrong label", "other", "harmless extra"
-TYPES = (PP, CLAUSE, MODIFIER, NP, COORDINATION, INTERNAL, UNARY, ONE_WORD, LABEL, OTHER, HARMLESS)
+from analysis.scoring.runs import EXTRA, FOUND, RIGHT, Run
+from corpora import InputError, Language, Phrase, Tree
+
+PP, CLAUSE, MODIFIER = "PP attachment", "clause attachment", "modifier attachment"
+NP, VP, COORDINATION, INTERNAL = "NP attachment", "VP attachment", "coordination", "NP-internal"
+UNARY, ONE_WORD, LABEL, OTHER = "unary", "one-word phrase", "wrong label", "other"
+FAILED, HARMLESS, ROOT_COPY = "failed parse", "harmless extra", "second root"
+#: These need the Penn Treebank's labels.
+LINGUISTIC = (PP, CLAUSE, MODIFIER, NP, VP, COORDINATION, INTERNAL)
+TYPES = (*LINGUISTIC, UNARY, ONE_WORD, LABEL, OTHER, FAILED, HARMLESS, ROOT_COPY)
+MOST_WRONG_BRACKETS = 2_000
 
 _MOVED = {
     label: kind
@@ -24,20 +31,25 @@ _MOVED = {
         CLAUSE: "S SBAR SBARQ SINV SQ RRC",
         MODIFIER: "ADJP ADVP WHADJP WHADVP PRT JJ JJR JJS RB RBR RBS",
         NP: "NP WHNP NML NX NN NNS NNP NNPS PRP",
+        VP: "VP",
     }.items()
     for label in labels.split()
 }
+#: What a bracket is to the search. A harmless or a right one shows where a wrong one came from.
+_MISSING, _EXTRA, _HARMLESS, _RIGHT = range(1, 5)
 _CONJUNCTIONS = {"CC", "CONJP"}
 _NOMINAL = {"NP", "WHNP", "NML", "NX", "NAC", "QP"}
 
 
-class Error(NamedTuple):
-    """``start`` and ``end`` are those of the moved words, or of the one wrong bracket."""
+class Errors(NamedTuple):
+    """``of_bracket`` has the error of each row of a run's table, or -1.
 
-    type: str
-    brackets: int
-    start: int
-    end: int
+    ``errors`` has each one's ``type``, its sentence's place ``at``, and the ``start`` and ``end``
+    of the moved words or of the wrong bracket.
+    """
+
+    errors: pd.DataFrame
+    of_bracket: np.ndarray
 
 
 class _Move(NamedTuple):
@@ -48,140 +60,235 @@ class _Move(NamedTuple):
     at_right: bool
 
 
-def find_errors(
-    gold: Tree,
-    predicted: Sequence[Phrase],
-    missing: Sequence[Phrase],
-    extra: Sequence[Phrase],
-    *,
-    labelled: bool,
-    binary: bool,
-) -> Iterator[Error]:
-    """One sentence's errors, from its ``missing`` gold brackets and its ``extra`` predicted ones.
-
-    A ``binary`` parser must fill a flat gold phrase, so an extra bracket that crosses no gold one
-    is harmless, and one that crosses belongs to the error of the gold phrase that it displaces.
-    """
-    search = _Search(gold, predicted, list(missing), list(extra), labelled, binary)
-    if labelled:
-        yield from search.wrong_labels()
-    while error := search.best_move():
-        yield error
-    yield from search.leftovers()
+def has_penn_labels(labels: Sequence[str]) -> bool:
+    return {*labels} == {*Language().labels}
 
 
-def _crosses(start: int, end: int, phrases: Sequence[Phrase]) -> bool:
-    return any(i < start < j < end or start < i < end < j for _, i, j in phrases)
+def errors_of(run: Run) -> Errors:
+    """Every missed or wrong bracket of a run belongs to exactly one error."""
+    table, gold = run.table, run.gold
+    at, is_gold = table["at"].to_numpy(), table["is_gold"].to_numpy()
+    start, end = table["start"].to_numpy(), table["end"].to_numpy()
+    is_wrong, is_binary = ~table["fate"].isin([FOUND, RIGHT]).to_numpy(), _is_binary(run)
+    is_copy = is_gold & (end - start == gold.trees.lengths[at]) & (gold.convention.root == "last")
+    is_harmless = (table["fate"] == EXTRA).to_numpy() & is_binary
+
+    failed = np.flatnonzero(run.failed & run.scored)
+    errors: list[tuple] = [(FAILED, each, 0, gold.trees.lengths[each]) for each in failed.tolist()]
+    of_bracket = np.where(run.failed[at], np.searchsorted(failed, at), -1)
+    for kind, are in ((ROOT_COPY, is_copy & ~run.failed[at]), (HARMLESS, is_harmless)):
+        of_bracket[are] = len(errors) + np.arange(are.sum())
+        errors += [(kind, *each) for each in np.column_stack([at, start, end])[are].tolist()]
+
+    is_open = is_wrong & (of_bracket < 0)
+    if (most := np.bincount(at[is_open], minlength=1)).max() > MOST_WRONG_BRACKETS:
+        raise InputError(
+            f"A sentence of {gold.trees.lengths[most.argmax()]:,} words has {most.max():,} wrong "
+            f"brackets, and errors are typed up to {MOST_WRONG_BRACKETS:,}. Leave it out with "
+            "--max-length."
+        )
+    chosen = [is_open & is_gold, is_open, is_harmless, is_gold & ~is_wrong]
+    roles = np.select(chosen, [_MISSING, _EXTRA, _HARMLESS, _RIGHT], 0)
+    is_penn = has_penn_labels(gold.labels)
+    for place, search in _searches(run, roles, is_binary):
+        for kind, rows, first, last in search.errors():
+            of_bracket[rows] = len(errors)
+            errors.append(
+                (kind if is_penn or kind not in LINGUISTIC else OTHER, place, first, last)
+            )
+    return Errors(pd.DataFrame(errors, columns=["type", "at", "start", "end"]), of_bracket)
+
+
+def _is_binary(run: Run) -> bool:
+    """Whether unlabelled trees have nearly all the spans that they could have."""
+    own = run.brackets
+    wide = (own.copies == 0) & (own.end - own.start > 1) & ~own.is_whole_sentence()
+    possible = (own.lengths - 2).clip(min=0)[~run.failed].sum()
+    return not run.gold.convention.labelled and bool(wide.sum() >= 0.98 * possible)
+
+
+def _searches(run: Run, roles: np.ndarray, is_binary: bool) -> Iterator[tuple[int, "_Search"]]:
+    """One for each sentence that has a missing or an extra bracket."""
+    table, trees = run.table, run.gold.trees.trees()
+    rows = np.flatnonzero(roles)
+    rows = rows[np.argsort(table["at"].to_numpy()[rows], kind="stable")]
+    at = table["at"].to_numpy()[rows]
+    columns = (table[name].to_numpy()[rows].tolist() for name in ("label", "start", "end"))
+    listed = list(zip(rows.tolist(), roles[rows].tolist(), map(Phrase, *columns), strict=True))
+    own = list(zip(run.brackets.start.tolist(), run.brackets.end.tolist(), strict=True))
+    sentences = np.arange(len(trees) + 1)
+    cuts, own_cuts = (np.searchsorted(each, sentences) for each in (at, run.brackets.sentence))
+    points = (run.gold.trees.bounds + sentences).tolist()
+    around = run.gold.brackets.smallest_around, run.brackets.smallest_around
+    lefts = np.maximum(around[0][0], around[1][0]).tolist()
+    rights = np.minimum(around[0][1], around[1][1]).tolist()
+    for place in np.unique(at[roles[rows] <= _EXTRA]).tolist():
+        part = slice(points[place], points[place + 1])
+        search = _Search(
+            trees[place],
+            {*own[own_cuts[place] : own_cuts[place + 1]]},
+            listed[cuts[place] : cuts[place + 1]],
+            (lefts[part], rights[part]),
+            labelled=run.gold.convention.labelled,
+            binary=is_binary,
+        )
+        yield place, search
+
+
+def _cross(one: Phrase, other: Phrase) -> bool:
+    return one.start < other.start < one.end < other.end or (
+        other.start < one.start < other.end < one.end
+    )
 
 
 class _Search:
+    """The errors of one sentence. Brackets are known by their rows in the run's table.
+
+    ``around`` has, for each point between words, the ends of the smallest span of either tree that
+    has it inside. A ``binary`` parser must fill a flat gold phrase, so its crossing bracket belongs
+    to the error of the gold phrase that it displaces.
+    """
+
     def __init__(
         self,
         gold: Tree,
-        predicted: Sequence[Phrase],
-        missing: list[Phrase],
-        extra: list[Phrase],
+        own_spans: set[tuple[int, int]],
+        rows: Sequence[tuple[int, int, Phrase]],
+        around: tuple[list[int], list[int]],
+        *,
         labelled: bool,
         binary: bool,
     ) -> None:
-        self.gold, self.predicted, self.labelled, self.binary = gold, predicted, labelled, binary
-        self.harmless = [each for each in extra if binary and not _crosses(*each[1:], gold.phrases)]
-        self.missing, self.extra = missing, [each for each in extra if each not in self.harmless]
-        self.gold_spans, self.own_spans = (
-            {p[1:] for p in each} for each in (gold.phrases, predicted)
-        )
-        self.shared = [each for each in gold.phrases if each not in missing]
-        self._are_units: dict[tuple[int, int], bool] = {}
+        self.gold, self.own_spans, self.around = gold, own_spans, around
+        self.labelled, self.binary = labelled, binary
+        self.gold_spans = {phrase[1:] for phrase in gold.phrases}
+        self.wrong = {row: phrase for row, role, phrase in rows if role <= _EXTRA}
+        self.missing = {row for row, role, _ in rows if role == _MISSING}
+        self.harmless = [phrase for _, role, phrase in rows if role == _HARMLESS]
+        self.right = [phrase for _, role, phrase in rows if role == _RIGHT]
+        #: The wrong brackets that a move would mend together, and those that show no move alone.
+        self.mends: dict[_Move, set[tuple[int, ...]]] = defaultdict(set)
+        self.also_mends: dict[_Move, set[int]] = defaultdict(set)
+        self.by_end: dict[tuple, list[int]] = defaultdict(list)
 
-    def wrong_labels(self) -> Iterator[Error]:
-        for wanted in list(self.missing):
-            if given := next((each for each in self.extra if each[1:] == wanted[1:]), None):
-                self.missing.remove(wanted)
-                self.extra.remove(given)
-                self.shared.append(wanted)
-                yield Error(LABEL, 2, wanted.start, wanted.end)
+    def errors(self) -> Iterator[tuple[str, list[int], int, int]]:
+        """Each error's type, its brackets, and the span to show."""
+        if self.labelled:
+            yield from self._wrong_labels()
+        self._propose()
+        while mended := self._mended():
+            most = max(map(len, mended.values()))
+            types = {move: self._type(move) for move, rows in mended.items() if len(rows) == most}
+            move = min(types, key=lambda m: (types[m] == OTHER, not m.at_right, m.end - m.start, m))
+            yield types[move], self._close(sorted(mended[move])), move.start, move.end
+        while self.wrong:
+            row, phrase = next(iter(self.wrong.items()))
+            kind = self._alone(phrase, row in self.missing)
+            yield kind, self._close([row]), phrase.start, phrase.end
 
-    def best_move(self) -> Error | None:
-        mends: dict[_Move, dict[tuple[bool, int], Phrase]] = defaultdict(dict)
-        for move, *brackets in self._candidates():
-            if self._is_unit(move.start, move.end):
-                mends[move].update(brackets)
-        if not mends:
-            return None
-        # A move also mends a bracket that is a right one less its words, which alone shows none.
-        for is_gold, wrong in ((True, self.missing), (False, self.extra)):
-            for (at, phrase), other in product(enumerate(wrong), self.shared):
-                if (move := self._between(phrase, other)) in mends and move:
-                    mends[move][is_gold, at] = phrase
-        most = max(map(len, mends.values()))
-        types = {move: self._type(move) for move, mended in mends.items() if len(mended) == most}
-        move = min(types, key=lambda m: (types[m] == OTHER, not m.at_right, m.end - m.start))
-        missing, extra = len(self.missing), len(self.extra)
-        found = [each for (is_gold, _), each in mends[move].items() if is_gold]
-        self.shared += found
-        self.missing = [p for at, p in enumerate(self.missing) if (True, at) not in mends[move]]
-        self.extra = [p for at, p in enumerate(self.extra) if (False, at) not in mends[move]]
-        self._drop_displacing(found)
-        cost = missing + extra - len(self.missing) - len(self.extra)
-        return Error(types[move], cost, move.start, move.end)
+    def _wrong_labels(self) -> Iterator[tuple[str, list[int], int, int]]:
+        extra = defaultdict(list)
+        for row in sorted(self.wrong.keys() - self.missing):
+            extra[self.wrong[row][1:]].append(row)
+        for row in sorted(self.missing):
+            if waiting := extra.get(self.wrong[row][1:]):
+                self.right.append(wanted := self.wrong.pop(row))
+                del self.wrong[given := waiting.pop(0)]
+                yield LABEL, [row, given], wanted.start, wanted.end
 
-    def _candidates(self) -> Iterator[tuple]:
-        """Each move with one or two brackets that it mends, as ((is gold, place), bracket)."""
-        missing = [((True, at), each) for at, each in enumerate(self.missing)]
-        extra = [((False, at), each) for at, each in enumerate(self.extra)]
-        for wanted in missing:
-            for given in extra:
-                if move := self._between(wanted[1], given[1]):
-                    yield move, wanted, given
-        # Where a phrase is adjoined, one tree has a bracket more, around one that both have.
-        for wrong in missing + extra:
-            (is_gold, _), phrase = wrong
-            if phrase[1:] in (self.own_spans if is_gold else self.gold_spans):
-                continue
-            for other in self._beside(phrase, is_gold):
-                if move := self._between(phrase, other):
-                    yield move, wrong
+    def _ends(self, phrase: Phrase) -> tuple[tuple, tuple]:
+        label = phrase.label if self.labelled else ""
+        return (label, phrase.start, None), (label, None, phrase.end)
 
-    def _beside(self, phrase: Phrase, is_gold: bool) -> list[Phrase]:
-        """The brackets that a wrong one may come from. A binary parser needs none for a word."""
-        label, start, end = phrase
-        words = [Phrase(label, start, start + 1), Phrase(label, end - 1, end)] * self.binary
-        inside = [each for each in self.shared + words if start <= each.start and each.end <= end]
-        return inside + (self.harmless if is_gold else [])
+    def _moves(self, phrase: Phrase) -> Iterator[tuple[_Move, int]]:
+        """The wrong brackets that a run of siblings in both trees would make into this one."""
+        for key in self._ends(phrase):
+            for row in self.by_end.get(key, ()):
+                if (other := self.wrong.get(row)) and other[1:] != phrase[1:]:
+                    at_right = other.start == phrase.start
+                    ends = (other.end, phrase.end) if at_right else (other.start, phrase.start)
+                    start, end = min(ends), max(ends)
+                    if self.around[0][end] <= start and end <= self.around[1][start]:
+                        yield _Move(start, end, at_right), row
 
-    def _between(self, one: Phrase, other: Phrase) -> _Move | None:
-        """The move that makes one bracket the other."""
-        if (self.labelled and one.label != other.label) or one[1:] == other[1:]:
-            return None
-        if one.start == other.start:
-            return _Move(min(one.end, other.end), max(one.end, other.end), True)
-        if one.end == other.end:
-            return _Move(min(one.start, other.start), max(one.start, other.start), False)
-        return None
+    def _propose(self) -> None:
+        for row, phrase in self.wrong.items():
+            for key in self._ends(phrase):
+                self.by_end[key].append(row)
+        for wanted in self.missing & self.wrong.keys():
+            for move, given in self._moves(self.wrong[wanted]):
+                if given not in self.missing:
+                    self.mends[move].add((wanted, given))
+        for phrase in self.harmless:
+            for move, row in self._moves(phrase):
+                if row in self.missing and self._is_new(row):
+                    self.mends[move].add((row,))
+        # A binary parser needs no bracket for a word.
+        edges = {at for _, start, end in self.wrong.values() for at in (start, end - 1)}
+        words = [Phrase("", at, at + 1) for at in edges] if self.binary else []
+        for phrase in self.right + words:
+            self._propose_from(phrase)
 
-    def _is_unit(self, start: int, end: int) -> bool:
-        if (start, end) not in self._are_units:
-            crossed = _crosses(start, end, self.gold.phrases) or _crosses(
-                start, end, self.predicted
-            )
-            self._are_units[start, end] = not crossed
-        return self._are_units[start, end]
+    def _propose_from(self, right: Phrase) -> None:
+        """Where a phrase is adjoined, one tree has a bracket more, around one that both have."""
+        for move, row in self._moves(right):
+            _, start, end = self.wrong[row]
+            if start <= right.start and right.end <= end and self._is_new(row):
+                self.mends[move].add((row,))
+            else:
+                self.also_mends[move].add(row)
 
-    def _nodes(self, start: int, end: int) -> list[tuple[str, bool]]:
+    def _is_new(self, row: int) -> bool:
+        """Whether the other tree lacks even a wrong bracket's span."""
+        other_spans = self.own_spans if row in self.missing else self.gold_spans
+        return self.wrong[row][1:] not in other_spans
+
+    def _mended(self) -> dict[_Move, set[int]]:
+        """The brackets that each move would mend now."""
+        found, wrong = {}, self.wrong
+        for move, groups in list(self.mends.items()):
+            if rows := {row for g in groups if g[0] in wrong and g[-1] in wrong for row in g}:
+                found[move] = rows | {row for row in self.also_mends.get(move, ()) if row in wrong}
+            else:
+                del self.mends[move]
+        return found
+
+    def _close(self, rows: list[int]) -> list[int]:
+        """Take an error's brackets off the list, with those that had displaced its gold ones."""
+        found = [self.wrong[row] for row in rows if row in self.missing]
+        if self.binary:
+            others = (each for each in self.wrong.items() if each[0] not in rows)
+            rows = rows + [row for row, other in others if any(_cross(p, other) for p in found)]
+        for row in rows:
+            del self.wrong[row]
+        for phrase in found:
+            self._propose_from(phrase)
+        return rows
+
+    def _nodes(self, start: int, end: int, strictly_inside: bool = False) -> list[tuple[str, bool]]:
         """The highest gold nodes over some words, each with whether it is a phrase."""
+        highest = {
+            p.start: p
+            for p in self.gold.phrases
+            if start <= p.start and p.end <= end and not (strictly_inside and p[1:] == (start, end))
+        }
         nodes = []
         while start < end:
-            fitting = [p for p in self.gold.phrases if p.start == start and p.end <= end]
-            nodes.append((fitting[-1].label, True) if fitting else (self.gold.tags[start], False))
-            start = fitting[-1].end if fitting else start + 1
+            phrase = highest.get(start)
+            nodes.append((phrase.label, True) if phrase else (self.gold.tags[start], False))
+            start = phrase.end if phrase else start + 1
         return nodes
+
+    def _parent(self, start: int, end: int) -> Phrase:
+        around = (p for p in self.gold.phrases if p.start <= start and end <= p.end)
+        return next((p for p in around if p[1:] != (start, end)), Phrase("", start, end))
 
     def _type(self, move: _Move) -> str:
         nodes = self._nodes(move.start, move.end)
         if {nodes[0][0], nodes[-1][0]} & _CONJUNCTIONS:
             return COORDINATION
         are_words = not any(is_phrase and label not in ("NML", "QP") for label, is_phrase in nodes)
-        if are_words and self._parent(move.start, move.end) in _NOMINAL:
+        if are_words and self._parent(move.start, move.end).label in _NOMINAL:
             return INTERNAL
         # Punctuation and particles go along with the phrase that they stand beside.
         kinds = Counter(
@@ -189,40 +296,23 @@ class _Search:
         )
         return max(kinds, key=lambda kind: (kind != OTHER or len(kinds) == 1, kinds[kind]))
 
-    def _parent(self, start: int, end: int) -> str:
-        around = (p for p in self.gold.phrases if p.start <= start and end <= p.end)
-        return next((p.label for p in around if p.end - p.start > end - start), "")
-
-    def _drop_displacing(self, found: Sequence[Phrase]) -> None:
-        if self.binary:
-            self.extra = [each for each in self.extra if not _crosses(*each[1:], found)]
-
-    def leftovers(self) -> Iterator[Error]:
-        for phrase in self.missing:
-            before = len(self.extra)
-            self._drop_displacing([phrase])
-            cost = 1 + before - len(self.extra)
-            yield Error(self._alone(phrase, self.own_spans), cost, *phrase[1:])
-        yield from (Error(self._alone(each, self.gold_spans), 1, *each[1:]) for each in self.extra)
-        yield from (Error(HARMLESS, 1, *each[1:]) for each in self.harmless)
-
-    def _alone(self, phrase: Phrase, others: set[tuple[int, int]]) -> str:
+    def _alone(self, phrase: Phrase, is_missing: bool) -> str:
         """The type of a bracket that is simply missing or extra."""
-        _, start, end = phrase
+        label, start, end = phrase
         if end - start == 1:
             return ONE_WORD
-        if (start, end) in others or (start, end) == (0, len(self.gold.words)):
+        other_spans = self.own_spans if is_missing else self.gold_spans
+        if (start, end) in other_spans or (start, end) == (0, len(self.gold.words)):
             return UNARY
-        nodes = self._nodes(start, end - 1)[:-1] + self._nodes(start + 1, end)
-        inner = {label for label, _ in nodes}
-        if _CONJUNCTIONS & {
-            *inner,
-            *self.gold.tags[max(start - 1, 0) : start],
-            *self.gold.tags[end : end + 1],
-        }:
+        parent, children = self._parent(start, end), self._nodes(start, end, strictly_inside=True)
+        if label == "UCP" or (end < parent.end and self.gold.tags[end] in _CONJUNCTIONS):
             return COORDINATION
-        is_flat = not any(is_phrase and label not in _NOMINAL for label, is_phrase in nodes)
-        is_nominal = (
-            self._parent(start, end) in _NOMINAL or self._parent(start, start + 1) in _NOMINAL
-        )
-        return INTERNAL if is_flat and is_nominal else OTHER
+        # A bracket that crosses nothing only decides where its later children hang.
+        fits = self.around[0][end] <= start and end <= self.around[1][start]
+        later = {_MOVED.get(name) for name, is_phrase in children[1:] if is_phrase and fits}
+        is_flat = not any(is_phrase and name not in _NOMINAL for name, is_phrase in children)
+        if later & {PP, CLAUSE}:
+            return PP if PP in later else CLAUSE
+        if is_flat and {label, parent.label} & _NOMINAL:
+            return INTERNAL
+        return MODIFIER if MODIFIER in later or (fits and label in ("ADJP", "ADVP")) else OTHER

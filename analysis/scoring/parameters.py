@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,10 +13,14 @@ from corpora.trees.language import AS_WRITTEN
 
 Pairs = tuple[tuple[str, ...], ...]
 _NUMBERS = {"DEBUG": "", "MAX_ERROR": "", "CUTOFF_LEN": "cutoff", "LABELED": "labelled"}
+# disco-dop's files add these. Its further measures change no bracket, but its switches do.
+_NUMBERS |= {"LA": "", "TED": "", "DEP": ""}
+_SWITCHES = ("DISC_ONLY", "DELETE_ROOT_PRETERMS")
 _LISTS = {
     "DELETE_LABEL": "deleted",
     "DELETE_LABEL_FOR_LENGTH": "unmeasured",
     "QUOTE_LABEL": "quotes",
+    "DELETE_WORD": "deleted_words",
 }
 _PAIRS = {"EQ_LABEL": "equal_labels", "EQ_WORD": "equal_words"}
 
@@ -27,6 +31,7 @@ class Parameters:
 
     A sentence's length, which ``cutoff`` limits in a second summary, counts all but ``unmeasured``
     tags. A quotation mark stays if the two trees give it tags among ``quotes``, and one is kept.
+    With ``same_wrappers``, a prediction is scored as if it had the gold's outer bracket.
     """
 
     labelled: bool = True
@@ -36,6 +41,8 @@ class Parameters:
     quotes: tuple[str, ...] = ()
     equal_labels: Pairs = ()
     equal_words: Pairs = ()
+    deleted_words: tuple[str, ...] = field(default=(), repr=False)
+    same_wrappers: bool = field(default=False, repr=False)
 
     @property
     def language(self) -> Language:
@@ -76,6 +83,7 @@ COLLINS = Parameters(
     deleted=("TOP", "-NONE-", ",", ":", "``", "''", "."),
     unmeasured=("-NONE-",),
     equal_labels=(("ADVP", "PRT"),),
+    same_wrappers=True,
 )
 
 
@@ -84,8 +92,10 @@ def read_parameters(path: Path, encoding: str | None) -> Parameters:
     found: dict = {}
     for number, line in filled_lines(path, encoding):
         key, *values = line.split()
-        if key.startswith("#"):
+        if key.startswith("#") or (key in _SWITCHES and values == ["0"]):
             continue
+        if key in _SWITCHES:
+            raise located(path, number, f"EVALB has no {key}", "Set it to 0, or use disco-dop")
         if key in _NUMBERS and values and values[0].removeprefix("-").isdecimal():
             found[_NUMBERS[key]] = int(values[0])
         elif key in _LISTS and len(values) == 1:

@@ -2,26 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from corpora import InputError, ItemCounts, Tree
-from corpora.counting.tally import Rule
+import numpy as np
+from numpy.typing import NDArray
 
+from corpora import InputError, ItemCounts
+from corpora.trees.forest import Forest
+
+Rule = tuple[str, tuple[str, ...]]
 #: ``OLD=NEW`` pairs, or a mapping.
 LabelMap = str | Sequence[str] | Mapping[str, str]
 
 
-def rules_of(tree: Tree) -> Iterator[Rule]:
-    """Each phrase's label with its children's labels or tags, in closing order."""
-    tops = {start: (tag, start + 1) for start, tag in enumerate(tree.tags)}
-    for label, start, end in tree.phrases:
-        children, position = [], start
-        while position < end:
-            child, position = tops[position]
-            children.append(child)
-        tops[start] = (label, end)
-        yield label, tuple(children)
+def rules_of(trees: Forest) -> tuple[NDArray[np.intp], list[Rule]]:
+    """Each phrase's rule as a number, and each number's label with its children's symbols."""
+    numbers: dict[Rule, int] = {}
+    # For each word, the highest node so far that starts at it, and where that node ends.
+    tops, stops = trees.symbols[trees.tags].tolist(), list(range(1, len(trees.tags) + 1))
+    labels, found = trees.symbols[trees.labels].tolist(), []
+    for label, start, end in zip(labels, trees.starts.tolist(), trees.ends.tolist(), strict=True):
+        children, at = [], start
+        while at < end:
+            children.append(tops[at])
+            at = stops[at]
+        tops[start], stops[start] = label, end
+        found.append(numbers.setdefault((label, tuple(children)), len(numbers)))
+    return np.array(found, np.intp), list(numbers)
 
 
 def written(item: str | tuple) -> str:

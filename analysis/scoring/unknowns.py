@@ -1,17 +1,17 @@
 """Unknown tokens, which mean something only under a stated vocabulary."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import corpora
-from analysis.scoring.brackets import Integers
 from analysis.scoring.inputs import CorpusLike, TestSet, spec_of
-from corpora import Reading, Sentence, Vocabulary
+from corpora import InputError, ItemCounts, Reading, Vocabulary
 from corpora.catalogue.loading import split_of
 from corpora.trees.reading import resolved
+from corpora.trees.vocabulary import normalise
 
 VocabularyLike = Vocabulary | CorpusLike
 
@@ -33,15 +33,6 @@ def stated_vocabulary(
     return None, None
 
 
-def unknown_tokens(sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Integers:
-    """How many tokens of each sentence the vocabulary lacks."""
-    words = list({word for sentence in sentences for word in sentence.words})
-    unknown = {
-        word for word, index in zip(words, vocabulary.encode(words), strict=True) if not index
-    }
-    return np.array([sum(word in unknown for word in each.words) for each in sentences], np.int64)
-
-
 def unknown_rates(words: Mapping[str, int], vocabulary: Vocabulary) -> dict[str, float]:
     """The percentages of these normalised words' types and tokens that the vocabulary lacks."""
     unknown = [n for word, n in words.items() if not vocabulary.index.get(word)]
@@ -57,7 +48,36 @@ def with_unknown_rates(
     """Rows of scores, each with the unknown-token rate of the sentences that it scores."""
     if vocabulary is None:
         return scores.assign(unknown_token_rate=np.nan)
-    unknown, lengths = unknown_tokens(test_set.sentences, vocabulary), test_set.gold.lengths
+    gold = test_set.gold
+    unknown = gold.unknown_words(vocabulary)
+    lengths = np.bincount(gold.trees.sentences, gold.are_words, len(unknown))
     parts = test_set.genres(by_genre=True)
     rates = {genre: 100 * unknown[mask].sum() / lengths[mask].sum() for genre, mask in parts}
     return scores.assign(unknown_token_rate=scores["genre"].map(rates))
+
+
+def first_domain(
+    domains: Mapping[str, TestSet], chosen: str | None, ordered: bool, source: ItemCounts | None
+) -> tuple[str | None, list[str]]:
+    """The domain that changes are measured from, if any is meant, with a note if none was named.
+
+    The nearest to a source has the most of its rules in it, or if it has none, of its words.
+    """
+    if chosen not in (None, *domains):
+        raise InputError(f"--change-from takes one of {', '.join(domains)}, and not {chosen!r}.")
+    if chosen or ordered or source is None:
+        return chosen or (next(iter(domains)) if ordered else None), []
+
+    def nearness(name: str) -> tuple[float, float]:
+        gold = domains[name].gold
+        numbers, rules = gold.rules
+        seen = np.array([rule in (source.nonlexical_rules or ()) for rule in rules])[numbers]
+        known = np.array([normalise(each) in source.words for each in gold.trees.spellings])
+        return seen.mean(), known[gold.trees.words].mean()
+
+    nearest = max(domains, key=nearness)
+    note = (
+        f"Changes are measured from {nearest}, which is the nearest to the source. "
+        "To choose another, add --change-from."
+    )
+    return nearest, [note]

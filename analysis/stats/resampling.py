@@ -90,4 +90,5 @@ def over_seeds(runs: NDArray, generator: np.random.Generator) -> dict[str, float
         error = points.std(ddof=1) / seeds**0.5
         resampled = resampled + error * generator.standard_t(seeds - 1, len(resampled))
     low, high = interval(resampled)
-    return {"points": float(points.mean()), "low": low, "high": high}
+    mean = float(points.mean())  # which a few resamples may all lie to one side of
+    return {"points": mean, "low": min(low, mean), "high": max(high, mean)}

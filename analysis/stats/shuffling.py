@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.scoring.brackets import UNMATCHED, Brackets, Integers, runs_of
-from analysis.scoring.conventions import Convention
-from analysis.scoring.counts import f1, items
+from analysis.scoring.counts import f1
+from analysis.scoring.runs import Run
 
 _SHUFFLES_AT_ONCE, _PAIRS_AT_ONCE = 1000, 32_768
 
@@ -28,11 +28,9 @@ class _Length:
     wanted: list[Integers]
 
     @classmethod
-    def build(cls, gold: Brackets, predicted: Brackets, convention: Convention) -> Self:
-        gold_list = convention.gold(gold)
-        gold = items(gold_list, convention)
-        predicted = items(convention.predicted(predicted), convention)
-        ours = _cells(predicted, predicted.copies())
+    def build(cls, run: Run, mask: NDArray[np.bool_]) -> Self:
+        gold, predicted = run.gold.counted.of_sentences(mask), run.counted.of_sentences(mask)
+        ours = _cells(predicted, predicted.copies)
         cells = np.unique(np.append(ours, [-1, np.iinfo(np.int64).max]))
         offered = np.zeros((len(cells), len(gold.lengths)), np.uint8)
         offered[np.searchsorted(cells, ours), predicted.sentence] = 1
@@ -45,9 +43,11 @@ class _Length:
             return table
 
         # All the labels of a unary chain are recalled with its span's first copy.
-        labelled = (gold_list.where(gold_list.label == code) for code in range(len(gold.labels)))
-        wanted = [by_sentence(gold, gold.copies()), *map(by_sentence, labelled)]
-        sizes = predicted.per_sentence() + predicted.fact("failed")
+        listed = run.gold.listed.of_sentences(mask)
+        reported = run.gold.reported[mask[run.gold.listed.sentence]]
+        labelled = (listed.where(reported == code) for code in range(len(run.gold.labels)))
+        wanted = [by_sentence(gold, gold.copies), *map(by_sentence, labelled)]
+        sizes = predicted.per_sentence() + run.failed[mask]
         return cls(gold.per_sentence(), sizes, offered, wanted)
 
     def shuffled(self, givers: NDArray) -> NDArray[np.float64]:
@@ -94,29 +94,23 @@ class _Length:
 
 
 def shuffled_totals(
-    gold: Brackets, predicted: Brackets, convention: Convention, shuffles: int, seed: int
+    run: Run, mask: NDArray[np.bool_], shuffles: int, seed: int
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A row of summed counts per shuffle, and their exact mean over all possible shuffles.
 
-    One seed gives the same shuffles for every run.
+    Only the sentences of the ``mask`` take part. One seed gives the same shuffles for every run.
     """
-    masks = (gold.lengths == length for length in np.unique(gold.lengths))
-    groups = [
-        _Length.build(gold.of_sentences(m), predicted.of_sentences(m), convention) for m in masks
-    ]
+    lengths = run.gold.trees.lengths
+    groups = [_Length.build(run, mask & (lengths == each)) for each in np.unique(lengths[mask])]
     drawn = [
         sum(group.shuffled(each) for group, each in zip(groups, givers, strict=True))
         for givers in _givers([len(group.tree_sizes) for group in groups], shuffles, seed)
+        if groups
     ]
-    rows = np.vstack([*drawn, sum(group.expected() for group in groups)])
-    changing = ["f1", "matched", *(f"{label}_found" for label in gold.labels)]
-    support = np.bincount(convention.gold(gold).label, minlength=len(gold.labels))
-    totals = pd.DataFrame(rows, columns=changing).assign(
-        sentences=len(gold.lengths),
-        predicted=sum(group.tree_sizes.sum() for group in groups) - predicted.fact("failed").sum(),
-        gold=sum(group.gold_sizes.sum() for group in groups),
-        **{f"{label}_gold": total for label, total in zip(gold.labels, support, strict=False)},
-    )
+    changing = ["f1", "matched", *(f"{label}_found" for label in run.gold.labels)]
+    fixed = ["sentences", "predicted", "gold", *(f"{label}_gold" for label in run.gold.labels)]
+    rows = np.vstack([*drawn, sum((group.expected() for group in groups), np.zeros(len(changing)))])
+    totals = pd.DataFrame(rows, columns=changing).assign(**run.counts[fixed][mask].sum())
     return totals.iloc[:-1], totals.iloc[-1]
 
 

@@ -26,10 +26,11 @@ from analysis.measures.scores import count_runs, system_runs
 from analysis.scoring.baselines import BASELINES
 from analysis.scoring.conventions import ConventionLike, named_convention
 from analysis.scoring.counts import F1_NAMES, F1S
-from analysis.scoring.domains import Golds, by_domain
+from analysis.scoring.domains import Golds, by_domain, has_order
 from analysis.scoring.inputs import CorpusLike, as_gold, read_test_set
 from analysis.scoring.rules import LabelMap, map_signature
 from analysis.scoring.systems import Predictions
+from analysis.scoring.unknowns import first_domain
 from analysis.study.named_models import Models, load_models
 from corpora import Corpus, InputError, Reading
 from corpora.support.atomic import write_text
@@ -52,6 +53,7 @@ def explain(
     models: Models = (),
     swaps: str | PathLike[str] | None = None,
     show: str | None = None,
+    change_from: str | None = None,
     score: str | None = None,
     map_labels: LabelMap = (),
     resamples: int = 1000,
@@ -80,6 +82,8 @@ def explain(
         swaps: A folder for the swapped sentences and their gold trees. Put a parser's trees for
             each X.txt into X.pred, and repeat the command.
         show: List the sentences behind this factor.
+        change_from: The domain that changes are measured from; by default the one named first, or
+            if a pattern finds them, the nearest to the source.
         score: sentence_f1, or corpus_f1, which is the default with labels.
         map_labels: Rename a label or tag, as OLD=NEW, where guidelines differ. No score changes.
         resamples: How many, for the intervals.
@@ -91,7 +95,7 @@ def explain(
     for what, value, choices in (("score", score, F1S), ("factor", show, PARTS)):
         if value not in (None, *choices):
             raise InputError(f"There is no {what} {value!r}. Choose from {', '.join(choices)}.")
-    rules, given = named_convention(convention, labelled), by_domain(gold, predictions)
+    rules, given = named_convention(convention, labelled, reading), by_domain(gold, predictions)
     if len(given) < 2:
         raise InputError("explain compares domains. Give --pred GOLD=FILE for at least two golds.")
     golds = {name: as_gold(each.gold, rules, reading) for name, each in given.items()}
@@ -101,7 +105,9 @@ def explain(
         n: read(golds[n], given[n].systems | _parsed(parsers, golds[n], seed)) for n in given
     }
     score = score or F1S[not rules.labelled]
-    found = Explanation(domains, source_counts(source, rules, reading), score, map_labels)
+    known = source_counts(source, rules, reading)
+    base, chosen = first_domain(domains, change_from, has_order(gold), known)
+    found = Explanation({str(base): domains[str(base)]} | domains, known, score, map_labels)
     systems: dict[str, dict] = {}
     for name, test_set in domains.items():
         for system, runs in system_runs(test_set, baselines, seed).items():
@@ -111,8 +117,8 @@ def explain(
     rows = [row for s, runs in systems.items() for row in found.rows(s, runs, resamples, seed)]
 
     frame = pd.DataFrame(rows, columns=COLUMNS)
-    notes = [ASSOCIATIONS, *(note for each in domains.values() for note in each.notes)]
-    notes += [_ROOT_COPIES] * (rules.findable != rules)
+    notes = [ASSOCIATIONS, *chosen, *(note for each in domains.values() for note in each.notes)]
+    notes += [_ROOT_COPIES] * (rules.root == "last")
     frames: dict[str, list] = {name: [] for name in _FRAMES}
     for row in (row for row in rows if row["factor"] == show):
         frames["examples"] += found.examples(row, systems[row["system"]], _EXAMPLES)

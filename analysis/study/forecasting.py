@@ -95,7 +95,7 @@ def forecast(
     )
     test_set = replace(test_set, notes=(*test_set.notes, *dict.fromkeys(notes)))
     systems = system_runs(test_set, baselines, seed)
-    tables = judge.span_probabilities(test_set.sentences)
+    tables = judge.span_probabilities(test_set.corpus.sentences)
     return forecast_rows(
         test_set,
         systems,

@@ -11,16 +11,17 @@ import pandas as pd
 from analysis.frames import merged_signature, records
 from analysis.measures.comparison import compare_rows, with_holm
 from analysis.measures.errors import error_rows
-from analysis.measures.explaining import Explanation, source_counts
+from analysis.measures.explaining import Explanation, NotEstimableError, source_counts
 from analysis.measures.measure import Case, load_measure
 from analysis.measures.overlaps import overlap, uncovered
 from analysis.measures.scores import system_runs
 from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.counts import F1S
-from analysis.scoring.domains import Domain, Golds, by_domain, domain_names, listed_golds
+from analysis.scoring.domains import Domain, Golds, by_domain, domain_names, has_order, listed_golds
 from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_corpus, read_test_set
 from analysis.scoring.rules import LabelMap
 from analysis.scoring.systems import Predictions, name_runs
+from analysis.scoring.unknowns import first_domain
 from analysis.signature import VERSION
 from analysis.study.columns import study_columns
 from analysis.study.results import FORMAT_VERSION, StudyResults, table_of
@@ -45,6 +46,7 @@ def results_of_files(
     labelled: bool = False,
     map_labels: LabelMap = (),
     title: str | None = None,
+    change_from: str | None = None,
     reading: Reading | None = None,
 ) -> StudyResults:
     """Score, test and explain. The system with the best mean is the focus."""
@@ -84,11 +86,19 @@ def results_of_files(
     if source is not None:
         about["source"] = _against_source(source, given, map_labels, reading, rows, notes)
     if source is not None and len(domains) > 1:
-        found = Explanation(domains, source_counts(source, rules, reading), score, map_labels)
-        stated = {"source": found.source_digest, "resamples": _RESAMPLES, "seed": 0}
-        for system in (each for each in ranking if each in domains[found.base].runs):
-            seeds = {name: d.runs[system] for name, d in domains.items() if system in d.runs}
-            rows["explain"] += found.rows(system, seeds, _RESAMPLES, 0)
+        known = source_counts(source, rules, reading)
+        base, chosen = first_domain(domains, change_from, has_order(gold), known)
+        try:
+            found = Explanation({str(base): domains[str(base)]} | domains, known, score, map_labels)
+            stated = {"source": found.source_digest, "resamples": _RESAMPLES, "seed": 0}
+            for system in ranking:
+                seeds = {name: each.runs[system] for name, each in domains.items()}
+                rows["explain"] += found.rows(system, seeds, _RESAMPLES, 0)
+        except NotEstimableError as error:
+            chosen = [f"No change is explained. {error}"]
+        notes += chosen
+        for note in chosen:
+            logger.info("note: %s", note)
     elif len(domains) > 1:
         logger.info("note: to see why the scores differ, add --source with the training corpus.")
     if any(each.could_be_labelled for each in domains.values()):

@@ -8,6 +8,7 @@ from typing import Any
 
 import corpora
 from analysis.frames import records
+from analysis.measures.explaining import NotEstimableError
 from analysis.measures.measure import Case, load_measure
 from analysis.scoring.inputs import WHOLE, genres_of
 from analysis.scoring.systems import File
@@ -23,7 +24,7 @@ def describe(
 ) -> dict[str, Any]:
     """The target's size by genre, and that of every split of its corpus."""
     corpus = load_corpus(target)
-    genres = genres_of(corpus.sentences) if _has_genre_rows(corpus, by_genre) else []
+    genres = genres_of(corpus) if _has_genre_rows(corpus, by_genre) else []
     parts = {WHOLE: corpus} | {genre: corpus.of_genres([genre]) for genre in genres}
     sizes = [
         {
@@ -113,14 +114,17 @@ def explain(
     files: Any = {
         system: {n: _files(each) for n, each in zip(names, runs, strict=True) if n in golds}
     }
-    rows = explaining.explain(
-        source.spec if source.is_named_training_set else load_corpus(source),
-        files,
-        gold=golds,
-        convention=convention.spec if isinstance(convention, Data) else convention,
-        labelled=labelled,
-        reading=source.reading,
-    )
+    try:
+        rows = explaining.explain(
+            source.spec if source.is_named_training_set else load_corpus(source),
+            files,
+            gold=golds,
+            convention=convention.spec if isinstance(convention, Data) else convention,
+            labelled=labelled,
+            reading=source.reading,
+        )
+    except NotEstimableError as error:
+        return {"notes": [f"No change is explained. {error}"]}
     return {"explain": records(rows)}
 
 
@@ -132,7 +136,7 @@ def _files(runs: Mapping[int, Job | Data]) -> list:
 
 
 def _has_genre_rows(corpus: Corpus, by_genre: bool) -> bool:
-    return by_genre and len(genres_of(corpus.sentences)) > 1
+    return by_genre and len(genres_of(corpus)) > 1
 
 
 def _vocabulary(run: Job | Data, stated: Data | None) -> tuple[Vocabulary | None, str]:

@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from reports.charts.canvas import finish, new_figure, text_width, wrap
 from reports.charts.style import COLUMN_WIDTH, PAGE_WIDTH, SMALL_FONT_SIZE, Style
+from reports.names import NO_FAULT, error_rate
 
-_CELL_HEIGHT, _ROW_HEIGHT, _MOST_LABELS = 0.24, 0.15, 10
+_CELL_HEIGHT, _ROW_HEIGHT, _MOST_LABELS = 0.24, 0.15, 12
 
 
 def matrix_chart(matrix: pd.DataFrame, label: str) -> Figure:
@@ -53,12 +54,12 @@ def _shade(axes: Axes, matrix: pd.DataFrame, title: str, decimals: int, top: flo
 
 def error_chart(frame: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
     """Errors by type and recall by label for each ``system``, and lines for those in ``styles``."""
-    maps = {}
+    maps, (rate, per) = {}, error_rate(frame)
     for kind, values, title in (
-        ("type", "rate", "errors per 100 sentences"),
+        ("type", rate, f"errors {per}"),
         ("label", "recall", "recall of the commonest labels"),
     ):
-        if len(rows := frame[(frame["kind"] == kind) & (frame["item"] != "harmless extra")]):
+        if len(rows := frame[(frame["kind"] == kind) & ~frame["item"].isin(NO_FAULT)]):
             matrix = rows.pivot(index="system", columns="item", values=values).astype(float)
             maps[title] = matrix.loc[rows["system"].unique(), rows["item"].unique()[:_MOST_LABELS]]
     heights = [len(each) * _ROW_HEIGHT for each in maps.values()] + [1.3] * bool(styles)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reports import plots
 from reports.items.item import Part, Results, Unsupported, reasons, select, some
-from reports.names import HEADINGS, PARTS, Verbatim, system_name
+from reports.names import HEADINGS, PARTS, Verbatim, error_rate, system_name
 from reports.tables.cells import Block, Cell, Table, cell, from_frame
 
 _MOST_COLUMNS, _MOST_WATERFALLS = 7, 4
@@ -63,6 +63,12 @@ def systems_by_domains(results: Results) -> Iterator[Part]:
         rows[f"{score}_sd"].notna().any()
     )
     yield Part(_grid(shown, "system", "domain", write), rows.drop(columns="targets"), caption)
+    failures = results.scores(genre="all").reindex(columns=["system", "domain", "invalid"])
+    if failures["invalid"].gt(0).any():
+        shown = failures.assign(system=failures["system"].map(system_name))
+        table = _grid(shown, "system", "domain", lambda row: cell("invalid", row["invalid"]))
+        caption = "The percentage of sentences with a failed parse, or with no valid tree."
+        yield Part(table, failures, caption, name="failed parses")
 
 
 def tests_of(results: Results) -> pd.DataFrame:
@@ -147,17 +153,18 @@ def error_types(results: Results) -> Iterator[Part]:
     """Types by domains for the focus, with an example of each."""
     rows = types_of(results)
     shown = rows.assign(type=rows["item"], domain=rows["target"])
-    table = _grid(shown, "type", "domain", lambda row: cell("rate", row["rate"]))
+    rate, per = error_rate(rows)
+    table = _grid(shown, "type", "domain", lambda row: cell(rate, row[rate]))
     caption = (
-        f"The errors of {results.focus} per 100 sentences, after Kummerfeld, Hall, Curran and "
+        f"The errors of {results.focus} {per}, after Kummerfeld, Hall, Curran and "
         "Klein (2012). One misplaced phrase is one error, however many brackets it costs."
     )
     several = rows["target"].nunique() > 1
     if several:
         yield Part(table, rows, caption)
     rows = select(shown, target=(target := results.farthest(rows["target"].unique())))
-    names = {"rate": Verbatim("Per 100 sentences")}
-    examples = rows.dropna(subset="example")[["type", "rate", "brackets", "example", "sentence"]]
+    names = {rate: Verbatim(per.capitalize())}
+    examples = rows.dropna(subset="example")[["type", rate, "brackets", "example", "sentence"]]
     if len(examples):
         caption = f"On {target}, with the brackets that each type costs." if several else caption
         caption += " An example marks the misplaced words, or the wrong bracket."

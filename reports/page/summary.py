@@ -8,7 +8,7 @@ import pandas as pd
 from reports.items.answers import explanation_of, ranked, tests_of, types_of
 from reports.items.domain_figures import lexical_overlap, rho_text
 from reports.items.item import Results, Unsupported, select
-from reports.names import HEADINGS, predictor_name, system_name
+from reports.names import HEADINGS, NO_FAULT, predictor_name, system_name
 from reports.tables.cells import cell
 
 
@@ -119,7 +119,7 @@ def _why(results: Results) -> Iterator[str]:
 
 def _errors(results: Results) -> Iterator[str]:
     rows = types_of(results)
-    costs = rows[~rows["item"].isin(["harmless extra"])].groupby("item")["brackets"].sum()
+    costs = rows[~rows["item"].isin(NO_FAULT)].groupby("item")["brackets"].sum()
     shares = (100 * costs / costs.sum()).dropna()
     typed = shares.drop("other", errors="ignore").nlargest(3)
     if listed := [f"{name} ({share:.0f}%)" for name, share in typed.items() if share]:

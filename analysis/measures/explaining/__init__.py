@@ -1,15 +1,16 @@
 """Why a score differs between domains: the change divided among factors, and said in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import corpora
-from analysis.measures.error_types import in_context
+from analysis.measures.errors import in_context
 from analysis.measures.explaining import decomposition
-from analysis.measures.explaining.decomposition import Moments, Run
+from analysis.measures.explaining.decomposition import Moments, Rows
 from analysis.measures.explaining.factors import (
     FACTORS,
     Phrases,
@@ -17,20 +18,22 @@ from analysis.measures.explaining.factors import (
     describe_phrases,
     left_out,
 )
-from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import Convention
 from analysis.scoring.counts import F1_NAMES
 from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_gold, spec_of
-from analysis.scoring.matching import Gold
+from analysis.scoring.matching import Matcher
 from analysis.scoring.rules import LabelMap, mapped_counts, read_label_map, symbols_of
+from analysis.scoring.runs import Gold, Run
 from analysis.stats.resampling import over_seeds, sample_counts
-from corpora import Corpus, InputError, ItemCounts, Reading
+from corpora import Corpus, InputError, ItemCounts, Reading, Sentence
+from corpora.counting.tally import TELLING_LENGTH
 from corpora.support.digests import digest
 from corpora.trees.reading import resolved
 
 PARTS = ("flatness", *FACTORS, "unexplained")
 COLUMNS = ["system", "base", "target", "genre", "factor", "points", "low", "high", "base_f1"]
 COLUMNS += ["target_f1", "score", "seeds", "foreign_share", "conclusion", "note"]
+FEWEST_SENTENCES, _MOST_SEEN = 30, 0.25
 ASSOCIATIONS = "The parts are associations, and need not be causes."
 _IN_WORDS = {
     "flatness": "the flatness of the gold trees",
@@ -50,8 +53,30 @@ def source_counts(
     if not (convention.parameters and counts.nonlexical_rules):
         return counts
     corpus = as_gold(source, convention, reading, "train")
-    sentences = tuple(Gold(corpus, convention, resolved(reading)).sentences())
+    trees = Matcher(corpus, convention, resolved(reading)).gold.trees.trees()
+    sentences = tuple(Sentence("", tree.words, tree.tags, tree) for tree in trees)
     return corpora.count_items(Corpus(corpus.name, sentences, language=corpus.language))
+
+
+class NotEstimableError(InputError):
+    """The domains are such that the parts of a change would mean nothing."""
+
+
+def _require_estimable(name: str, domain: TestSet, source: ItemCounts) -> None:
+    runs = [run for each in domain.runs.values() for run in each]
+    size = min((run.scored.sum() for run in runs), default=len(domain.corpus))
+    if size < FEWEST_SENTENCES:
+        raise NotEstimableError(
+            f"{name} has {size} scored sentences, and the parts of a change cannot be estimated "
+            f"from fewer than {FEWEST_SENTENCES}. Give more, or read them with 'analysis errors'."
+        )
+    long = domain.lengths >= TELLING_LENGTH
+    seen = np.isin(domain.gold.trees.hashes()[long], np.asarray(source.hashes)).sum()
+    if seen > _MOST_SEEN * long.sum():
+        raise NotEstimableError(
+            f"The source {source.name} holds {seen:,} sentences of {name}, whose words and rules "
+            "therefore cannot be new. Give a source without them, such as the training split."
+        )
 
 
 class Explanation:
@@ -60,20 +85,25 @@ class Explanation:
     def __init__(
         self, domains: Mapping[str, TestSet], source: ItemCounts, score: str, map_labels: LabelMap
     ) -> None:
-        trees = [s.tree for each in domains.values() for s in each.sentences if s.tree]
-        used = {name for tree in trees for name in (*tree.tags, *(p.label for p in tree.phrases))}
+        golds = [each.gold for each in domains.values()]
+        trees = [gold.trees for gold in golds]
+        used = {name for t in trees for name in t.symbols[np.union1d(t.tags, t.labels)]}
+        for name, domain in domains.items():
+            _require_estimable(name, domain, source)
         self.names = read_label_map(map_labels, used | symbols_of(source))
-        source, labels = (
-            mapped_counts(source, self.names),
-            common_labels([*domains.values()], self.names),
-        )
+        source = mapped_counts(source, self.names)
+        labels = common_labels(golds, self.names)
+
+        @cache
+        def describe(gold: Gold) -> Phrases:
+            return describe_phrases(gold, source, labels, self.names)
+
+        self._describe = describe
         self.source_digest = digest(
             sorted(source.words.items()), len(source.nonlexical_rules or ())
         )[:12]
         self.domains, self.score, (self.base, *self.targets) = domains, score, domains
-        self.phrases = {
-            n: describe_phrases(d, source, labels, self.names) for n, d in domains.items()
-        }
+        self.phrases = {name: describe(each.gold) for name, each in domains.items()}
         for name in (name for name, each in self.phrases.items() if not len(each.brackets)):
             raise InputError(f"{name} has no gold phrase to find. Give trees with more structure.")
         self.reasons = {
@@ -81,21 +111,21 @@ class Explanation:
             for name in self.targets
         }
 
-    def _run(self, domain: str, run: Brackets) -> Run:
-        return decomposition.run_rows(self.domains[domain], self.phrases[domain], run, self.score)
+    def _run(self, run: Run) -> Rows:
+        return decomposition.run_rows(self._describe(run.gold), run, self.score)
 
     def _factors(self, target: str) -> list[str]:
         return [each for each in FACTORS if each not in self.reasons[target]]
 
     def rows(
-        self, system: str, runs: Mapping[str, Sequence[Brackets]], resamples: int, seed: int
+        self, system: str, runs: Mapping[str, Sequence[Run]], resamples: int, seed: int
     ) -> Iterator[Row]:
         """For each later domain that the system has ``runs`` on, the total and its parts."""
 
-        def sampled(domain: str) -> Iterator[tuple[Run, Moments]]:
+        def sampled(domain: str) -> Iterator[tuple[Rows, Moments]]:
             generator = np.random.default_rng([seed, domain != self.base])
-            times = sample_counts(len(self.domains[domain].sentences), resamples, generator)
-            described = (self._run(domain, run) for run in runs[domain])
+            times = sample_counts(len(self.domains[domain].corpus), resamples, generator)
+            described = (self._run(run) for run in runs[domain])
             return ((run, decomposition.moments(run, times)) for run in described)
 
         firsts = [each for _, each in sampled(self.base)]
@@ -139,14 +169,16 @@ class Explanation:
             )
         return " ".join(notes)
 
-    def examples(
-        self, part: Row, runs: Mapping[str, Sequence[Brackets]], top: int
-    ) -> Iterator[Row]:
+    def examples(self, part: Row, runs: Mapping[str, Sequence[Run]], top: int) -> Iterator[Row]:
         """The sentences that one row's factor costs most, in the domain that it counts against."""
         factor, sides = part["factor"], (self.base, part["target"])
-        described = {each: self._run(each, runs[each][0]) for each in sides}
+        described = {each: self._run(runs[each][0]) for each in sides}
         domain = sides[part["points"] <= 0]
-        run, phrases, test_set = described[domain], self.phrases[domain], self.domains[domain]
+        run, phrases, test_set = (
+            described[domain],
+            self._describe(runs[domain][0].gold),
+            self.domains[domain],
+        )
         lost = pd.DataFrame({"at": run.sentence, "cost": 0.0})
         if factor == "flatness":
             spare = run.totals[:, 2] - np.bincount(run.sentence, run.weights, len(run.totals))
@@ -163,10 +195,13 @@ class Explanation:
         shares = groups.sum() / run.totals[groups.sum().index, 2]
         for row in groups.idxmax()[shares.nlargest(top).index]:
             at = run.sentence[row]
-            sentence = test_set.sentences[at]
             about = {key: part[key] for key in ("system", "target", "factor")}
-            about |= {"domain": domain, "sentence": sentence.id, "sentence_f1": 100 * run.f1[at]}
-            yield about | _shown(factor, phrases, row, sentence.words)
+            about |= {
+                "domain": domain,
+                "sentence": test_set.corpus.ids[at],
+                "sentence_f1": 100 * run.f1[at],
+            }
+            yield about | _shown(factor, phrases, row, runs[domain][0].tree(at).words)
 
 
 def _shown(factor: str, phrases: Phrases, row: int, words: Sequence[str]) -> Row:

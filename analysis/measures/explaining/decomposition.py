@@ -14,9 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.measures.explaining.factors import FACTORS, Phrases
-from analysis.scoring.brackets import Brackets
-from analysis.scoring.counts import count, is_matched, items
-from analysis.scoring.inputs import TestSet
+from analysis.scoring.runs import Run
 
 #: Keeps the line defined where a column is constant, or two are equal.
 _RIDGE = 1e-7
@@ -26,7 +24,7 @@ _ONE, _FOUND, _OMITTED, _TRIVIAL = range(4)
 
 
 @dataclass(frozen=True)
-class Run:
+class Rows:
     """A row and a weight for each gold phrase, and for each sentence with no bracket to score.
 
     ``totals`` has each sentence's part of F1's numerator and denominator, and of flatness's
@@ -41,27 +39,24 @@ class Run:
     f1: NDArray
 
 
-def run_rows(test_set: TestSet, phrases: Phrases, run: Brackets, score: str) -> Run:
-    convention, gold = test_set.convention, phrases.brackets
-    counts = count(test_set.gold, run, convention)
+def run_rows(phrases: Phrases, run: Run, score: str) -> Rows:
+    gold, counts = phrases.brackets, run.counts
     matched, predicted, listed, f1 = (
         counts[key].to_numpy(float) for key in ("matched", "predicted", "gold", "f1")
     )
-    found, findable = (
-        is_matched(gold, items(convention.predicted(run), convention)),
-        gold.per_sentence(),
-    )
+    found, findable = gold.are_among(run.counted), gold.per_sentence() * run.scored
+    is_scored = run.scored[gold.sentence]
     full = listed + np.maximum(predicted, findable)
     share = (findable - predicted).clip(min=0) / np.maximum(findable - matched, 1)
     omitted = ~found * share[gold.sentence]
     if score == "sentence_f1":
-        trivial = np.flatnonzero(full == 0)
-        weights = np.append(2 / full[gold.sentence], np.ones(len(trivial)))
+        trivial = np.flatnonzero((full == 0) & run.scored)
+        weights = np.append(2 * is_scored / full[gold.sentence].clip(min=1), np.ones(len(trivial)))
         # A bracket that is left out costs less than a wrong one, by half its sentence's F1.
         found, omitted = found + f1[gold.sentence] * omitted / 2, 0 * omitted
-        totals = np.column_stack([f1, np.ones((len(f1), 2))])
+        totals = np.column_stack([f1, run.scored, run.scored])
     else:
-        trivial, weights = np.arange(0), np.full(len(gold), 2.0)
+        trivial, weights = np.arange(0), 2.0 * is_scored
         totals = np.column_stack([2 * matched, predicted + listed, full])
     blocks = [phrases.columns[factor] for factor in FACTORS]
     rows = np.column_stack([np.ones(len(gold)), found, omitted, np.zeros(len(gold)), *blocks])
@@ -71,11 +66,11 @@ def run_rows(test_set: TestSet, phrases: Phrases, run: Brackets, score: str) -> 
     groups = dict(zip(FACTORS, (np.arange(*each) for each in pairwise(ends)), strict=True))
     groups["length"] = np.append(_TRIVIAL, groups["length"])
     # A sentence with nothing to find is short. In all else it is taken to be like the mean.
-    if len(gold):
+    if is_scored.any():
         rest = slice(ends[1], None)
         extra[:, rest] = np.average(rows[:, rest], axis=0, weights=weights[: len(gold)])
     sentence = np.append(gold.sentence, trivial)
-    return Run(np.vstack([rows, extra]), weights, sentence, totals, groups, f1)
+    return Rows(np.vstack([rows, extra]), weights, sentence, totals, groups, f1)
 
 
 @dataclass(frozen=True)
@@ -88,7 +83,7 @@ class Moments:
     covariances: NDArray
 
 
-def moments(run: Run, times: NDArray) -> Moments:
+def moments(run: Rows, times: NDArray) -> Moments:
     """``times`` says how often each sample holds each sentence."""
     size, order = run.rows.shape[1], np.argsort(run.sentence, kind="stable")
     scaled, upper = (run.rows * np.sqrt(run.weights)[:, None])[order], np.triu_indices(size)
@@ -144,7 +139,7 @@ def columns_of(groups: Mapping[str, NDArray], factors: Sequence[str]) -> NDArray
     return np.concatenate([np.arange(0), *(groups[each] for each in factors)])
 
 
-def costs(run: Run, first: Moments, second: Moments, factors: Sequence[str]) -> dict[str, NDArray]:
+def costs(run: Rows, first: Moments, second: Moments, factors: Sequence[str]) -> dict[str, NDArray]:
     """For each row of a run, how much each factor lowers its chance, and what is missed besides."""
     columns = columns_of(run.groups, factors)
     centre = (first.means[0] + second.means[0]) / 2
@@ -153,5 +148,5 @@ def costs(run: Run, first: Moments, second: Moments, factors: Sequence[str]) -> 
     return found | {"unexplained": centre[_FOUND] - run.rows[:, _FOUND] - effects.sum(axis=1)}
 
 
-def is_missed(run: Run) -> NDArray[np.bool_]:
+def is_missed(run: Rows) -> NDArray[np.bool_]:
     return (run.rows[:, _FOUND] < 1) & (run.rows[:, _TRIVIAL] == 0)

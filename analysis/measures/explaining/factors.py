@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.scoring.brackets import Brackets
-from analysis.scoring.counts import items
-from analysis.scoring.inputs import TestSet
-from analysis.scoring.rules import is_foreign, mapped_rule, rules_of, symbols_of, written
+from analysis.scoring.rules import is_foreign, mapped_rule, symbols_of, written
+from analysis.scoring.runs import Gold
 from corpora import ItemCounts
 from corpora.trees.vocabulary import normalise
 
@@ -39,28 +37,24 @@ class Phrases:
     foreign_share: float
 
 
-def common_labels(test_sets: Sequence[TestSet], names: Mapping[str, str]) -> list[str]:
-    trees = (each.tree for test_set in test_sets for each in test_set.sentences if each.tree)
-    labels = Counter(names.get(p.label, p.label) for tree in trees for p in tree.phrases)
-    return [label for label, _ in labels.most_common(_MOST_LABELS)]
+def common_labels(golds: Sequence[Gold], names: Mapping[str, str]) -> list[str]:
+    labels = (each for gold in golds for each in gold.trees.symbols[gold.trees.labels])
+    counts = Counter(names.get(label, label) for label in labels)
+    return [label for label, _ in counts.most_common(_MOST_LABELS)]
 
 
 def describe_phrases(
-    test_set: TestSet, source: ItemCounts, labels: Sequence[str], names: Mapping[str, str]
+    gold: Gold, source: ItemCounts, labels: Sequence[str], names: Mapping[str, str]
 ) -> Phrases:
     """``labels`` get a column each, and ``names`` maps the gold's labels and tags."""
-    convention, gold = test_set.convention, test_set.gold
-    # In place of its label, each bracket carries its number among all the gold's phrases.
-    numbered = replace(gold, label=np.arange(len(gold)))
-    found = items(convention.findable.gold(numbered), convention)
-    every_rule = [rule for each in test_set.sentences if each.tree for rule in rules_of(each.tree)]
-    which, distinct = pd.factorize(pd.Series(every_rule, dtype=object))
-    rules, which = [mapped_rule(each, names) for each in distinct], which[found.label]
+    found, trees = gold.counted.where(~gold.are_root_copies(gold.counted)), gold.trees
+    which, distinct = gold.rules
+    rules, which = [mapped_rule(each, names) for each in distinct], which[found.phrase]
     seen, symbols = source.nonlexical_rules or Counter(), symbols_of(source)
     times = np.array([seen[each] for each in rules], int)[which]
     foreign = np.array([is_foreign(each, symbols) for each in rules], bool)[which]
     label = np.array([each[0] for each in rules], object)[which]
-    words = [normalise(word) for each in test_set.sentences for word in each.words]
+    words = np.array([*map(normalise, trees.spellings)], object)[trees.words].tolist()
     unknown = np.array([word not in source.words for word in words])
     length, width = found.lengths[found.sentence], found.end - found.start
     # A rule that is new for its labels alone has its own column, lest it stand for the domain.
@@ -74,8 +68,8 @@ def describe_phrases(
     }
     texts = np.array([written(each) for each in rules], object)[which]
     lacking = [
-        " ".join(dict.fromkeys(w for w in each.words if normalise(w) not in source.words))
-        for each in test_set.sentences
+        " ".join(dict.fromkeys(w for w in each if normalise(w) not in source.words))
+        for each in trees.word_tuples()
     ]
     values = (length.tolist(), words, label, texts)
     return Phrases(

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.measures.agreement import spans_of
 from analysis.measures.forecasting.calibration import CONVENTION, Calibration, shipped
 from analysis.measures.forecasting.correcting import FEWEST_TREES, corrected, trees_for
 from analysis.measures.forecasting.evidence import Chances
 from analysis.measures.measure import View
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
-from analysis.scoring.counts import count
+from analysis.scoring.counts import f1
 from analysis.scoring.inputs import WHOLE, TestSet
+from analysis.scoring.runs import Run
 from corpora import Corpus, Tree, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -42,7 +44,7 @@ class Reference(NamedTuple):
 
 def forecast_rows(
     test_set: TestSet,
-    systems: Mapping[str, Sequence[Brackets]],
+    systems: Mapping[str, Sequence[Run]],
     reference: Reference,
     *,
     known: Corpus | None,
@@ -54,12 +56,19 @@ def forecast_rows(
     If the test set has gold trees, they give the true score and nothing else.
     """
     calibration, version = shipped()
-    chances = Chances(test_set.sentences, reference.tables)
+    chances = Chances(test_set.corpus.sentences, reference.tables)
     strangeness = chances.strangeness(reference.vocabulary)
-    trees = trees_for(test_set.sentences, known) if known else [None] * len(test_set.sentences)
-    evidence = {name: [*map(chances.evidence, runs)] for name, runs in systems.items()}
-    given = {name: _known_f1(trees, runs) for name, runs in systems.items()}
-    true = {name: f1_of(test_set.gold, runs) for name, runs in systems.items() if test_set.gold}
+    trees = (
+        trees_for(test_set.corpus.sentences, known)
+        if known
+        else [None] * len(test_set.corpus.sentences)
+    )
+    brackets = {name: [run.brackets for run in runs] for name, runs in systems.items()}
+    evidence = {name: [*map(chances.evidence, runs)] for name, runs in brackets.items()}
+    given = {name: _known_f1(trees, runs) for name, runs in brackets.items()}
+    gold = test_set.gold.brackets
+    true = {name: f1_of(gold, runs) for name, runs in brackets.items() if len(gold)}
+    scored = {name: np.all([r.scored for r in runs], axis=0) for name, runs in systems.items()}
     frames, warnings = [], []
     for genre, mask in test_set.genres(by_genre):
         unlike = calibration.unlike(strangeness[mask])
@@ -67,9 +76,10 @@ def forecast_rows(
             unlike = "the reference is not the bundled one"
         rows = pd.DataFrame(
             {"system": name, "target": test_set.target, "genre": genre}
-            | _row(name, calibration, [run[mask] for run in runs], given[name][mask], not unlike)
-            | ({"true_sentence_f1": true[name][mask].mean()} if true else {})
+            | _row(name, calibration, [run[own] for run in runs], given[name][own], not unlike)
+            | ({"true_sentence_f1": true[name][own].mean()} if true else {})
             for name, runs in evidence.items()
+            if (own := mask & scored[name]).any()
         )
         if unlike:
             place = test_set.target if genre == WHOLE else f"{genre} in {test_set.target}"
@@ -129,7 +139,13 @@ def _row(
 
 def f1_of(gold: Brackets, runs: Sequence[Brackets]) -> NDArray:
     """Each sentence's F1 in percent, averaged over a system's seeds."""
-    return 100 * np.mean([count(gold, run, CONVENTIONS[CONVENTION])["f1"] for run in runs], axis=0)
+    convention, scores = CONVENTIONS[CONVENTION], []
+    wanted = convention.counted(convention.gold(gold))
+    for run in runs:
+        own, failed = spans_of(run), run.per_sentence() == 0
+        sizes = own.per_sentence() + wanted.per_sentence() + failed
+        scores.append(f1(own.per_sentence(own.are_among(wanted)), sizes))
+    return 100 * np.mean(scores, axis=0)
 
 
 def _known_f1(trees: Sequence[Tree | None], runs: Sequence[Brackets]) -> NDArray:

@@ -40,7 +40,7 @@ class Chances:
         chances, predicted = self._flat[row + spans.end], spans.per_sentence()
         weight = 2 / np.maximum(predicted + self._spans, 1)
         expected = np.where(predicted, weight * spans.per_sentence(chances), self._none)
-        expected *= ~run.fact("failed")
+        expected *= run.per_sentence() > 0  # a failed parse has not even a root
         columns = {
             "expected": expected,
             "two_words": self._lengths == 2,

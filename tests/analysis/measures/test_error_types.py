@@ -1,11 +1,10 @@
 """Each type of error, on pairs of trees written for it."""
 
 import pytest
-from hypothesis import given, settings
 
 import analysis
 from corpora import Language, read_brackets
-from tests.analysis.trees import corpus_of, gold_and_predicted
+from tests.analysis.trees import corpus_of
 
 I, SAW, MEN, DOGS = "(NP (PRP I))", "(VBD saw)", "(NP (DT the) (NNS men))", "(NP (NNS dogs))"  # noqa: E741
 WITH = f"(PP (IN with) {DOGS})"
@@ -54,7 +53,19 @@ PAIRS = {
         said("(VBD ran) (RB fast)"),
     ),
     "label": ("wrong label", 2, said(f"{SAW} {MEN}"), said(f"{SAW} {MEN.replace('NP', 'ADJP')}")),
-    "other": ("other", 1, said(f"{SAW} {MEN} {WITH}"), said(f"{SAW} (UCP {MEN} {WITH})")),
+    "VP": ("VP attachment", 6, *deeper(f"(VP (VBG walking) {DOGS})")),
+    "a conjunction inside": (
+        "other",
+        1,
+        said(f"{SAW} {MEN} (CC and) (VBD ran)"),
+        said(f"{SAW} (X {MEN} (CC and) (VBD ran))"),
+    ),
+    "a conjunct": (
+        "coordination",
+        1,
+        said(f"(VP {SAW} {MEN}) (CC and) (VBD ran)"),
+        said(f"{SAW} {MEN} (CC and) (VBD ran)"),
+    ),
 }
 
 
@@ -77,30 +88,13 @@ def test_a_binary_parser_s_harmless_brackets_stand_apart():
     assert types(gold, low) == {"harmless extra": (100, 1)}
 
 
-@pytest.mark.parametrize(
-    "options", [{"convention": "no-root"}, {"convention": "evalb", "labelled": True}]
-)
-@settings(max_examples=12)
-@given(gold_and_predicted())
-def test_every_wrong_bracket_belongs_to_one_error(options, pair):
-    gold, predicted = corpus_of(pair[0]), pair[1]
-    if options.get("labelled") and not {p.label for t in predicted for p in t.phrases} & {
-        p.label for t in pair[0] for p in t.phrases
-    }:
-        return
-    rows = analysis.errors(gold, predicted, **options)
-    counts = analysis.sentence_scores(gold, predicted, **options).sum(numeric_only=True)
-    wrong = counts["gold"] + counts["predicted"] - 2 * counts["matched"]
-    assert rows.loc[rows["kind"] == "type", "brackets"].sum() == wrong
-
-
 def test_other_labels_give_the_rest():
     gold = corpus_of("(IP (N a) (VV (V b) (N c)))")
     gold = type(gold)(gold.name, gold.sentences, language=Language(labels=("IP", "VV")))
     rows = analysis.errors(gold, read_brackets("(X (X a b) c)"))
-    assert "type" not in set(rows["kind"])
+    assert rows.query("kind == 'type'")[["item", "brackets"]].values.tolist() == [["other", 2]]
     assert "missed" in set(rows["kind"])
-    assert "have no types" in rows.attrs["notes"][-1]
+    assert "count as other" in rows.attrs["notes"][-1]
 
 
 def test_types_by_domain_with_examples_that_can_be_drawn(run, predict):

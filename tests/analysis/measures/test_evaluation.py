@@ -67,7 +67,7 @@ def test_random_and_oracle_trees_are_binary_and_the_oracle_has_every_gold_span(p
             assert len(spans) == len(own) == max(length - 1, 1)
             assert all(0 <= a < b <= length and (b - a > 1 or length == 1) for a, b in spans)
             assert not any(a < c < b < d for a, b in spans for c, d in spans)
-    assert set(gold.where(gold.end - gold.start > 1).spans()) <= set(oracle.spans())
+    assert set(gold.where(gold.end - gold.start > 1).spans) <= set(oracle.spans)
 
 
 def test_random_trees_split_uniformly_rather_than_being_uniform():

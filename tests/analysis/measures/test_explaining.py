@@ -10,7 +10,6 @@ import pytest
 import analysis
 import corpora
 from analysis.measures.explaining.swapping import swapped
-from analysis.scoring.rules import rules_of
 from corpora import InputError, Phrase, Tree
 from tests.analysis.trees import corpus_of, right_branching
 
@@ -60,6 +59,17 @@ WEAKNESSES = {
 }
 SHIFTS = {"unknown_words": {"unknown": 0.2}, "length": {"longest": 36}}
 SHIFTS |= {"labels": {"verbal": 0.5}, "rules": {"odd": 0.6}}
+
+
+def rules_of(tree):
+    tops = {start: (tag, start + 1) for start, tag in enumerate(tree.tags)}
+    for label, start, end in tree.phrases:
+        children, at = [], start
+        while at < end:
+            child, at = tops[at]
+            children.append(child)
+        tops[start] = (label, end)
+        yield label, tuple(children)
 
 
 def parsed(corpus, weak=lambda *_: False, noise=0.1, seed=0, omits=False):
@@ -149,7 +159,7 @@ def test_seeds_that_disagree_widen_the_interval():
     )
     assert steady["points"] == pytest.approx(unsteady["points"], abs=1)
     assert steady["high"] < 0 < unsteady["high"]
-    with pytest.raises(InputError, match="2 on a, and 1 on b"):
+    with pytest.raises(InputError, match="b lacks the seed number 2"):
         explained(*golds, [[parsed(golds[0])] * 2, parsed(golds[1])])
 
 
@@ -251,3 +261,29 @@ def test_the_command_and_the_way_back_from_another_parser(run, predict, tmp_path
     total = found["rows"][0]["points"]
     assert effects == pytest.approx({"total": total, "words": 0, "structure": total, "swapping": 0})
     assert "holds other sentences" in run(*command, "--seed", 1).err
+
+
+def test_what_cannot_be_estimated_is_refused():
+    few, many = domain(1, size=5), domain(2, size=40)
+    with pytest.raises(InputError, match="a has 5 scored sentences"):
+        explained(few, many, [parsed(few), parsed(many)])
+    with pytest.raises(InputError, match="holds 40 sentences of a"):
+        explained(many, domain(3), [parsed(many), parsed(domain(3))], source=many)
+
+
+def test_the_domains_are_resampled_apart():
+    gold = domain(1, size=100)
+    total = explained(gold, gold, [parsed(gold)] * 2).loc["total"]
+    assert total["low"] < -0.5 < total["points"] < 0.5 < total["high"]
+
+
+def test_the_conclusion_names_the_largest_factors():
+    def weak(tree, phrase, rule):
+        return any(WEAKNESSES[each](tree, phrase, rule) for each in WEAKNESSES)
+
+    golds = domain(1), domain(2, verbal=0.6, unknown=0.1, longest=30)
+    rows = explained(*golds, [parsed(each, weak) for each in golds], labelled=True)
+    parts = rows.drop(["total", "unexplained"]).query("high < -0.01 or low > 0.01")["points"]
+    assert len(parts) > 2
+    for points in parts[parts.abs().nlargest(2).index]:
+        assert f"{abs(points):.1f} " in rows["conclusion"]["total"].partition("Of the")[2]

@@ -36,7 +36,7 @@ def rows_for(corpus, known=None, vocabulary=None, by_genre=False):
     runs = {"left": [left_branching(each.words) for each in corpus]}
     runs["right"] = [right_branching(each.words) for each in corpus]
     test_set = read_test_set(corpus, runs, "paper")
-    tables = [certain(each) for each in test_set.sentences]
+    tables = [certain(each) for each in test_set.corpus]
     vocabulary = vocabulary or Vocabulary.from_sentences(corpus)
     reference = Reference(tables, vocabulary, CALIBRATION.reference)
     return forecast_rows(

@@ -139,7 +139,7 @@ def test_a_gold_named_before_a_pattern_comes_first(domains, run):
 def test_the_table_in_every_format_with_seeds_bold_and_tests(domains, run):
     command = ["evaluate", *domains("{system}/{domain}.txt"), "--change-from", "law"]
     command += ["--pred", "a=good/*", "--pred", "b=good/*", "--pred", "b=poor/*", "--against", "a"]
-    *_, head, _, a, b = run(*command, "--format", "markdown").out.splitlines()
+    head, _, a, b = run(*command, "--format", "markdown").out.splitlines()[2:6]
     assert {*head.split()} == {"|", "system", "law", "law-web", "news", "mean", "change"}
     assert (a.count("**100.0**"), b.count("87.5 ± 17.7"), "-12.5 ± 17.7" in b) == (4, 2, True)
     assert r"\textbf{100.0}" in run(*command, "--format", "latex").out

@@ -22,7 +22,9 @@ def openers(gold, predictions, *, position: int = 0, convention: str = "paper"):
             word.
     """
     test_set = read_test_set(gold, predictions, convention)
-    rows = [(name, (runs[0].start == position).sum()) for name, runs in test_set.runs.items()]
+    rows = [
+        (name, (runs[0].brackets.start == position).sum()) for name, runs in test_set.runs.items()
+    ]
     return test_set.signed(pd.DataFrame(rows, columns=["system", "phrases"]), position=position)
 
 

@@ -150,3 +150,44 @@ def test_a_bad_parameter_names_its_line(tmp_path, run, line, message):
     (tmp_path / "a.prm").write_text(f"# mine\n\nDELETE_LABEL #\n{line}\n")
     result = run("evaluate", "--gold", "sample", "--pred", "x", "--params", tmp_path / "a.prm")
     assert (result.status, "a.prm, line 4" in result.err, message in result.err) == (2, True, True)
+
+
+INPUTS = Path(__file__).parent.parent / "inputs"
+
+
+@pytest.mark.parametrize("theirs", ["ROOT", "TOP", "", "S1", None])
+@pytest.mark.parametrize("ours", ["TOP", "ROOT", "", None])
+def test_under_collins_the_golds_wrapper_decides(ours, theirs):
+    def wrapped(wrapper, label):
+        tree = f"(S (NP (PRP We)) ({label} (VBD ran) (RB far)) (. .))"
+        return [tree if wrapper is None else f"({wrapper} {tree})"]
+
+    rows = analysis.evaluate(wrapped(ours, "VP"), wrapped(theirs, "PP"), convention="collins")
+    assert rows["corpus_f1"][0] == pytest.approx(75 if ours in ("ROOT", "") else 200 / 3)
+    is_same = ours == theirs or {ours, theirs} == {"TOP", None}
+    assert any("gold's outer bracket" in each for each in rows.attrs["notes"]) != is_same
+
+
+def test_a_parameter_file_minds_no_wrapper(tmp_path):
+    (tmp_path / "a.prm").write_text(COLLINS)
+    files = INPUTS / "wrapper.gold", INPUTS / "wrapper.pred"
+    scores = [analysis.evaluate(*files, convention=c) for c in ("collins", tmp_path / "a.prm")]
+    assert [each["corpus_f1"][0] for each in scores] == pytest.approx([100, 89.66], abs=0.005)
+
+
+def test_collins_refuses_to_score_punctuation_as_words(data, run):
+    gold, pred = (data / f"mctb-parses/zh/law.{each}.txt.gz" for each in ("gold", "inorder_bert"))
+    command = ["evaluate", "--gold", gold, "--pred", pred, "--convention", "collins"]
+    refused = run(*command)
+    assert (refused.status, "--punctuation-tags 'PU'" in refused.err) == (2, True)
+    assert " 85.52 " in run(*command, "--punctuation-tags", "PU").out
+
+
+def test_disco_dops_keys(tmp_path):
+    gold = ["(S (NP (DT the) (NN dog)) (VP (VBD ran) (SYM .)))"]
+    pred = ["(S (NP (DT the) (NN dog)) (VP (VBD ran)) (SYM .))"]
+    rows = analysis.evaluate(gold, pred, convention=INPUTS / "delete-word.prm")
+    assert (rows["corpus_f1"][0], "EVALB ignores" in rows.attrs["notes"][0]) == (100, True)
+    (tmp_path / "a.prm").write_text("LA 1\nDELETE_ROOT_PRETERMS 0\nDISC_ONLY 1\n")
+    with pytest.raises(corpora.InputError, match="line 3: EVALB has no DISC_ONLY"):
+        analysis.evaluate(gold, pred, convention=tmp_path / "a.prm")

@@ -14,7 +14,10 @@ import corpora
 from analysis.study.from_files import results_of_files
 from reports import plot_overlap, write_report
 from reports.anonymity import without_paths
+from reports.items.item import Results
+from reports.page.summary import findings
 from tests.analysis.trees import left_branching, right_branching
+from tests.conftest import ROOT
 from tests.reports.inspection import Page, tables_of
 
 GENRES = ("captions", "news", "fiction")
@@ -40,13 +43,16 @@ def files(tmp_path_factory):
         }
         for name, trees in runs.items():
             (folder / f"{genre}.{name}.txt").write_text("".join(f"{tree}\n" for tree in trees))
+    (folder / "source.txt").write_text(
+        "\n".join(corpora.export_lines(corpora.load("sample/email:all")))
+    )
     golds = [str(folder / f"{genre}.gold.txt") for genre in GENRES]
     return golds, [f"bad={folder}/*.bad.txt", f"good={folder}/*.good?.txt"]
 
 
 @pytest.fixture(scope="module")
 def report(files, tmp_path_factory):
-    results = results_of_files(*files, source=files[0][0])
+    results = results_of_files(*files, source=files[0][0].replace("captions.gold", "source"))
     return write_report(results.tables, results.about, tmp_path_factory.mktemp("page"))
 
 
@@ -70,7 +76,7 @@ def test_each_printed_cell_is_its_frame_s(files, report):
     for genre in GENRES:
         gap = rows["sentence_f1"]["good", genre] - rows["sentence_f1"]["bad", genre]
         assert tables["compare"][genre]["over bad"].rstrip("†") == f"{gap:.1f}"
-    why = analysis.explain(files[0][0], files[1], gold=files[0]).query("system == 'good'")
+    why = analysis.explain("sample/email:all", files[1], gold=files[0]).query("system == 'good'")
     for row in why.itertuples():
         shown = tables["explain-good"][row.factor.replace("_", " ")][row.target]
         assert shown == f"{row.points:z.1f}" + "†" * (row.low > 0 or row.high < 0)
@@ -147,3 +153,19 @@ def test_a_browser_shows_it_whole(report, tmp_path, width):
     assert (found["width"], found["overflow"], found["broken"], found["dead"]) == (width, 0, 0, 0)
     assert found["images"] == 4
     assert found["folded"] >= len(GENRES)
+
+
+def test_a_failed_parse_costs_and_its_share_is_shown(tmp_path, run):
+    folder = ROOT / "tests/analysis/inputs/failed"
+    options = ["--gold", folder / "gold.mrg", "--pred", folder / "pred.txt", "--invalid", "fail"]
+    assert run("report", *options, "--convention", "collins", "--out", tmp_path).status == 0
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert tables_of(page)["scores-failed-parses"]["gold"]["pred"] == "50.0"
+    assert "failed parse (100%)" in page
+
+
+def test_the_summary_counts_tests_after_holms_correction(files):
+    results = results_of_files(*files)
+    tests = results.tables["compare"].assign(p_value=0.01, p_holm=0.06)
+    said = findings(Results({**results.tables, "compare": tests}, results.about))
+    assert said["Is the difference real?"].startswith("No difference that was tested")

@@ -1,0 +1,214 @@
+"""The table of brackets: every gold and predicted bracket of a run, with its fate.
+
+Scores, types of error, buckets and the parts of a change are all sums over these rows, so they add
+up to one another, and any number can name its sentences.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.scoring.brackets import UNMATCHED, Brackets, Integers
+from analysis.scoring.conventions import Convention
+from analysis.scoring.counts import f1
+from analysis.scoring.rules import Rule, rules_of
+from corpora import Tree, Vocabulary
+from corpora.trees.cleaning import WORD, token_kinds, with_cut_labels
+from corpora.trees.forest import Forest
+from corpora.trees.language import GENERAL
+
+#: What becomes of a gold bracket, and of a predicted one.
+FOUND, MISSED = "found", "missed"
+RIGHT, CROSSING, MISLABELLED, EXTRA = "right", "crossing", "mislabelled", "extra"
+
+
+@dataclass(frozen=True, eq=False)
+class Gold:
+    """Gold trees as a convention scores them. Recall is reported for ``labels``.
+
+    ``kinds`` numbers the labels of these trees and of all their runs.
+    """
+
+    trees: Forest
+    convention: Convention
+    labels: Sequence[str]
+    kinds: dict[str, int] = field(default_factory=dict)
+
+    def brackets_of(self, trees: Forest) -> Brackets:
+        """The brackets of these trees or of a run, with kinds that can be compared."""
+        brackets = Brackets.from_forest(trees)
+        if not self.convention.labelled:
+            return brackets
+        kinds = np.array([self.kinds.setdefault(each, len(self.kinds)) for each in trees.symbols])
+        return replace(brackets, kind=kinds[trees.labels])
+
+    @cached_property
+    def brackets(self) -> Brackets:
+        return self.brackets_of(self.trees)
+
+    @cached_property
+    def listed(self) -> Brackets:
+        """The brackets of label recall, in which each label of a unary chain counts."""
+        return self.convention.gold(self.brackets)
+
+    @cached_property
+    def counted(self) -> Brackets:
+        """The brackets of F1."""
+        return self.convention.counted(self.listed)
+
+    def are_root_copies(self, brackets: Brackets) -> NDArray[np.bool_]:
+        """Which are second brackets over a whole sentence, of a kind that no parser can match."""
+        return brackets.is_whole_sentence() & (self.convention.root == "last")
+
+    @cached_property
+    def reported(self) -> Integers:
+        """For each listed bracket, its label's place in ``labels``, or the place after them."""
+        places = {label: place for place, label in enumerate(self.labels)}
+        codes = np.array([places.get(each, len(places)) for each in self.trees.symbols])
+        return codes[self.trees.labels[self.listed.phrase]]
+
+    @cached_property
+    def rules(self) -> tuple[Integers, list[Rule]]:
+        return rules_of(self.trees)
+
+    @cached_property
+    def are_words(self) -> NDArray[np.bool_]:
+        """The tokens that a vocabulary may hold. EVALB also scores marks such as $ and -LRB-."""
+        if not self.convention.parameters:
+            return np.ones(len(self.trees.words), bool)
+        return token_kinds(with_cut_labels(self.trees, GENERAL), GENERAL) == WORD
+
+    def unknown_words(self, vocabulary: Vocabulary) -> Integers:
+        """How many words of each sentence a vocabulary lacks."""
+        is_unknown = np.equal(vocabulary.encode(list(self.trees.spellings)), 0)[self.trees.words]
+        owners = self.trees.sentences[is_unknown & self.are_words]
+        return np.bincount(owners, minlength=len(self.trees))
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One parser's ``trees`` over the gold's words. An ``inexact`` phrase matches nothing.
+
+    The other arrays have an entry per sentence. A parse that has ``failed`` has no brackets and
+    scores 0, unless it is not ``scored`` at all.
+    """
+
+    gold: Gold
+    trees: Forest
+    inexact: NDArray[np.bool_]
+    failed: NDArray[np.bool_]
+    scored: NDArray[np.bool_]
+    tags_right: NDArray[np.float64]
+
+    @classmethod
+    def of_brackets(cls, gold: Gold, brackets: Brackets) -> "Run":
+        """The run of a baseline, whose labels and tags are all X."""
+        offsets = gold.trees.bounds[brackets.sentence]
+        trees = replace(
+            gold.trees,
+            symbols=np.array(["", "X"], object),
+            tags=np.ones_like(gold.trees.tags),
+            labels=np.ones_like(offsets),
+            starts=offsets + brackets.start,
+            ends=offsets + brackets.end,
+            owners=brackets.sentence,
+        )
+        trees = trees.with_phrases(np.lexsort((-trees.starts, trees.ends)))
+        none = np.zeros(len(trees), bool)
+        return cls(gold, trees, np.zeros(len(offsets), bool), none, ~none, none + np.nan)
+
+    @cached_property
+    def brackets(self) -> Brackets:
+        brackets = self.gold.brackets_of(self.trees)
+        return replace(brackets, kind=brackets.kind + UNMATCHED * self.inexact)
+
+    @cached_property
+    def counted(self) -> Brackets:
+        """The brackets of F1."""
+        convention = self.gold.convention
+        return convention.counted(convention.predicted(self.brackets))
+
+    @cached_property
+    def found(self) -> NDArray[np.bool_]:
+        """For each counted bracket of the gold, whether this run has it."""
+        return self.gold.counted.are_among(self.counted)
+
+    @cached_property
+    def recalled(self) -> NDArray[np.bool_]:
+        """The same for each listed one. All the labels of a unary chain go with their span."""
+        return self.gold.listed.occurrences(self.counted) > 0
+
+    @cached_property
+    def crossing(self) -> NDArray[np.bool_]:
+        return self.counted.cross(self.gold.brackets)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each counted bracket of the scored sentences, the gold's first.
+
+        ``at`` is the sentence's place, and ``phrase`` the bracket's in its own side's trees.
+        """
+        gold, own = self.gold.counted, self.counted
+        spans = [replace(each, kind=0 * each.kind) for each in (own, gold)]
+        has_span = (spans[0].occurrences(spans[1]) > 0) & self.gold.convention.labelled
+        fates = np.select([own.are_among(gold), self.crossing, has_span], [2, 3, 4], 5)
+        names = [FOUND, MISSED, RIGHT, CROSSING, MISLABELLED, EXTRA]
+        sides = (gold, self.gold.trees), (own, self.trees)
+        table = pd.DataFrame(
+            {
+                "at": np.append(gold.sentence, own.sentence),
+                "start": np.append(gold.start, own.start),
+                "end": np.append(gold.end, own.end),
+                "is_gold": np.arange(len(gold) + len(own)) < len(gold),
+                "phrase": np.append(gold.phrase, own.phrase),
+                "label": pd.Categorical(
+                    np.hstack([t.symbols[t.labels[b.phrase]] for b, t in sides])
+                ),
+                "fate": pd.Categorical.from_codes(np.append(1 - self.found, fates), names),
+            }
+        )
+        return table[self.scored[table["at"]]].reset_index(drop=True)
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """The table's sums, with a row per sentence.
+
+        The columns are ``matched``, ``predicted``, ``gold``, ``crossing``, the sentence's ``f1``,
+        and for each label ``NP_found`` and ``NP_gold``. ``sentences`` is 1, so that a sum counts
+        them, and so is each other column that names a kind of sentence. One that is not scored is
+        only ``invalid``.
+        """
+        gold, failed = self.gold, self.failed
+        crossing = self.counted.where(self.crossing).per_sentence()
+        columns = {
+            "sentences": np.ones(len(failed), int),
+            "matched": gold.counted.where(self.found).per_sentence(),
+            "predicted": self.counted.per_sentence(),
+            "gold": gold.counted.per_sentence(),
+            "root_copies": gold.counted.where(gold.are_root_copies(gold.counted)).per_sentence(),
+            "crossing": crossing,
+            "uncrossed": (crossing == 0) & ~failed,
+            "little_crossed": (crossing <= 2) & ~failed,
+            "words": gold.trees.lengths,
+            "tags_right": self.tags_right,
+        }
+        columns["f1"] = f1(columns["matched"], columns["predicted"] + columns["gold"] + failed)
+        columns["exact"] = columns["f1"] == 1
+        size = len(gold.labels) + 1
+        cells = gold.reported * len(failed) + gold.listed.sentence
+        for name, chosen in (("found", cells[self.recalled]), ("gold", cells)):
+            sums = np.bincount(chosen, minlength=size * len(failed)).reshape(size, -1)
+            columns |= {f"{label}_{name}": sums[at] for at, label in enumerate(gold.labels)}
+        columns = {name: values * self.scored.astype(int) for name, values in columns.items()}
+        return pd.DataFrame(columns | {"invalid": failed.astype(int)})
+
+    @cached_property
+    def _exact_trees(self) -> Forest:
+        return self.trees.with_phrases(~self.inexact)
+
+    def tree(self, at: int) -> Tree:
+        return self._exact_trees.tree(at)
