@@ -103,6 +103,7 @@ def report(
     """One HTML page with its tables and figures, from files of trees or from a study's results."""
     from analysis.study.from_files import results_of_files
     from analysis.study.results import results_of_model
+    from reports.page.publishing import check_folder
 
     options: dict[str, Any] = {"source": source, "baselines": baseline, "convention": convention}
     options |= {"labelled": labelled, "map_labels": map_labels, "change_from": change_from}
@@ -112,15 +113,17 @@ def report(
             f"{folder} is taken as a study's folder, which has its own settings. Leave out the "
             "other options; or, for a page from files, put --pred before each file."
         )
+    if not (folder or (pred and out)):
+        raise InputError("Give --gold CORPUS --pred FILE --out DIR, or a study's folder.")
+    out = out or Path(str(folder), "report")
+    check_folder(out)
     if folder:
         trained = (folder / "metrics.jsonl").is_file()
         results = results_of_model(folder) if trained else analysis.load_results(folder)
         results = replace(results, about={**results.about, **({"title": title} if title else {})})
-    elif pred and out:
-        results = results_of_files(gold, pred, title=title, reading=reading, **options)
     else:
-        raise InputError("Give --gold CORPUS --pred FILE --out DIR, or a study's folder.")
-    _write_report(results, out or Path(str(folder), "report"))
+        results = results_of_files(gold, pred or [], title=title, reading=reading, **options)
+    _write_report(results, out)
 
 
 def demo(
@@ -132,6 +135,9 @@ def demo(
     device: Device = "cpu",
 ) -> None:
     """A whole study, ending in a report: on the bundled sample, or on real text."""
+    from reports.page.publishing import check_folder
+
+    check_folder(out / "report")
     if real:
         require_extra("encoders")
         _fetch_what_is_free()

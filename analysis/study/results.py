@@ -37,6 +37,18 @@ def table_of(rows: Iterable[Mapping[str, Any]], columns: list[str]) -> pd.DataFr
     return pd.DataFrame(cells, columns=columns)
 
 
+def check_results_folder(folder: Path) -> None:
+    """Refuse a folder in which saving would replace files that no study wrote."""
+    if (folder / FILE).exists():
+        document = read_json(folder / FILE)
+        is_ours = isinstance(document, dict) and {"format_version", "tables"} <= document.keys()
+    else:
+        is_ours = (folder / "jobs").is_dir() or not any(folder.glob("results/*.csv"))
+    if not is_ours:
+        cause = f"it has a {FILE}, or tables in results/, that no study wrote"
+        raise located(folder, None, cause, "Move them, or give another --out")
+
+
 def save_results(results: StudyResults, folder: Path) -> None:
     """Write a CSV file for each table and, last, the file that ``load_results`` reads."""
     for name, frame in results.tables.items():

@@ -14,7 +14,7 @@ from analysis.study.description import read_study
 from analysis.study.executors.local import run_locally
 from analysis.study.job import Job, announcer
 from analysis.study.plan import Plan
-from analysis.study.results import StudyResults, save_results
+from analysis.study.results import StudyResults, check_results_folder, save_results
 from corpora import InputError
 from corpora.catalogue.outputs import check_output
 from corpora.support.locks import locked
@@ -71,6 +71,7 @@ def run_study(
 
     folder = plan.root.parent
     check_output("--out", folder, plan.locator.specs())
+    check_results_folder(folder)
     waiting = f"Another study is running in {folder}. Waiting for it to end."
     with locked(folder / ".lock", waiting=waiting):
         chains = [unfinished for chain in plan.chains() if (unfinished := _unfinished(chain))]

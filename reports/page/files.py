@@ -12,11 +12,10 @@ from reports.charts.suffixes import FIGURE_SUFFIXES
 from reports.escaping import csv_text, latex_text, markdown_text
 from reports.items.contents import Item
 from reports.items.item import Part
+from reports.page.publishing import ALL_TABLES
 from reports.tables.cells import Table
 from reports.tables.writing import to_latex, to_markdown
 
-_MANIFEST = ".report-files"
-_OWN_FILE = re.compile(r"(figures|tables)/[a-z0-9-]+\.[a-z]+")
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{booktabs,graphicx}
@@ -103,17 +102,10 @@ class Folder:
         return saved
 
     def close(self) -> None:
-        """Write a document of all the tables, and remove what only an earlier report wrote."""
-        written = [file for saved in self.saved for file in saved.files]
+        """Write a document of all the tables."""
         if tables := [saved for saved in self.saved if saved.table]:
             body = "".join(map(self._latex_section, tables))
-            write_text(self.out / "tables/all.tex", f"{_PREAMBLE}{body}\\end{{document}}\n")
-            written.append("tables/all.tex")
-        manifest = self.out / _MANIFEST
-        earlier = manifest.read_text("utf-8", "replace").split() if manifest.is_file() else []
-        for file in filter(_OWN_FILE.fullmatch, set(earlier) - set(written)):
-            (self.out / file).unlink(missing_ok=True)
-        write_text(manifest, "".join(f"{file}\n" for file in written))
+            write_text(self.out / ALL_TABLES, f"{_PREAMBLE}{body}\\end{{document}}\n")
 
     def _latex_section(self, saved: Saved) -> str:
         notes = " ".join(map(latex_text, [*saved.notes, *self.notes]))

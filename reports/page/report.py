@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jinja2
@@ -15,6 +16,7 @@ from reports.charts.style import print_style
 from reports.items.contents import WRONG, Item, contents
 from reports.items.item import Results, Unsupported, select
 from reports.page.files import Folder, Saved
+from reports.page.publishing import PAGE, check_folder, publish
 from reports.page.summary import findings, lead
 from reports.tables.cells import Table, from_frame
 from reports.trees.layout import side_by_side
@@ -34,15 +36,24 @@ def write_report(
     Args:
         tables: The ``tables`` of a study's results.
         about: Their ``about``.
-        out: The folder for ``index.html``, ``figures/`` and ``tables/``.
+        out: The folder for ``index.html``, ``figures/`` and ``tables/``. Only the files of
+            an earlier report are replaced there.
     """
     if about.get("format_version", _FORMAT_VERSION) > _FORMAT_VERSION:
         raise InputError(
             f"These results have format {about['format_version']}, and this version draws "
             f"format {_FORMAT_VERSION}. Upgrade pcfg-transfer."
         )
-    tables, about = without_paths(tables, about)
-    results, folder = Results(tables, about), Folder(Path(out), about.get("notes", ()))
+    out = Path(out)
+    check_folder(out)
+    with TemporaryDirectory() as draft:
+        _draw(Results(*without_paths(tables, about)), Path(draft))
+        publish(Path(draft), out)
+    return out / PAGE
+
+
+def _draw(results: Results, out: Path) -> None:
+    folder = Folder(out, results.about.get("notes", ()))
     sections, unsupported = _write_items(results, folder)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("reports.page"),
@@ -52,7 +63,7 @@ def write_report(
         lstrip_blocks=True,
     )
     page = environment.get_template("page.html").render(
-        about=about,
+        about=results.about,
         lead=lead(results),
         findings=findings(results),
         sections=sections,
@@ -61,9 +72,8 @@ def write_report(
         examples={WRONG: _examples(results)},
         systems=_systems(results),
     )
-    write_text(folder.out / "index.html", page)
+    write_text(out / PAGE, page)
     folder.close()
-    return folder.out / "index.html"
 
 
 def _write_items(
