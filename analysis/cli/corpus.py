@@ -3,6 +3,7 @@
 import logging
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from analysis.cli.options import CORPUS, Device
 from analysis.cli.output import Format, FormatOption, print_frame
 from analysis.cli.reading import reads_files
 from corpora import Reading
+from corpora.catalogue.silver_trees import store_path
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
 
@@ -28,12 +30,22 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that command
 Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Take over a name that is registered.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Lower it if memory runs out.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Delete stored trees or splits without asking.")]
 
 
 class ExportFormat(StrEnum):
     trees = "trees"
     text = "text"
     spans = "spans"
+
+
+def _confirm(loss: str, *, yes: bool) -> None:
+    """Ask before deleting what is costly or impossible to make again."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise InputError(f"This would delete {loss}. To go ahead, add --yes.")
+    typer.confirm(f"Delete {loss}?", abort=True, err=True)
 
 
 @app.command()
@@ -63,6 +75,7 @@ def add(
         str | None, typer.Option(help="Shown with results, such as where the trees come from.")
     ] = None,
     replace: Replace = False,
+    yes: Yes = False,
     *,
     reading: Reading,
 ) -> None:
@@ -77,6 +90,7 @@ def add(
         split_seed=(seed or 0) if random_splits else None,
         note=note,
         replace=replace,
+        confirm=partial(_confirm, yes=yes),
         reading=reading,
     )
     _print_stats(table, Format.table)
@@ -84,10 +98,16 @@ def add(
 
 
 @app.command()
-def remove(name: Name) -> None:
-    """Forget a corpus and the trees that 'annotate' stored for it. Its own files stay."""
+def remove(name: Name, yes: Yes = False) -> None:
+    """Forget a corpus, with its annotated trees and random splits. Its own files stay."""
+    from corpora.catalogue.random_splits import deal_path
+
+    name = name.lower()
+    stores = {"annotated trees": store_path(name), "random splits": deal_path(name)}
+    if stored := [what for what, path in stores.items() if path.exists()]:
+        _confirm(f"the {' and '.join(stored)} of {name}", yes=yes)
     corpora.remove_corpus(name)
-    logger.info("Removed %s.", name.lower())
+    logger.info("Removed %s.", name)
 
 
 @app.command("list")
@@ -178,8 +198,11 @@ def annotate(
     device: Device = "auto",
     batch_size: BatchSize = 64,
     restart: Annotated[bool, typer.Option("--restart", help="Discard the stored trees.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Give raw text trees with a parser. Run it again to continue after an interruption."""
+    if restart and (name := corpora.registered_name(corpus)) and store_path(name).exists():
+        _confirm(f"the annotated trees of {name}", yes=yes)
     parse = own_parser(model, device)
     done = corpora.annotate(
         corpus, model=model, device=device, batch_size=batch_size, restart=restart, parse=parse

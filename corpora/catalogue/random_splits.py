@@ -31,8 +31,7 @@ def deal_path(name: str) -> Path:
 
 def with_random_splits(layout: Layout, seed: int, name: str, *, store: bool = True) -> Layout:
     """The layout with the splits that were dealt for a name. They are dealt now if none were."""
-    deal = _stored(deal_path(name), seed)
-    if deal is None or not deal["documents"].keys() & map(layout.name_of, layout.documents):
+    if (deal := stored_deal(layout, seed, name)) is None:
         deal = _deal(layout, seed)
         if store:
             with suppress(OSError):  # in a read-only home the same files are dealt alike again
@@ -77,14 +76,16 @@ def _by_chance(seed: int | None, name: str) -> str:
     return _TWENTY[int(digest(seed, name), 16) % len(_TWENTY)]
 
 
-def _stored(path: Path, seed: int) -> dict[str, Any] | None:
-    if not path.exists():
+def stored_deal(layout: Layout, seed: int, name: str) -> dict[str, Any] | None:
+    """The splits that are stored for a name, if they are of this seed and of these documents."""
+    if not (path := deal_path(name)).exists():
         return None
     deal = read_json(path)
     if not isinstance(deal, dict) or "format_version" not in deal:
         raise located(path, None, "the stored splits are damaged", "Delete it to deal them again")
     check_version(path, deal["format_version"], FORMAT_VERSION)
-    return deal if deal["seed"] == seed else None
+    shared = deal["documents"].keys() & map(layout.name_of, layout.documents)
+    return deal if deal["seed"] == seed and shared else None
 
 
 def _content(layout: Layout) -> str:

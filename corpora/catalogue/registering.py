@@ -3,12 +3,12 @@
 import dataclasses
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpora.catalogue.known import KNOWN, unknown_corpora
-from corpora.catalogue.random_splits import deal_path
+from corpora.catalogue.random_splits import deal_path, stored_deal
 from corpora.catalogue.registry import Registration, changing_registry, read_registry
 from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, select_all
 from corpora.catalogue.silver_trees import store_path
@@ -40,6 +40,7 @@ def add_corpus(
     encoding: str | None = None,
     language: Language | Mapping[str, Any] | str | None = None,
     replace: bool = False,
+    confirm: Callable[[str], None] | None = None,
     reading: Reading | None = None,
 ) -> "pd.DataFrame":
     """Read the file or folder at ``path``, register it as ``name``, and return its statistics.
@@ -50,7 +51,8 @@ def add_corpus(
     Nothing is copied.
 
     A name that is registered again keeps the options that are not given. ``replace`` drops them,
-    and takes over a name that is registered for another path.
+    and takes over a name that is registered for another path. Before stored splits give way to
+    those of another seed or path, ``confirm`` is told what would be lost, and may raise.
     """
     name = check_name(name)
     root = Path(path).expanduser().resolve()
@@ -72,6 +74,9 @@ def add_corpus(
     table = tabulate(SentenceStream(Selection(name, layout, registered=name)))
     if lists and not table["split"].isin(SPLITS).any():
         raise located(lists, None, f"it lists none of the images in {root}", "Check both paths")
+    deals_anew = layout.seed is not None and not stored_deal(layout, layout.seed, name)
+    if confirm and deals_anew and deal_path(name).exists():
+        confirm(f"the random splits of {name}")
     with changing_registry() as registry:
         check_free(name, root, registry, replace)
         registry[name] = registration
@@ -146,7 +151,7 @@ def _remark(name: str, layout: Layout, table: "pd.DataFrame") -> None:
 
 
 def remove_corpus(name: str) -> None:
-    """Forget the corpus ``name`` and the trees that ``annotate`` stored for it. Its files stay."""
+    """Forget the corpus ``name``, with its annotated trees and random splits. Its files stay."""
     name = name.lower()
     if name == SAMPLE:
         raise InputError("The sample is bundled and cannot be removed.")
