@@ -16,6 +16,7 @@ from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located
+from corpora.support.home import user_path
 from parser.families import family_named
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
@@ -72,7 +73,7 @@ class Manifest(BaseModel):
 
 def locate(model: str | Path, base: Path = Path()) -> Path:
     """A model's folder. A bundled parser's name means it, unless a model in ``base`` has that."""
-    path = Path(model).expanduser()
+    path = user_path(model)
     is_bundled = path.parts == (path.name,) and (BUNDLED / path / MANIFEST).is_file()
     return BUNDLED / path if is_bundled and not (base / path / MANIFEST).exists() else path
 

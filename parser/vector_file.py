@@ -4,13 +4,13 @@ from pathlib import Path
 
 from corpora import file_fingerprint
 from corpora.support.errors import InputError, located
-from corpora.support.home import SAMPLE
+from corpora.support.home import SAMPLE, user_path
 from parser.checkpoint import VectorRecord
 
 
 def record_vectors(path: str | Path) -> tuple[str, str]:
     """A name for the vectors that holds in any working directory, and a digest of their content."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     # The sample and spaCy pipelines go by a name that is no path.
     named = str(path) == SAMPLE or (len(file.parts) == 1 and not file.exists())
     return str(path if named else file.resolve()), file_fingerprint(path)

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from corpora import InputError
+from corpora.support.home import user_path
 from reports.anonymity import without_paths
 from reports.charts.bars import Mark, Panel, bar_chart
 from reports.charts.canvas import save
@@ -132,7 +133,7 @@ def _plot(
     with print_style():
         figure = draw(tables["rows"].reset_index(drop=True))
         if path is not None:
-            save(figure, Path(path), about.get("notes", ()))
+            save(figure, user_path(path), about.get("notes", ()))
     return figure
 
 

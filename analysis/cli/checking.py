@@ -9,6 +9,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from analysis.cli.reading import READING_OPTIONS
 from corpora import InputError
+from corpora.support.home import user_path
 
 _OUTPUTS = ("out", "plot", "scores")
 #: Any other value may be an input. These are words, or folders that are not read as corpora.
@@ -57,8 +58,10 @@ class CheckedCommand(TyperCommand):
         written: dict[Path, str] = {}
         for name in _OUTPUTS:
             if (value := context.params.get(name)) and str(value) != "-":
-                check_output(f"--{name}", Path(value), _inputs(context.params))
-                if (other := written.setdefault(Path(value).resolve(), name)) != name:
+                # A shell leaves the ~ of --out=~/x.csv as it is.
+                value = context.params[name] = user_path(value)
+                check_output(f"--{name}", value, _inputs(context.params))
+                if (other := written.setdefault(value.resolve(), name)) != name:
                     raise InputError(f"--{name} {value} would overwrite --{other}. Rename it.")
         return super().invoke(context)
 

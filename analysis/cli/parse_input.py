@@ -1,7 +1,6 @@
 """The sentences that a command is to parse: a corpus, or a text with a sentence for each line."""
 
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -9,6 +8,7 @@ from typer import Option
 import corpora
 from corpora import Reading
 from corpora.support.errors import InputError
+from corpora.support.home import user_path
 
 if TYPE_CHECKING:
     from corpora import Corpus, Language
@@ -28,7 +28,7 @@ def read_input(
     from corpora.catalogue.loading import is_raw_text
 
     format = reading.input_format
-    guessed = format is None and Path(spec).is_file()
+    guessed = format is None and user_path(spec).is_file()
     try:
         if raw := format in ("text", "tokens", "moses") or (
             not format and is_raw_text(spec, reading)

@@ -16,6 +16,7 @@ from analysis.cli.options import Device
 from analysis.cli.output import Format, FormatOption, print_frame, print_frames
 from corpora.support.errors import InputError
 from corpora.support.extras import require_extra
+from corpora.support.home import user_path
 
 if TYPE_CHECKING:
     from analysis import StudyResults
@@ -115,6 +116,7 @@ def report(
         )
     if not (folder or (pred and out)):
         raise InputError("Give --gold CORPUS --pred FILE --out DIR, or a study's folder.")
+    folder = folder and user_path(folder)
     out = out or Path(str(folder), "report")
     check_folder(out)
     if folder:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from analysis.scoring.brackets import Brackets
 from analysis.scoring.parameters import COLLINS, Parameters, read_parameters
 from corpora import InputError, Reading
 from corpora.support.digests import digest
+from corpora.support.home import user_path
 from corpora.trees.reading import resolved
 
 #: A convention's name, or a parameter file of EVALB.
@@ -89,7 +89,7 @@ def named_convention(
         return _as_in_evalb(f"collins+{digest(deleted)[:6]}", replace(COLLINS, deleted=deleted))
     if name in CONVENTIONS:
         found = CONVENTIONS[str(name)]
-    elif (path := Path(name).expanduser()).exists():
+    elif (path := user_path(name)).exists():
         parameters = read_parameters(path, reading.encoding)
         content = digest(parameters, *parameters.deleted_words)
         found = _as_in_evalb(f"{path.name}+{content[:6]}", parameters)

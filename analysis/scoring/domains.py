@@ -15,6 +15,7 @@ import numpy as np
 from analysis.scoring.inputs import CorpusLike
 from analysis.scoring.systems import Predictions, Run, files_of, listed_runs, split_name
 from corpora import Corpus, InputError
+from corpora.support.home import user_path
 from corpora.support.names import ENDINGS, distinct_names
 from corpora.trees.lists import is_tree
 
@@ -42,7 +43,7 @@ def _named_golds(gold: Any) -> list[tuple[str | None, Any]]:
     for each in gold if is_several else [gold]:
         name = split_name(each)[0] if isinstance(each, str) else None
         given = each[len(name) + 1 :] if name else each
-        named = {Path(spec) for _, spec in found if isinstance(spec, str | PathLike)}
+        named = {user_path(spec) for _, spec in found if isinstance(spec, str | PathLike)}
         # A pattern passes over a file that was named before it, to be the first domain.
         found += [(name, spec) for spec in files_of(given) if spec is given or spec not in named]
     return found
@@ -72,7 +73,7 @@ def by_domain(golds: Golds | None, predictions: Predictions | None) -> dict[str,
     if not golds:
         given = [replace(g, system="system", domain=names[specs.index(g.system)]) for g in given]
     # A pattern may also catch the gold files that lie beside the predictions.
-    places = {Path(spec).resolve() for spec in specs if isinstance(spec, str | PathLike)}
+    places = {user_path(spec).resolve() for spec in specs if isinstance(spec, str | PathLike)}
     given = [each for each in given if not (each.pattern and each.run.resolve() in places)]
     given = _placed(given, names)
     domains = {name: Domain(spec, {}) for name, spec in zip(names, specs, strict=True)}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora import InputError, Reading, Tree
+from corpora.support.home import user_path
 from corpora.trees.lists import is_tree
 
 #: One run of a parser: a file, a tree in any form for each gold sentence, or the parser itself.
@@ -75,8 +76,8 @@ def _held(value: Any) -> Any:
 def _seeds(name: str, runs: list[Run]) -> list[Run]:
     """The runs with patterns spelled out, unless two are one file, by whatever spelling or link."""
     runs = [each for run in runs for each in files_of(run)]
-    files = [Path(run) for run in runs if isinstance(run, str | PathLike) and Path(run).exists()]
-    for one, other in combinations(files, 2):
+    files = [user_path(run) for run in runs if isinstance(run, str | PathLike)]
+    for one, other in combinations(filter(Path.exists, files), 2):
         if one.samefile(other):
             also = "" if one == other else f" (also as {other})"
             raise InputError(f"{one} is given twice as a seed of {name!r}{also}. Give it once.")
@@ -85,9 +86,10 @@ def _seeds(name: str, runs: list[Run]) -> list[Run]:
 
 def files_of(run: Any) -> list:
     """The files that a pattern such as ``runs/*.txt`` matches, in order; any other run as it is."""
-    if not isinstance(run, str | PathLike) or not glob.has_magic(str(run)) or Path(run).exists():
+    is_pattern = isinstance(run, str | PathLike) and glob.has_magic(str(run))
+    if not is_pattern or user_path(run).exists():
         return [run]
-    matches = sorted(glob.glob(str(Path(run).expanduser()), recursive=True))  # noqa: PTH207
+    matches = sorted(glob.glob(str(user_path(run)), recursive=True))  # noqa: PTH207
     if not (files := [path for path in map(Path, matches) if path.is_file()]):
         remedy = "Check the pattern, and the folder that you are in."
         remedy = f"For the files in those folders, write '{run}/*'." if matches else remedy
@@ -99,13 +101,14 @@ def split_name(value: str) -> tuple[str | None, Path]:
     """``NAME=FILE`` or ``FILE``. Either may hold ``=``: the file is the longest existing tail."""
     cuts = [index for index, character in enumerate(value) if character == "=" and index]
     if not cuts or _exists(value):
-        return None, Path(value)
+        return None, user_path(value)
     cut = next((index for index in cuts if _exists(value[index + 1 :])), cuts[0])
-    return value[:cut], Path(value[cut + 1 :]).expanduser()
+    return value[:cut], user_path(value[cut + 1 :])
 
 
 def _exists(pattern: str) -> bool:
-    return Path(pattern).exists() or any(glob.iglob(pattern, recursive=True))  # noqa: PTH207
+    path = user_path(pattern)
+    return path.exists() or any(glob.iglob(str(path), recursive=True))  # noqa: PTH207
 
 
 def listed_runs(runs: Any) -> list[Run]:

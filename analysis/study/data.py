@@ -7,7 +7,7 @@ from pathlib import Path
 import corpora
 from corpora import Corpus, InputError, Reading, Vocabulary, file_fingerprint, registered_name
 from corpora.catalogue.selection import Selection, path_and_split, select, select_whole
-from corpora.support.home import SAMPLE, VECTORS
+from corpora.support.home import SAMPLE, VECTORS, user_path
 from corpora.trees.reading import DEFAULTS
 
 
@@ -49,7 +49,7 @@ class Locator:
         self, spec: str, split: str, genres: tuple[str, ...] = (), reading: Reading = DEFAULTS
     ) -> Data:
         """A registered corpus, or else one at a path."""
-        path = self.base / Path(spec).expanduser()
+        path = self.base / user_path(spec)
         exists = bool(path_and_split(path))
         is_path = path.is_file() or (not registered_name(spec) and (exists or "." in spec))
         wanted = Data(
@@ -80,7 +80,7 @@ class Locator:
 
     def file(self, name: str) -> Data:
         """A file of vectors, features or predictions, or the sample's or fetched ones by name."""
-        path = self.base / Path(name).expanduser()
+        path = self.base / user_path(name)
         is_named = name == SAMPLE or (name in VECTORS and not path.exists())
         wanted = Data(name if is_named else str(path))
         if wanted not in self._found:

@@ -34,6 +34,7 @@ from analysis.scoring.unknowns import first_domain
 from analysis.study.named_models import Models, load_models
 from corpora import Corpus, InputError, Reading
 from corpora.support.atomic import write_text
+from corpora.support.home import user_path
 
 _EXAMPLES = 10
 _PREDICTED = ".pred"
@@ -122,7 +123,7 @@ def explain(
     frames: dict[str, list] = {name: [] for name in _FRAMES}
     for row in (row for row in rows if row["factor"] == show):
         frames["examples"] += found.examples(row, systems[row["system"]], _EXAMPLES)
-    experiment = _Experiment(parsers, swaps and Path(swaps).expanduser(), seed, notes)
+    experiment = _Experiment(parsers, swaps and user_path(swaps), seed, notes)
     for target in found.targets if parsers or swaps else ():
         pair = {each: golds[each] for each in (found.base, target)}
         counts: dict = {(each, None): count_runs(domains[each]) for each in pair}

@@ -22,6 +22,7 @@ from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
 from analysis.scoring.systems import Predictions, name_runs
 from analysis.study.named_models import Models, load_models
 from corpora import InputError, Reading
+from corpora.support.home import user_path
 
 
 def forecast(
@@ -74,7 +75,7 @@ def forecast(
         raise InputError("The oracle needs gold trees, which a forecast does not use.")
     text = text_of(input, runs, reading)
     known = None if calibrate is None else read_known_trees(calibrate, text, reading)
-    folder = Path(reference or bundled_reference())
+    folder = user_path(reference or bundled_reference())
     judge, notes = parser.load(folder, device=device), []
     for name, seeds in named.items():
         runs[name] = []

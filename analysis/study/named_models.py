@@ -8,6 +8,7 @@ from typing import Any
 import parser
 from analysis.scoring.systems import is_parser, split_name
 from corpora import InputError
+from corpora.support.home import user_path
 
 #: Folders, bundled parsers or ``NAME=FOLDER``; or for each name, one or several parsers or folders.
 Models = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Any]
@@ -32,7 +33,7 @@ def _name_models(models: Models) -> dict[str, list[Any]]:
     named: dict[str, list[Any]] = {}
     unnamed: set[str] = set()
     for value in [models] if isinstance(models, str | PathLike) else models:
-        given, folder = split_name(value) if isinstance(value, str) else (None, Path(value))
+        given, folder = split_name(value) if isinstance(value, str) else (None, user_path(value))
         name = given or folder.resolve().name
         if name in (unnamed if given else named):
             raise InputError(

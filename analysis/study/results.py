@@ -18,6 +18,7 @@ from analysis.study.modelling import about_model
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_json
 from corpora.support.errors import check_version, located
+from corpora.support.home import user_path
 
 FORMAT_VERSION = 1
 FILE = "results.json"
@@ -63,7 +64,7 @@ def save_results(results: StudyResults, folder: Path) -> None:
 
 def load_results(folder: str | PathLike[str]) -> StudyResults:
     """The results that a study saved in its output ``folder``."""
-    path = Path(folder) / FILE
+    path = user_path(folder) / FILE
     if not path.is_file():
         remedy = f"Run 'analysis study FILE.toml --out {folder}' first"
         raise located(folder, None, "no study has saved its results here", remedy)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 
@@ -17,6 +16,7 @@ from analysis.study.plan import Plan
 from analysis.study.results import StudyResults, check_results_folder, save_results
 from corpora import InputError
 from corpora.catalogue.outputs import check_output
+from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.trees.reading import resolved
 
@@ -104,11 +104,11 @@ def run_study(
 def _plan(
     study: str | PathLike[str], out: str | PathLike[str], data: str | PathLike[str] | None
 ) -> Plan:
-    path = Path(study)
-    base = Path(data or path.parent).expanduser().absolute()
+    path = user_path(study)
+    base = user_path(data or path.parent).absolute()
     described = read_study(path)
     locator = Locator(base, resolved(described.reading))
-    return Plan(described, Path(out).expanduser().absolute() / "jobs", locator)
+    return Plan(described, user_path(out).absolute() / "jobs", locator)
 
 
 def _unfinished(jobs: list[Job]) -> list[Job]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from corpora.catalogue.selection import known_name, path_and_split
 from corpora.formats.vectors import read_rows
 from corpora.support.errors import InputError
-from corpora.support.home import data_folder
+from corpora.support.home import data_folder, user_path
 from corpora.support.protection import corpus_that_reads, is_read_with
 
 _MODEL_FILES = ("model.*", "*.safetensors", "metrics.jsonl", "monitor.jsonl")
@@ -16,7 +16,7 @@ _STORES = ("corpora.json", "splits", "trees", "downloads")
 
 def check_output(option: str, path: str | Path, inputs: Iterable[object] = ()) -> None:
     """Raise ``InputError`` unless ``path`` is safe to write. ``inputs`` are corpora or files."""
-    place = Path(path).expanduser().resolve()
+    place = user_path(path).resolve()
     is_device = place.exists() and not (place.is_file() or place.is_dir())
     if not is_device and (harm := _harm(place, inputs)):
         raise InputError(f"{option} {path} {harm}. Write it somewhere else.")

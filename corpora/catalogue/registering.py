@@ -19,7 +19,7 @@ from corpora.layouts import splits_of
 from corpora.layouts.layout import SPLITS, Layout
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, located
-from corpora.support.home import SAMPLE
+from corpora.support.home import SAMPLE, user_path
 from corpora.trees.language import Language
 from corpora.trees.reading import DEFAULTS, Reading, resolved
 
@@ -55,8 +55,8 @@ def add_corpus(
     those of another seed or path, ``confirm`` is told what would be lost, and may raise.
     """
     name = check_name(name)
-    root = Path(path).expanduser().resolve()
-    lists = None if splits is None else str(Path(splits).expanduser().resolve())
+    root = user_path(path).resolve()
+    lists = None if splits is None else str(user_path(splits).resolve())
     how = resolved(reading, input_format=format, encoding=encoding, language=language)
     registration = Registration(
         *(str(root), how.input_format, lists, split_seed, note, how.encoding, how.changes or None),

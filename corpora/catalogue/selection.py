@@ -19,7 +19,7 @@ from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
-from corpora.support.home import SAMPLE
+from corpora.support.home import SAMPLE, user_path
 from corpora.trees.corpus import Corpus
 from corpora.trees.language import GENERAL, PENN, TAGGED_BROWN, Language, overridden
 from corpora.trees.reading import Reading
@@ -151,9 +151,9 @@ def path_and_split(spec: str | Path) -> tuple[Path, str | None] | None:
     """The parts of ``PATH[:SPLIT]``, if there is such a file or folder."""
     place, _, split = str(spec).rpartition(":")
     for path, named in ((str(spec), None), (place, split)):
-        # Unlike Path, os.path takes neither "" for "." nor a name that is too long for an error.
-        if os.path.exists(os.path.expanduser(path)):  # noqa: PTH110, PTH111
-            return Path(path).expanduser().absolute(), named
+        # Unlike Path, os.path does not take a name that is too long for an error.
+        if path and os.path.exists(user_path(path)):  # noqa: PTH110
+            return user_path(path).absolute(), named
     return None
 
 

@@ -19,6 +19,7 @@ from corpora.catalogue.silver_trees import (
 from corpora.catalogue.stream import SentenceStream, text_of
 from corpora.pretrained.benepar_model import Parse, load_benepar
 from corpora.support.errors import InputError, excerpt
+from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.support.progress import progress
 from corpora.trees.brackets import NO_TAG, write_brackets
@@ -72,7 +73,7 @@ def annotate(
     path = store_path(_name_of(selection))
     busy = f"Another process is annotating {corpus}. Wait for it to end."
     with locked(path.with_suffix(".lock"), refusal=busy):
-        folder = Path(model).expanduser()
+        folder = user_path(model)
         name = str(folder.resolve() if folder.exists() else model)
         if parse:
             load = partial(_spans_only, parse, selection.language())

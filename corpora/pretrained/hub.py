@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora.support.errors import InputError
+from corpora.support.home import user_path
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def model_folder(name: str, revision: str | None, needs: str) -> Path:
     """
     from huggingface_hub import try_to_load_from_cache
 
-    if (folder := Path(name).expanduser()).is_dir():
+    if (folder := user_path(name)).is_dir():
         return folder.resolve()
     if folder.is_absolute():
         remedy = "Check the path. If a parser's encoder has moved, change its name in model.json"

@@ -23,7 +23,7 @@ from corpora.support.devices import choose_device, rounds_to_bfloat16
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
 from corpora.support.extras import require_extra
-from corpora.support.home import cache_folder
+from corpora.support.home import cache_folder, user_path
 from corpora.support.progress import progress
 from corpora.trees.corpus import Sentence
 from corpora.trees.punctuation import with_punctuation
@@ -70,7 +70,7 @@ class TextEncoder:
         from transformers import AutoConfig
 
         self._device, self._folder = choose_device(device), model_folder(name, revision, TOKENIZER)
-        is_local = Path(name).expanduser().is_dir()
+        is_local = user_path(name).is_dir()
         self.name = str(self._folder) if is_local else name
         self.revision: str = file_digest(self._folder) if is_local else self._folder.name
         if is_local and revision not in (None, self.revision):

@@ -17,6 +17,7 @@ from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device
 from corpora.support.errors import InputError, located
 from corpora.support.extras import require_extra
+from corpora.support.home import user_path
 from corpora.support.progress import progress
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def extract_features(
     ``model`` is a Hugging Face name or a folder; it runs on ``device``, on ``batch_size`` images at
     a time. An image's id is its path within the folder. An unreadable one is named and skipped.
     """
-    folder, out = Path(images).expanduser(), Path(out).expanduser()
+    folder, out = user_path(images), user_path(out)
     if out.suffix.lower() != ".npz" or out.is_dir():
         raise located(out, None, "features are written to an .npz file", "End the name in .npz")
     names = _image_names(folder)

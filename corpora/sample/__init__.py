@@ -13,7 +13,7 @@ from corpora.sample.scenes import Scene, draw_scene
 from corpora.support.atomic import replacing, write_text
 from corpora.support.digests import file_digest
 from corpora.support.errors import InputError
-from corpora.support.home import SAMPLE, VECTORS, cache_folder, download_folder
+from corpora.support.home import SAMPLE, VECTORS, cache_folder, download_folder, user_path
 from corpora.support.locks import locked
 
 NOTE = (
@@ -47,7 +47,7 @@ def sample_or_path(path: str | Path, bundled: str) -> Path:
     if (name := str(path)) == SAMPLE:
         return folder() / bundled
     if name not in VECTORS or Path(name).exists():
-        return Path(path).expanduser()
+        return user_path(path)
     if not (file := download_folder(name) / VECTORS[name]).exists():
         raise InputError(
             f"The vectors {name!r} are not here yet. Run: analysis corpus fetch {name}"

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora.support.errors import located
+from corpora.support.home import user_path
 
 Hook = Callable[[dict[str, Any]], Any]
 
@@ -37,7 +38,9 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
     try:
         with ExitStack() as stack:
             piped = str(path) == STANDARD_INPUT
-            stream: Any = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
+            stream: Any = (
+                sys.stdin.buffer if piped else stack.enter_context(user_path(path).open("rb"))
+            )
             if piped or not stream.seekable():
                 stream = io.BufferedReader(io.BytesIO(stream.read()))
             if stream.peek(2).startswith(_GZIP_MAGIC):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from corpora.support.cache import cached
 from corpora.support.errors import located
+from corpora.support.home import user_path
 
 _REMEMBERED_FROM = 1 << 24
 # A file system may give two quick writes the same time stamp.
@@ -35,7 +36,7 @@ def package_folder(path: Path) -> Path | None:
 
 def file_digest(path: str | Path) -> str:
     """A digest of a file's content, or of the files in a folder or package, wherever they lie."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     try:
         if (archive := archive_of(path)) and archive != path:
             return digest(_hash(archive), path.relative_to(archive).as_posix())

@@ -1,4 +1,4 @@
-"""Where the registry, downloads and caches live."""
+"""Where a user's paths lead, and where the registry, downloads and caches live."""
 
 import os
 from pathlib import Path
@@ -12,10 +12,16 @@ VECTORS = {"glove": "glove.840B.300d.zip", "glove-100": "glove-wiki-gigaword-100
 _APPLICATION = "pcfg-transfer"
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it, in which ``~`` is their home folder."""
+    # Path.expanduser would raise for a file that is named like ~draft.txt.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def data_folder() -> Path:
     """The folder of the registry, stored trees and downloads. It may not exist yet."""
     home = os.environ.get("ANALYSIS_HOME")
-    return Path(home).expanduser().absolute() if home else platformdirs.user_data_path(_APPLICATION)
+    return user_path(home).absolute() if home else platformdirs.user_data_path(_APPLICATION)
 
 
 def download_folder(source: str) -> Path:

@@ -16,6 +16,7 @@ from corpora.support.decoding import read_json
 from corpora.support.devices import fast_products
 from corpora.support.digests import digest
 from corpora.support.errors import check_version, located
+from corpora.support.home import user_path
 from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
 from parser.inference.parsing import Parser, load
@@ -73,8 +74,8 @@ def adapt(
         reading: The options for reading the text and the vectors.
     """
     reading = resolved(reading)
-    start, folder = checkpoint.locate(model), Path(out)
-    if Path(model).resolve() == folder.resolve():
+    start, folder = checkpoint.locate(model), user_path(out)
+    if user_path(model).resolve() == folder.resolve():
         raise located(folder, None, "the first model has this name", "Give another --out")
     check_output("--out", folder, several(text))
     origin, weights = checkpoint.read_model(start)

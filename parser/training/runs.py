@@ -12,6 +12,7 @@ from corpora.catalogue.outputs import check_output
 from corpora.counting.leakage import Seen
 from corpora.support.devices import fast_products
 from corpora.support.errors import InputError, located
+from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
@@ -73,7 +74,7 @@ def train(
         reading: The options for reading corpora, vectors and teachers' trees.
     """
     reading = resolved(reading)
-    started, folder, place = time.monotonic(), Path(out), resolve_device(device)
+    started, folder, place = time.monotonic(), user_path(out), resolve_device(device)
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a number from 0 up.")
     source = None if init is None else Inheritance(*checkpoint.read_model(checkpoint.locate(init)))

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from corpora.support.errors import located
+from corpora.support.home import user_path
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
 
 def check_plot_path(path: str | Path) -> None:
     """Raise ``InputError`` unless ``path`` can be a PDF, SVG or PNG file."""
-    path = Path(path)
+    path = user_path(path)
     if path.is_dir():
         raise located(path, None, "this is a folder", "Name a file, such as figure.pdf")
     if path.suffix.lower() not in FIGURE_SUFFIXES:

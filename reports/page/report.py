@@ -10,6 +10,7 @@ import pandas as pd
 
 from corpora import InputError
 from corpora.support.atomic import write_text
+from corpora.support.home import user_path
 from corpora.support.progress import progress
 from reports.anonymity import without_paths
 from reports.charts.style import print_style
@@ -44,7 +45,7 @@ def write_report(
             f"These results have format {about['format_version']}, and this version draws "
             f"format {_FORMAT_VERSION}. Upgrade pcfg-transfer."
         )
-    out = Path(out)
+    out = user_path(out)
     check_folder(out)
     with TemporaryDirectory() as draft:
         _draw(Results(*without_paths(tables, about)), Path(draft))
