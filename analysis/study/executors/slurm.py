@@ -36,6 +36,10 @@ _IGNORED_OPTIONS = {"parsable", "quiet"}
 # With these, a submission is not one job that can be watched under its own name.
 _REFUSED_OPTIONS = {"array", "job-name", "test-only", "wait", "wrap"}
 _IGNORED_VARIABLES = ("SQUEUE_", "SCANCEL_", "SBATCH_ARRAY", "SBATCH_JOB_NAME", "SBATCH_WAIT")
+# Inside an allocation these describe it, and a new job's srun would take them as its options.
+_ALLOCATION_VARIABLES = ("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_")
+# These tell Slurm's commands which cluster to ask, and as whom.
+_KEPT_VARIABLES = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"}
 
 
 @dataclass
@@ -95,8 +99,9 @@ def run_on_slurm(
     """
     if not shutil.which("sbatch") or not shutil.which("srun"):
         raise InputError("There is no sbatch here. Run this on a login node, or without --slurm.")
-    for name in [name for name in os.environ if name.startswith(_IGNORED_VARIABLES)]:
-        del os.environ[name]
+    for name in os.environ.keys() - _KEPT_VARIABLES:
+        if name.startswith(_IGNORED_VARIABLES + _ALLOCATION_VARIABLES):
+            del os.environ[name]
     queue = _Queue(resources)
     if (states := queue.states()) is None:
         raise InputError("Slurm does not answer. Try 'squeue', or run without --slurm.")

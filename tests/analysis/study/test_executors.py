@@ -54,7 +54,8 @@ def test_a_numbered_gpu_is_the_only_one_that_workers_see(tmp_path, monkeypatch):
 def cluster(tmp_path, monkeypatch):
     """Stand-ins for Slurm's commands, which log their calls. No job runs."""
     programs = {
-        "sbatch": 'grep -Eq "parsable|name=refused" "$1" && exit 1; echo Submitted batch job 7',
+        "sbatch": 'env > "$0.env"; '
+        'grep -Eq "parsable|name=refused" "$1" && exit 1; echo Submitted batch job 7',
         "squeue": '[ -z "$SQUEUE_PARTITION" ] && cat "$0.out" 2>/dev/null; true',
         "scancel": "",
         "srun": "",
@@ -88,6 +89,16 @@ def test_the_users_filter_hides_no_job(cluster, monkeypatch):
     cluster(["train"], listed="CLUSTER: far\n7|FAILED|{}\n")
     assert (len(cluster.calls("sbatch")), cluster.calls("scancel")) == (1, [])
     assert os.environ["SQUEUE_PARTITION"] == "other"
+
+
+def test_a_job_inherits_nothing_of_the_allocation_that_submits_it(cluster, monkeypatch, tmp_path):
+    inherited = ["SLURM_JOB_ID", "SLURM_MEM_PER_CPU", "SLURM_CPU_BIND", "SRUN_CPUS_PER_TASK"]
+    needed = ["SLURM_CONF", "SLURM_JWT", "SBATCH_ACCOUNT"]
+    for name in inherited + needed:
+        monkeypatch.setenv(name, "1")
+    cluster(["train"], listed="7|FAILED|{}\n")
+    given = (tmp_path / "sbatch.env").read_text().splitlines()
+    assert [name for name in inherited + needed if f"{name}=1" in given] == needed
 
 
 def test_a_refused_submission_cancels_the_earlier_jobs(cluster):
