@@ -97,7 +97,8 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     results = analysis.load_results(out)
     tables, scores = results.tables, results.tables["scores"]
     assert not results.about["gaps"]
-    assert [name for name, frame in tables.items() if frame.empty] == []
+    assert [name for name, frame in tables.items() if frame.empty] == ["explain"]
+    assert any("cannot be estimated from fewer than 30" in note for note in results.about["notes"])
     assert set(tables["errors"]["system"]) == {"τVC-PCFG"}
     assert len(tables["targets"]) == 5 + 13
     assert set(tables["correlations"].query("system == 'τVC-PCFG'")["points"]) == {15}

@@ -81,7 +81,7 @@ def test_each_printed_cell_is_its_frame_s(files, report):
         shown = tables["explain-good"][row.factor.replace("_", " ")][row.target]
         assert shown == f"{row.points:z.1f}" + "†" * (row.low > 0 or row.high < 0)
     for row in analysis.errors(*files).query("system == 'good' and kind == 'type'").itertuples():
-        assert tables["error-types"][row.target][row.item] == f"{row.rate:.1f}"
+        assert tables["error-types"][row.target][row.item] == f"{row.per_1000_words:.1f}"
 
 
 def test_it_answers_in_order_and_only_what_applies(report):
