@@ -15,7 +15,7 @@ import numpy, torch, parser
 from corpora.support.devices import fast_products
 from parser.models.batches import Batch
 from parser.models.model import seeded_model
-from parser.training.sampling import WordSampler
+from parser.training.feeding import WordSampler
 from parser.training.stepping import Stepper
 model, preset, size, n, steps = json.loads(sys.argv[1])
 settings, zipf = parser.resolve_settings(model, preset), 1 / torch.arange(1, 10_001)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from pydantic import BaseModel, SerializeAsAny, ValidationError
@@ -11,12 +11,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from corpora import Language
+from corpora import Language, file_fingerprint
 from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located
-from corpora.support.home import user_path
+from corpora.support.home import SAMPLE, user_path
 from parser.families import family_named
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
@@ -69,6 +69,11 @@ class Manifest(BaseModel):
     starts: tuple[float, ...] = ()  # with restarts, the dev loss that each was judged by
     vocabulary: tuple[str, ...]
     language: Language = Language()
+
+
+class Checkpoint(NamedTuple):
+    manifest: Manifest
+    model: Model
 
 
 def locate(model: str | Path, base: Path = Path()) -> Path:
@@ -150,7 +155,7 @@ def read_seen(folder: Path) -> Seen:
     return Seen(tensors["hashes"].numpy().view("<u8"), facts["complete"])
 
 
-def read_model(folder: Path) -> tuple[Manifest, Model]:
+def read_model(folder: Path) -> Checkpoint:
     """The best model so far, on the CPU."""
     manifest, path = read_manifest(folder), folder / WEIGHTS
     if not path.is_file():
@@ -170,4 +175,28 @@ def read_model(folder: Path) -> tuple[Manifest, Model]:
         model.load_state_dict(tensors)
     except (RuntimeError, KeyError):
         raise located(path, None, f"its weights do not fit {MANIFEST}", _RESTORE) from None
-    return manifest, model
+    return Checkpoint(manifest, model)
+
+
+def record_vectors(path: str | Path) -> tuple[str, str]:
+    """A name for the vectors that holds in any working directory, and a digest of their content."""
+    file = user_path(path)
+    # The sample and spaCy pipelines go by a name that is no path.
+    named = str(path) == SAMPLE or (len(file.parts) == 1 and not file.exists())
+    return str(path if named else file.resolve()), file_fingerprint(path)
+
+
+def check_vectors(record: VectorRecord, moved_to: str | Path | None) -> str:
+    """The path of the model's vector file, if it is still there and still the same."""
+    path = record.path if moved_to is None else str(moved_to)
+    remedy = "Give the file that the model was trained with as --vectors"
+    try:
+        found = file_fingerprint(path)
+    except InputError:
+        if moved_to is not None:
+            raise
+        raise located(path, None, "the model's word vectors are no longer here", remedy) from None
+    if found != record.digest:
+        cause = f"these are not the {record.width}-d vectors that the model was trained with"
+        raise located(path, None, cause if moved_to else f"the file has changed: {cause}", remedy)
+    return path

@@ -10,11 +10,11 @@ from corpora import InputError
 
 DEFAULT_FAMILY = "c-pcfg"
 _FAMILIES: dict[str, Any] = {
-    "n-pcfg": "parser.declarations.dense:NEURAL",
-    "c-pcfg": "parser.declarations.dense:COMPOUND",
-    "vc-pcfg": "parser.declarations.dense:GROUNDED",
-    "simple-pcfg": "parser.declarations.simple:SIMPLE",
-    "span": "parser.declarations.span:SPAN",
+    "n-pcfg": "parser.declarations:NEURAL",
+    "c-pcfg": "parser.declarations:COMPOUND",
+    "vc-pcfg": "parser.declarations:GROUNDED",
+    "simple-pcfg": "parser.declarations:SIMPLE",
+    "span": "parser.declarations:SPAN",
 }
 
 

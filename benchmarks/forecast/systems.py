@@ -14,7 +14,7 @@ from analysis.scoring.baselines import baseline_runs
 from analysis.scoring.brackets import Brackets
 from benchmarks.forecast.reference import ENCODER, training_text
 from corpora import Corpus
-from parser.inference.punctuation import straddling
+from parser.models.batches import straddling
 
 TWINS_TEXT = 4_000
 

@@ -27,10 +27,10 @@ from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.progress import progress
 from corpora.trees.tokenising import from_text, sentence_ranges
 from parser import checkpoint
+from parser.checkpoint import check_vectors
 from parser.devices import resolve_device
 from parser.inference import decoding
 from parser.inference.phrases import Parse, TextPhrase
-from parser.inference.punctuation import straddling
 from parser.inference.transfer import (
     Coverage,
     TargetLexicon,
@@ -38,10 +38,16 @@ from parser.inference.transfer import (
     seeded_noise,
     target_lexicon,
 )
-from parser.models.batches import Batch, group_by_length, inference_capacity, pad, with_states
+from parser.models.batches import (
+    Batch,
+    group_by_length,
+    inference_capacity,
+    pad,
+    straddling,
+    with_states,
+)
 from parser.models.model import Model
 from parser.settings import MAX_WORDS, Decoder, Settings
-from parser.vector_file import check_vectors
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -1,4 +1,4 @@
-"""Grouping sentences of similar length, and padding them into tensors."""
+"""Sentences of like length, padded into tensors."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -7,10 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corpora import TokenStates
+from corpora import Sentence, TokenStates
 
 #: A number for some of a sentence's spans, by start and end.
 SpanScores = Mapping[tuple[int, int], float]
+# Cleaning drops these too, but they join words or belong to one.
+_JOINERS = frozenset("$#%&@/-")
 
 
 class Batch(NamedTuple):
@@ -84,3 +86,21 @@ def inference_capacity(device: torch.device) -> Callable[[int], int]:
     """Batch sizes that keep the charts, which grow with the square of the length, in memory."""
     sentences, cells = (32, 40_000) if device.type == "cpu" else (256, 200_000)
     return lambda n: min(sentences, cells // n**2)
+
+
+def straddling(sentences: Sequence[Sentence]) -> Tensor:
+    """``[batch, start, end]``: the spans that hold a mark, yet do not run from mark to mark.
+
+    A sentence's two ends count as marks.
+
+    >>> sentence = Sentence("1", ("Well", "dogs", "bark"), punctuation=((1, ","),))
+    >>> straddling([sentence])[0].nonzero().tolist()
+    [[0, 2]]
+    """
+    marked = torch.zeros(len(sentences), max(len(each.words) for each in sentences) + 1).bool()
+    for row, sentence in zip(marked, sentences, strict=True):
+        gaps = [gap for gap, mark in sentence.punctuation if mark not in _JOINERS]
+        row[[0, *gaps, len(sentence.words)]] = True
+    so_far = marked.cumsum(1)
+    holds_mark = (so_far - marked.long())[:, None, :] > so_far[:, :, None]
+    return holds_mark & ~(marked[:, :, None] & marked[:, None, :])

@@ -1,22 +1,22 @@
 """N-PCFG, C-PCFG and VC-PCFG: a probability for every rule A → B C."""
 
+import math
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from parser import chart
 from parser.chart.backends import usable
 from parser.models.batches import Batch, pad
-from parser.models.distribution import Distribution
-from parser.models.encoders import LatentEncoder
-from parser.models.grammar import Grammar
+from parser.models.grammar import SymbolLayer, symbol_network
 from parser.models.grounding import Grounding
 from parser.models.lexicon import Lexicon
-from parser.models.model import Model, RuleTable, symbol_names
+from parser.models.model import Distribution, Model, RuleTable, symbol_names
+from parser.models.recurrence import BiLSTM
 from parser.settings import EncoderSettings, Settings
 
 
@@ -81,6 +81,45 @@ class DenseDistribution(Distribution):
     def viterbi(self) -> Tensor:
         backend = self._options["backend"]
         return chart.viterbi(*self._problem, span_scores=self.span_scores, backend=backend).labels
+
+
+class Grammar(nn.Module):
+    """The parameterisation of Kim, Dyer and Rush (2019), up to the scores of words."""
+
+    def __init__(self, settings: Settings, word_size: int | None) -> None:
+        """``word_size`` is the width of pretrained vectors, to which the states are projected."""
+        super().__init__()
+        nonterminals = settings.nonterminals
+        self.symbols = nonterminals + settings.preterminals
+        self.roots = symbol_network(1, settings, nonterminals)
+        self.preterminals = symbol_network(settings.preterminals, settings, word_size)
+        self.binary = SymbolLayer(nonterminals, settings, self.symbols**2)
+
+    def forward(self, z: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+        """The preterminals' states, for a lexicon, and log probabilities of rules and roots."""
+        binary = self.binary(z).log_softmax(2).unflatten(2, (self.symbols, self.symbols))
+        return self.preterminals(z), binary, self.roots(z)[:, 0].log_softmax(1)
+
+
+class LatentEncoder(nn.Module):
+    """q(z | sentence): a max-pooled BiLSTM gives a mean and a log variance."""
+
+    def __init__(self, settings: EncoderSettings, input_size: int) -> None:
+        super().__init__()
+        self.lstm = BiLSTM(input_size, settings.encoder_size, settings.backend)
+        self.output = nn.Linear(2 * settings.encoder_size, 2 * settings.latent_size)
+
+    def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
+        batch, n, _ = vectors.shape
+        position = torch.arange(n, device=vectors.device)[:, None]
+        # Each sentence is mirrored within its own length, so padding comes last both ways.
+        mirror = ((lengths - 1 - position) % n)[..., None].expand(n, batch, vectors.shape[2])
+        forwards = vectors.transpose(0, 1)
+        both_ways = torch.stack([forwards, forwards.gather(0, mirror)]).flatten(1, 2)
+        states = self.lstm.unroll(self.lstm.project(both_ways), [batch] * n)
+        states = states.unflatten(1, (n, batch))  # [direction, n, batch, size]
+        pooled = states.masked_fill((position >= lengths)[..., None], -math.inf).max(1).values
+        return self.output(pooled.transpose(0, 1).flatten(1)).chunk(2, 1)
 
 
 class DensePCFG(Model):

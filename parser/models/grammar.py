@@ -1,20 +1,11 @@
-"""Networks from symbol embeddings, and a latent vector if there is one, to rule probabilities."""
+"""The layers that grammars share: from symbol embeddings, and any latent vector, to states."""
 
 import math
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from parser.settings import Settings
-
-
-class Rules(NamedTuple):
-    """The batch axis has size 1 where there is no latent vector."""
-
-    states: Tensor  # [batch, T, size], which a lexicon turns into word probabilities
-    binary: Tensor  # [batch, NT, NT+T, NT+T] log probabilities
-    roots: Tensor  # [batch, NT] log probabilities
 
 
 class SymbolLayer(nn.Module):
@@ -54,20 +45,3 @@ def symbol_network(symbols: int, settings: Settings, outputs: int | None) -> nn.
     last = [nn.Linear(size, outputs)] if outputs else []
     first = SymbolLayer(symbols, settings, size)
     return nn.Sequential(first, Residual(size), Residual(size), *last)
-
-
-class Grammar(nn.Module):
-    """The parameterisation of Kim, Dyer and Rush (2019), up to the scores of words."""
-
-    def __init__(self, settings: Settings, word_size: int | None) -> None:
-        """``word_size`` is the width of pretrained vectors, to which the states are projected."""
-        super().__init__()
-        nonterminals = settings.nonterminals
-        self.symbols = nonterminals + settings.preterminals
-        self.roots = symbol_network(1, settings, nonterminals)
-        self.preterminals = symbol_network(settings.preterminals, settings, word_size)
-        self.binary = SymbolLayer(nonterminals, settings, self.symbols**2)
-
-    def forward(self, z: Tensor | None) -> Rules:
-        binary = self.binary(z).log_softmax(2).unflatten(2, (self.symbols, self.symbols))
-        return Rules(self.preterminals(z), binary, self.roots(z)[:, 0].log_softmax(1))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from parser.models.encoders import SpanEncoder
+from parser.models.recurrence import BiLSTM
 from parser.settings import EncoderSettings
 
 
@@ -91,3 +91,36 @@ def _mean_by_width(costs: Tensor, spans: Spans) -> Tensor:
     return torch.cat(
         [((cost * mask).sum(0) / mask.sum(0).clamp(min=1)).expand_as(cost) for cost, mask in groups]
     )
+
+
+class SpanEncoder(nn.Module):
+    """A mean-pooled BiLSTM over each span's words alone, with a projection per nonterminal."""
+
+    def __init__(self, settings: EncoderSettings, input_size: int) -> None:
+        super().__init__()
+        self.lstm = BiLSTM(input_size, settings.span_encoder_size, settings.backend)
+        rank, size = settings.span_rank, settings.joint_size
+        outputs = settings.nonterminals * (rank or size)
+        self.output = nn.Linear(2 * settings.span_encoder_size, outputs)
+        self.widen = nn.Linear(rank, size, bias=False) if rank else nn.Identity()
+
+    def forward(self, vectors: Tensor, labels: Tensor, widest: int) -> Tensor:
+        """``[span, batch, joint]`` for the spans of 2 to ``widest`` words, by width and start.
+
+        ``labels``, ``[span, batch, NT]``, mixes the projections. Spans that share a start share
+        their forward states and spans that share an end their backward ones, so each direction
+        runs once from every word.
+        """
+        batch, n, _ = vectors.shape
+        forwards = vectors.transpose(0, 1)
+        gates = self.lstm.project(torch.stack([forwards, forwards.flip(0)]).flatten(1, 2))
+        inputs = torch.cat([gates[:, step * batch :] for step in range(widest)], 1)
+        rows = [(n - step) * batch for step in range(widest)]
+        total, *steps = self.lstm.unroll(inputs, rows).split(rows, 1)
+        pooled = []
+        for width, states in enumerate(steps, 2):
+            total = total[:, :-batch] + states
+            ahead, behind = (total / width).unflatten(1, (-1, batch))
+            pooled.append(torch.cat([ahead, behind.flip(0)], 2))
+        projected = self.output(torch.cat(pooled)).unflatten(2, (labels.shape[2], -1))
+        return self.widen((labels[:, :, None] @ projected)[:, :, 0])

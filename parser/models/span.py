@@ -8,11 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, pad, softplus
 
 from parser.chart.problem import phrase_mask
-from parser.declarations.span import SpanSettings
+from parser.declarations import SpanSettings
 from parser.models.batches import Batch
-from parser.models.distribution import Distribution
 from parser.models.lexicon import Lexicon
-from parser.models.model import Model
+from parser.models.model import Distribution, Model
 
 # Wider spans than this share one bias.
 _WIDTHS = 40

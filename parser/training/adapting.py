@@ -2,11 +2,14 @@
 
 import json
 import logging
+import math
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from corpora import Corpus, InputError, TextEncoder, file_fingerprint
@@ -22,8 +25,7 @@ from parser import checkpoint
 from parser.inference.parsing import Parser, load
 from parser.presets import resolve_settings
 from parser.settings import Settings
-from parser.training.branching import branches_right, is_head_final
-from parser.training.inheriting import reshaped
+from parser.training.preparation import reshaped
 from parser.training.runs import several, train
 from parser.training.teachers import Teacher, label, load_teacher
 from parser.training.text import Source, bare_corpus, gather_text, in_language
@@ -45,6 +47,8 @@ _LEAN = 0.4
 # A span parser is better than grammars of a new text, so it only goes on from its own weights.
 _GENTLY, _GENTLE_EPOCHS = {"learning_rate": 5e-4, "dropout": 0.5}, 3
 _OWN_STAGES = ("self-taught", "self-taught-2", "final")
+# In nats. Japanese has 3.4; English, French, Icelandic, Indonesian and Chinese have 0.2 or less.
+_CLEARLY = 1.0
 
 
 def adapt(
@@ -211,3 +215,20 @@ def _claim(folder: Path, inputs: Mapping[str, Any]) -> None:
     if changed := [key for key in inputs if earlier.get(key) != inputs[key]]:
         cause = f"it holds an adaptation that differs in its {' and '.join(changed)}"
         raise located(folder, None, cause, "Repeat the first command, or give another --out")
+
+
+def is_head_final(corpus: Corpus) -> bool:
+    """Whether sentences end in far commoner words than they start with.
+
+    Function words are the common ones, and stand on the side of the head (Gervain et al. 2008).
+    """
+    sentences = [[word.lower() for word in each.words] for each in corpus if each.words]
+    counts = Counter(word for words in sentences for word in words)
+    ratios = [math.log(counts[words[-1]] / counts[words[0]]) for words in sentences]
+    return fmean(ratios) > _CLEARLY
+
+
+def branches_right(model: Parser, corpus: Corpus) -> bool:
+    """Whether more of the model's phrases end their sentence than start it."""
+    tables = model.span_probabilities(corpus)
+    return bool(sum(table[:, -1].sum() - table[0].sum() for table in tables) >= 0)

@@ -1,25 +1,29 @@
-"""The loop over epochs: model choice, stopping, and saving enough to go on."""
+"""The loop over epochs: trying several starts, choosing an epoch, stopping, and saving to go on."""
 
 import json
 import logging
 import math
+import shutil
+import signal
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from corpora.support.atomic import write_text
+from corpora.support.atomic import replacing, write_text
 from corpora.support.errors import InputError
 from corpora.support.progress import progress
 from parser import checkpoint
 from parser.inference.parsing import Parser
 from parser.training.feeding import Feeder
+from parser.training.objectives import dev_loss, validate
 from parser.training.preparation import Prepared
 from parser.training.stepping import Stepper
-from parser.training.validation import dev_loss, validate
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +33,9 @@ _TRAINING_PER_SAVING = 100
 _MEASUREMENTS_AN_EPOCH = 5
 
 Monitor = Callable[[Parser], Mapping[str, float]]
+STARTS = "starts"
+# The state to resume from comes last, since it shows that the others are there.
+_FILES = (checkpoint.WEIGHTS, checkpoint.METRICS, checkpoint.MONITOR, checkpoint.RESUME)
 
 
 @dataclass
@@ -207,3 +214,61 @@ def _describe(row: dict[str, float]) -> str:
         "seconds": "{seconds:.0f} s in all",
     }
     return ", ".join(text for key, text in parts.items() if key in row).format_map(row)
+
+
+def best_start(training: Training, folder: Path) -> int:
+    """The seed to go on with. Its state is left in the folder, and the losses in the manifest."""
+    manifest = training.prepared.manifest
+    settings = manifest.settings
+    seeds = [
+        manifest.seed,
+        *np.random.SeedSequence(manifest.seed).generate_state(settings.restarts - 1).tolist(),
+    ]
+    if len(seeds) > 1 and not (folder / checkpoint.RESUME).exists():
+        losses: list[float] = []
+        for number, seed in enumerate(seeds, 1):
+            place = folder / STARTS / str(number)
+            if losses and training.out_of_time and not place.exists():
+                break
+            logger.info("Start %d of %d", number, len(seeds))
+            run = Run(training, place, seed)
+            run.train(min(settings.restart_epochs, settings.epochs))
+            losses.append(dev_loss(run.position.best))
+        manifest.starts = tuple(losses)
+        checkpoint.write_manifest(folder, manifest)
+        number = int(np.argmin(losses)) + 1
+        logger.info("Going on with start %d", number)
+        for file in (folder / STARTS / str(number) / name for name in _FILES):
+            if file.exists():
+                with replacing(folder / file.name) as temporary:
+                    shutil.copyfile(file, temporary)
+    return seeds[int(np.argmin(manifest.starts or 0))]
+
+
+@contextmanager
+def deferred_signals() -> Iterator[Callable[[], bool]]:
+    """Yield a test for whether a signal has come, and deliver that signal on leaving.
+
+    A second signal is delivered at once.
+    """
+    received: list[int] = []
+    usual: dict[int, Any] = {}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def note(number: int, _: object) -> None:
+        received.append(number)
+        restore()
+
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                usual[number] = signal.signal(number, note)
+    try:
+        yield lambda: bool(received)
+    finally:
+        restore()
+        if received:
+            signal.raise_signal(received[0])

@@ -15,8 +15,7 @@ from corpora import Sentence, TextEncoder, TokenStates, Vocabulary
 from corpora.support.digests import digest
 from parser.models.batches import Batch, SpanScores, pad, span_table, with_states
 from parser.settings import Settings
-from parser.training.partners import same_image, similar_images, similar_text
-from parser.training.sharing import shared_spans
+from parser.training.sharing import same_image, shared_spans, similar_images, similar_text
 from parser.training.text import Text
 
 

@@ -1,13 +1,22 @@
-"""Each epoch's batches, with the span scores that steer training."""
+"""Each epoch's batches, with the priors that steer training and a sample of the vocabulary."""
+
+from dataclasses import dataclass
 
 import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+from torch.nn.functional import normalize, pad
 
-from parser.inference.punctuation import straddling
-from parser.models.batches import Batch, group_by_length
+from parser.models.batches import Batch, group_by_length, straddling
+from parser.models.lexicon import Lexicon, PretrainedLexicon
 from parser.models.model import Model
+from parser.settings import Settings
 from parser.training.examples import Examples
-from parser.training.priors import fit_prior
-from parser.training.sampling import WordSampler
+
+# A word that begins or ends a sentence in this share of its uses counts fully as doing so.
+_FULL_SHARE = 0.25
+_NEWTON_STEPS = 12
 
 
 class Feeder:
@@ -45,3 +54,86 @@ class Feeder:
         if penalty := settings.training_punctuation_penalty:
             scores.append(-penalty * straddling([self.examples.sentences[i] for i in group]))
         return batch._replace(span_scores=sum(scores[1:], scores[0])) if scores else batch
+
+
+@dataclass(frozen=True)
+class Prior:
+    """For each word, how much it is one that opens phrases and one that closes them, in [0, 1]."""
+
+    opens: Tensor
+    closes: Tensor
+    boundary_weight: float
+    right_bias: float
+
+    def scores(self, batch: Batch) -> Tensor:
+        """``[batch, start, end]``: a score for the gap at the start plus one for the end's."""
+        opens, closes = self.opens[batch.words], self.closes[batch.words]
+        within = torch.arange(batch.words.shape[1]) < batch.lengths[:, None]
+        opens, closes = opens * within, closes * within
+        opens_before, opens_after = pad(opens, (1, 0)), pad(opens, (0, 1))
+        closes_before, closes_after = pad(closes, (1, 0)), pad(closes, (0, 1))
+        # A phrase starts at an opener, not just after one, and not at a closer.
+        start = opens_after - 2.5 * opens_before - closes_after
+        # It ends after a closer, above all after the last of several.
+        end = self.boundary_weight * closes_before * (1.5 - closes_after)
+        final = torch.arange(end.shape[1]) == batch.lengths[:, None]
+        end = torch.where(final, end.clamp(min=self.right_bias), end)
+        start = self.boundary_weight * start
+        if self.right_bias < 0:
+            start[:, 0].clamp_(min=-self.right_bias)
+        return start[:, :, None] + end[:, None, :]
+
+
+def fit_prior(
+    examples: Examples, lexicon: Lexicon, counts: ArrayLike, settings: Settings
+) -> Prior | None:
+    """The prior that the settings ask for, given how often each word is used."""
+    if not (settings.boundary_prior or settings.right_bias):
+        return None
+    uses = torch.tensor(counts).double()
+    shares = []
+    for position in (0, -1):
+        hits = torch.tensor([words[position] for words in examples.words])
+        hits = hits.bincount(minlength=len(uses)).double()
+        if isinstance(lexicon, PretrainedLexicon):
+            share = _regress(lexicon.frozen.cpu().double(), hits, uses)
+        else:
+            share = (hits + hits.sum() / uses.sum()) / (uses + 1)
+        shares.append((share / _FULL_SHARE).clamp(max=1).float())
+    return Prior(shares[0], shares[1], settings.boundary_prior, settings.right_bias)
+
+
+def _regress(vectors: Tensor, hits: Tensor, uses: Tensor) -> Tensor:
+    """hits / uses by ridge logistic regression, so that a rare word behaves like its neighbours."""
+    inputs = pad(normalize(vectors, dim=1), (0, 1), value=1.0)
+    weights = inputs.new_zeros(inputs.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        share = (inputs @ weights).sigmoid()
+        curvature = (inputs.T * (uses * share * (1 - share))) @ inputs + torch.eye(len(weights))
+        weights += torch.linalg.solve(curvature, inputs.T @ (hits - uses * share) - weights)
+    return (inputs @ weights).sigmoid()
+
+
+class WordSampler:
+    """Priority sampling (Duffield, Lund and Thorup 2007): weighted sums over it are unbiased.
+
+    Frequent words are almost always in it, and the batch's own words always are.
+    """
+
+    def __init__(self, counts: ArrayLike, size: int) -> None:
+        self.importance, self.size = np.asarray(counts, float) ** 0.75, size
+
+    def add_to(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        # Room for the batch's words, so that the sample's shape follows from the batch's.
+        size = self.size + batch.words.numel()
+        if size >= len(self.importance):
+            return batch
+        importance = self.importance.copy()
+        importance[batch.words.numpy()] = np.inf
+        priority = importance / (1 - rng.random(len(importance)))
+        order = np.argpartition(-priority, size)
+        sample, threshold = order[:size], priority[order[size]]
+        weights = np.log(np.maximum(threshold / importance[sample], 1)).astype(np.float32)
+        return batch._replace(
+            sample=torch.from_numpy(sample), sample_weights=torch.from_numpy(weights)
+        )

@@ -1,4 +1,4 @@
-"""From corpora, vectors and settings to a model that is ready for its first step."""
+"""From text and a run's other inputs to a model that is ready for its first step."""
 
 import copy
 import logging
@@ -8,20 +8,28 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 import corpora
 from corpora import InputError, TextEncoder, Vocabulary
 from corpora.support.digests import digest
-from parser.checkpoint import DataRecord, EncoderRecord, Manifest, VectorRecord, checksum
+from parser.checkpoint import (
+    Checkpoint,
+    DataRecord,
+    EncoderRecord,
+    Manifest,
+    VectorRecord,
+    check_vectors,
+    checksum,
+    record_vectors,
+)
 from parser.families import family_named, takers
-from parser.models.lexicon import PretrainedLexicon
+from parser.models.lexicon import LearnedLexicon, PretrainedLexicon
 from parser.models.model import Model, seeded_model
-from parser.settings import Settings
+from parser.settings import SHAPE, Settings
 from parser.training.examples import Examples, encode
-from parser.training.inheriting import Inheritance, check_sizes, inherit
 from parser.training.teachers import Lessons, any_supervised
 from parser.training.text import Text
-from parser.vector_file import check_vectors, record_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +38,7 @@ _OPTIONS = {
     "images": ("image features", "--features"),
     "teachers": ("teachers' trees", "--teacher"),
 }
+_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,11 @@ def check_parts(
         key = "partners = similar-images" if by_features else "shuffle_images"
         raise InputError(f"{key} needs images. Add --model {takers('images')} and --features.")
     if source:
-        check_sizes(source.settings, settings)
+        for key in reshaped(source.settings, settings):
+            old = getattr(source.settings, key)
+            raise InputError(
+                f"The model to adapt has {key} = {old!r}. Leave that setting as it is."
+            )
 
 
 def prepare(
@@ -73,7 +86,7 @@ def prepare(
     lessons: Lessons,
     revision: str | None,
     seed: int,
-    source: Inheritance | None,
+    source: Checkpoint | None,
     earlier: Manifest | None,
     device: torch.device,
 ) -> Prepared:
@@ -142,7 +155,7 @@ def prepare(
     return Prepared(manifest, new_model, train, dev)
 
 
-def _feature_size(train: Examples, features: object, source: Inheritance | None) -> int:
+def _feature_size(train: Examples, features: object, source: Checkpoint | None) -> int:
     size = 0 if train.features is None else train.features.shape[-1]
     if source and size not in (0, expected := source.manifest.data.feature_size):
         raise InputError(
@@ -169,3 +182,59 @@ def _pretrained(
         path=path, digest=content, width=found.width, numbers=numbers, encoding=encoding
     )
     return PretrainedLexicon(torch.from_numpy(table), pretrained), record
+
+
+def reshaped(old: Settings, new: Settings) -> list[str]:
+    """The settings in which the old weights do not fit."""
+    fields = type(old).model_fields
+    keys = ("model", *(key for key in fields if SHAPE in fields[key].metadata))
+    return [key for key in keys if getattr(old, key) != getattr(new, key, None)]
+
+
+@torch.no_grad()
+def inherit(model: Model, source: Model) -> None:
+    """Copy the weights. Only tables by word are longer, and their new rows start as their first.
+
+    That is the row of ``<unk>``, unless the vector file has one for it.
+    """
+    inherited = source.state_dict()
+    if isinstance(source.lexicon, LearnedLexicon) and isinstance(model.lexicon, PretrainedLexicon):
+        inherited = (
+            model.state_dict()
+            | inherited
+            | _refitted(model, model.lexicon, source.lexicon, inherited)
+        )
+    for name, tensor in model.state_dict().items():
+        old = inherited[name]
+        tensor[: len(old)] = old
+        if len(old) and name not in ("lexicon.frozen", "lexicon.slots"):
+            tensor[len(old) :] = old[0]
+
+
+def _refitted(
+    model: Model, frozen: PretrainedLexicon, learned: LearnedLexicon, weights: dict[str, Tensor]
+) -> dict[str, Tensor]:
+    """The layers that meet words, for when each learned table is replaced by its best linear fit
+    from the frozen vectors. Words count by Zipf's law, as a vocabulary is ordered by frequency."""
+    known = (frozen.slots[: len(learned.output.weight)] < 0).nonzero()[:, 0]
+    vectors, shares = frozen.frozen[known].double(), 1 / (known + 1.0)[:, None]
+    # A constant for all words changes no softmax, and is fitted apart.
+    vectors = torch.nn.functional.pad(vectors, (0, 1), value=1.0)
+    moments = (vectors * shares).T @ vectors
+    moments += _RIDGE * moments.diagonal().mean() * torch.eye(len(moments))
+
+    def fit(table: Tensor) -> Tensor:
+        return torch.linalg.solve(moments, (vectors * shares).T @ table[known].double()).float()
+
+    if not model.word_layer:
+        raise InputError("The model to adapt cannot change to frozen vectors. Leave out --vectors.")
+    refitted = {
+        f"{model.word_layer}.weight": fit(learned.output.weight)[:-1],
+        f"{model.word_layer}.bias": fit(learned.bias[:, None])[:-1, 0],
+    }
+    for reader, table in learned.inputs.items():
+        lstm = "encoder.lstm" if reader == "latent" else "grounding.encoder.lstm"
+        mapped = weights[f"{lstm}.input"] @ fit(table.get_parameter("weight")).T
+        refitted[f"{lstm}.input"] = mapped[..., :-1]
+        refitted[f"{lstm}.bias"] = weights[f"{lstm}.bias"] + mapped[..., -1]
+    return refitted

@@ -19,12 +19,9 @@ from parser import checkpoint
 from parser.devices import resolve_device
 from parser.inference.parsing import Parser, load
 from parser.settings import Settings
-from parser.training.epochs import Monitor, Run, Training
+from parser.training.epochs import STARTS, Monitor, Run, Training, best_start, deferred_signals
 from parser.training.feeding import Feeder
-from parser.training.inheriting import Inheritance
-from parser.training.interruption import deferred_signals
 from parser.training.preparation import check_parts, prepare
-from parser.training.restarts import STARTS, best_start
 from parser.training.teachers import Teacher, gather_lessons
 from parser.training.text import Source, gather_text, in_language
 
@@ -77,7 +74,7 @@ def train(
     started, folder, place = time.monotonic(), user_path(out), resolve_device(device)
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a number from 0 up.")
-    source = None if init is None else Inheritance(*checkpoint.read_model(checkpoint.locate(init)))
+    source = None if init is None else checkpoint.read_model(checkpoint.locate(init))
     settings = settings or (source.manifest.settings if source else Settings())
     check_parts(settings, vectors, features, teachers, source.manifest if source else None)
     check_output("--out", folder, [corpus, dev, *several(unpaired)])

@@ -12,8 +12,7 @@ import corpora
 import parser
 from corpora import InputError
 from parser.checkpoint import read_manifest
-from parser.training.adapting import STAGES, _side
-from parser.training.branching import is_head_final
+from parser.training.adapting import STAGES, _side, is_head_final
 from tests.analysis.trees import left_branching
 from tests.parser.training.test_training import SIGNALLED_RUN, weights
 

@@ -5,7 +5,7 @@ import torch
 from parser.models.batches import pad
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import seeded_model
-from parser.training.sampling import WordSampler
+from parser.training.feeding import WordSampler
 
 WORDS = 60
 

@@ -12,8 +12,7 @@ from scipy.spatial.distance import cdist
 import parser
 from corpora import InputError, Vocabulary
 from parser.training import examples
-from parser.training.partners import same_image, similar_images, similar_text
-from parser.training.sharing import shared_spans
+from parser.training.sharing import same_image, shared_spans, similar_images, similar_text
 from parser.training.text import gather_text
 
 captions = st.lists(
@@ -97,7 +96,7 @@ def test_similar_partners_count_only_beyond_chance(drawn, data):
 
 
 def test_similar_images_are_the_nearest_other_vectors(monkeypatch):
-    monkeypatch.setattr("parser.training.partners._SIMILARITIES", 50)
+    monkeypatch.setattr("parser.training.sharing._SIMILARITIES", 50)
     features = np.random.default_rng(0).random((20, 6), "f")
     features[19] = features[3]
     images = [*np.repeat(np.arange(20), 2), -1]

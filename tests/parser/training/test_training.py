@@ -22,11 +22,10 @@ from parser.models.lexicon import LearnedLexicon
 from parser.models.model import seeded_model
 from parser.training import epochs
 from parser.training.examples import Examples, encode
-from parser.training.feeding import Feeder
-from parser.training.priors import fit_prior
+from parser.training.feeding import Feeder, fit_prior
+from parser.training.objectives import retrieval
 from parser.training.stepping import Stepper
 from parser.training.text import gather_text
-from parser.training.validation import retrieval
 
 KNOWN_GRAMMAR = {
     "S": [(1.0, ("NP", "VP"))],

@@ -1,1 +1,0 @@
-"""Each built-in family's settings and inputs, which a study can check without loading torch."""
