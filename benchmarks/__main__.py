@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 
 from benchmarks import charts, launches, limits, overlap, recipes, scoring, steps
-from parser.devices import resolve_device
+from parser.inference.parsing import resolve_device
 from reports import render_table
 
 ON_ANY_DEVICE = {"charts": charts.measure, "steps": steps.measure}

@@ -16,8 +16,7 @@ from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located
-from corpora.support.home import SAMPLE, user_path
-from parser.families import family_named
+from corpora.support.home import user_path
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import Settings
@@ -95,13 +94,10 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         stored = json.loads(path.read_bytes())
         check_version(path, stored["format_version"], FORMAT_VERSION)
-        if stored["format_version"] < 3 and (stored.get("teachers") or stored["adapted_from"]):
-            stored["supervised"] = stored.get("supervised") or None  # it said False if unknown
-        own = family_named(stored["settings"]["model"]).settings_type
-        settings = own.model_validate(own.migrated(stored["settings"], stored["format_version"]))
-        return Manifest.model_validate(
-            stored | {"format_version": FORMAT_VERSION, "settings": settings}
-        )
+        if stored["format_version"] < 3:
+            _migrate_to_3(stored)
+        settings = Settings(**stored["settings"])
+        return Manifest(**stored | {"format_version": FORMAT_VERSION, "settings": settings})
     except InputError:
         raise
     except ValidationError as error:
@@ -109,6 +105,13 @@ def read_manifest(folder: Path) -> Manifest:
         raise located(path, None, f"it is damaged at {place!r}", _RESTORE) from None
     except (ValueError, KeyError, TypeError) as error:
         raise located(path, getattr(error, "lineno", None), "it is damaged", _RESTORE) from None
+
+
+def _migrate_to_3(stored: dict[str, Any]) -> None:
+    if (stored.get("teachers") or stored["adapted_from"]) and not stored.get("supervised"):
+        stored["supervised"] = None  # it said False where that was not known
+    if stored["settings"]["model"] == "simple-pcfg":
+        stored["settings"].setdefault("networks", "c-pcfg")
 
 
 def checksum(tensors: dict[str, Tensor]) -> str:
@@ -176,14 +179,6 @@ def read_model(folder: Path) -> Checkpoint:
     except (RuntimeError, KeyError):
         raise located(path, None, f"its weights do not fit {MANIFEST}", _RESTORE) from None
     return Checkpoint(manifest, model)
-
-
-def record_vectors(path: str | Path) -> tuple[str, str]:
-    """A name for the vectors that holds in any working directory, and a digest of their content."""
-    file = user_path(path)
-    # The sample and spaCy pipelines go by a name that is no path.
-    named = str(path) == SAMPLE or (len(file.parts) == 1 and not file.exists())
-    return str(path if named else file.resolve()), file_fingerprint(path)
 
 
 def check_vectors(record: VectorRecord, moved_to: str | Path | None) -> str:

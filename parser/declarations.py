@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from parser.families import Family
-from parser.settings import SHAPE, EncoderSettings, HeadSettings, Settings, Values
+from parser.settings import SHAPE, DenseSettings, HeadSettings, Settings, Values
 
 _DENSE = "parser.models.dense:DensePCFG"
 _SMALL_LATENT_SIZE = 8
@@ -44,7 +44,7 @@ _SPAN_RECIPE = {
 }
 
 
-class _NeuralSettings(EncoderSettings):
+class _NeuralSettings(DenseSettings):
     @model_validator(mode="after")
     def _has_no_latent_vector(self) -> Self:
         if self.latent_size:
@@ -52,7 +52,7 @@ class _NeuralSettings(EncoderSettings):
         return self
 
 
-class _CompoundSettings(EncoderSettings):
+class _CompoundSettings(DenseSettings):
     @classmethod
     def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
         return {**values, "latent_size": values.get("latent_size", 64) or _SMALL_LATENT_SIZE}
@@ -64,7 +64,7 @@ class _CompoundSettings(EncoderSettings):
         return self
 
 
-class _GroundedSettings(EncoderSettings):
+class _GroundedSettings(DenseSettings):
     @classmethod
     def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
         return values
@@ -77,46 +77,36 @@ GROUNDED = Family(
 )
 
 
-class SimpleSettings(Settings):
+class _MarginalsOnly(Settings):
+    """Those of a family with no latent vector, no Viterbi decoder and no marginals' gradient."""
+
+    @model_validator(mode="after")
+    def _asks_for_none_of_those(self) -> Self:
+        if self.latent_size or self.shared_spans or self.decode != "mbr":
+            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
+        return self
+
+
+class SimpleSettings(_MarginalsOnly):
     #: Whose networks give the roots and the words. Checkpoints before version 3 have C-PCFG's.
     networks: Annotated[Literal["authors", "c-pcfg"], SHAPE] = "authors"
 
     @classmethod
     def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        own = {
-            **values,
-            **_SIMPLE_RECIPES.get(preset, _SIMPLE_ON_A_CPU),
-            "latent_size": 0,
-            "decode": "mbr",
-        }
+        sizes = _SIMPLE_RECIPES.get(preset, _SIMPLE_ON_A_CPU)
+        own = {**values, **sizes, "latent_size": 0, "decode": "mbr"}
         count = chosen.get("nonterminals", own["nonterminals"])
         return own | ({"preterminals": 2 * count} if type(count) is int else {})
-
-    @classmethod
-    def migrated(cls, stored: Values, version: int) -> Values:
-        return {"networks": "c-pcfg", **stored} if version < 3 else stored
-
-    @model_validator(mode="after")
-    def _has_what_its_chart_can_do(self) -> Self:
-        if self.latent_size or self.shared_spans or self.decode != "mbr":
-            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
-        return self
 
 
 SIMPLE = Family("parser.models.simple:SimplePCFG", SimpleSettings, takes={"vectors", "teachers"})
 
 
-class SpanSettings(HeadSettings):
+class SpanSettings(_MarginalsOnly, HeadSettings):
     @classmethod
     def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
         """The presets are recipes for grammars. The span parser has one under any of them."""
         return _SPAN_RECIPE
-
-    @model_validator(mode="after")
-    def _has_no_grammar(self) -> Self:
-        if self.latent_size or self.shared_spans or self.decode != "mbr":
-            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
-        return self
 
 
 _INPUTS = {"encoder", "teachers"}

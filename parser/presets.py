@@ -124,8 +124,7 @@ def _explain(key: str, problem: Mapping[str, Any], own: type[Settings]) -> tuple
         near = difflib.get_close_matches(key, own.model_fields, 1)
         remedy = f"Use {near[0]!r}" if near else f"Choose from {', '.join(own.model_fields)}"
         return f"there is no setting {key!r}", remedy
+    message = problem["msg"].removeprefix("Value error, ")
     if not key:
-        return str(problem["ctx"]["error"]), "Change the model or that setting"
-    return f"the setting {key!r} cannot be {problem['input']!r}", problem["msg"].removeprefix(
-        "Value error, "
-    )
+        return message, "Change the model or that setting"
+    return f"the setting {key!r} cannot be {problem['input']!r}", message

@@ -21,30 +21,32 @@ MAX_WORDS = 300
 #: Marks a setting that trained weights rest on, so that ``--init`` cannot change it.
 SHAPE = "shape"
 
-Decoder = Literal["viterbi", "mbr"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Length = Annotated[int, Field(ge=2, le=MAX_WORDS)]
 Size = Annotated[PositiveInt, SHAPE]
 Values = Mapping[str, Any]
 
 
-class _Symbols(BaseModel):
+class Settings(BaseModel):
+    """A preset's resolved values, as in docs/reference.md. A family's subclass adds more."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    model: Annotated[str, AfterValidator(check_family)] = DEFAULT_FAMILY
+    preset: str = "paper"
+
     nonterminals: Size = 30
     preterminals: Size = 60
     symbol_size: Size = 256
     latent_size: Annotated[NonNegativeInt, SHAPE] = 64
     kl_cap: PositiveFloat | None = None
 
-
-class _Words(BaseModel):
     word_size: Size = 512
     vocabulary_size: PositiveInt = 10_000
     sampled_words: NonNegativeInt = 0
     encoder: Annotated[str | None, SHAPE] = None
     encoder_layer: Annotated[NonNegativeInt | None, SHAPE] = None
 
-
-class _Captions(BaseModel):
     alpha: NonNegativeFloat = 0.01
     shared_spans: NonNegativeFloat = 0.0
     remainder_weight: NonNegativeFloat = 1.5
@@ -52,8 +54,6 @@ class _Captions(BaseModel):
     neighbours: PositiveInt = 4
     shuffle_images: bool = False
 
-
-class _Steering(BaseModel):
     right_bias: float = 0.0
     boundary_prior: NonNegativeFloat = 0.0
     teacher_weight: NonNegativeFloat = 2.0
@@ -61,8 +61,6 @@ class _Steering(BaseModel):
     teacher_lean: Annotated[float, Field(ge=-1, le=1)] = 0.0
     training_punctuation_penalty: NonNegativeFloat = 0.0
 
-
-class _Optimiser(BaseModel):
     learning_rate: PositiveFloat = 1e-3
     schedule: Literal["constant", "one-cycle"] = "constant"
     betas: tuple[Fraction, Fraction] = (0.75, 0.999)
@@ -73,8 +71,6 @@ class _Optimiser(BaseModel):
     cuda_graphs: bool = False
     backend: Literal["auto", "compiled", "torch", "triton"] = "auto"
 
-
-class _Epochs(BaseModel):
     batch_size: PositiveInt = 4
     caption_batch_size: PositiveInt = 5
     batch_tokens: NonNegativeInt = 0
@@ -88,21 +84,10 @@ class _Epochs(BaseModel):
     minutes: PositiveFloat | None = None
     holdout: Annotated[float, Field(gt=0, lt=1)] = 0.05
 
-
-class _Parsing(BaseModel):
-    decode: Decoder = "viterbi"
+    decode: Literal["viterbi", "mbr"] = "viterbi"
     punctuation_penalty: NonNegativeFloat = 0.0
     sample_latent: bool = False
     random_deviation: PositiveFloat | None = None
-
-
-class Settings(_Parsing, _Epochs, _Optimiser, _Steering, _Captions, _Words, _Symbols):
-    """A preset's resolved values, as in docs/reference.md. A family's subclass adds more."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    model: Annotated[str, AfterValidator(check_family)] = DEFAULT_FAMILY
-    preset: str = "paper"
 
     def __new__(cls, **values: Any) -> Self:
         """``Settings(model=name)`` is of that family's class."""
@@ -113,8 +98,8 @@ class Settings(_Parsing, _Epochs, _Optimiser, _Steering, _Captions, _Words, _Sym
     @classmethod
     def _without_other_families_keys(cls, values: Values) -> Values:
         """One preset, file or chain of models serves several families."""
-        idle = EverySetting.model_fields.keys() - cls.model_fields.keys()
-        return {key: value for key, value in values.items() if key not in idle}
+        foreign = EverySetting.model_fields.keys() - cls.model_fields.keys()
+        return {key: value for key, value in values.items() if key not in foreign}
 
     @model_validator(mode="after")
     def _has_an_encoder_if_it_takes_one(self) -> Self:
@@ -130,22 +115,17 @@ class Settings(_Parsing, _Epochs, _Optimiser, _Steering, _Captions, _Words, _Sym
         """What a family makes of a preset's ``values``. The user's ``chosen`` ones then win."""
         return {**values, "latent_size": 0}
 
-    @classmethod
-    def migrated(cls, stored: Values, version: int) -> Values:
-        """What the values in a checkpoint of some version mean now."""
-        return stored
-
     def learning_rate_at(self, done: float) -> float:
         """The rate when this share of training is done: one cycle rises for a fifth, then falls."""
         cycle = min(done / 0.2 + 0.04, (1 - done) / 0.8, 1)
-        return self.learning_rate * (cycle if self.schedule == "one-cycle" else 1)
+        return self.learning_rate * cycle if self.schedule == "one-cycle" else self.learning_rate
 
     def length_limit(self, epoch: int) -> int:
         """The longest sentence that an epoch, counted from 1, trains on."""
         return min(self.first_max_length + epoch - 1, self.max_length)
 
 
-class EncoderSettings(Settings):
+class DenseSettings(Settings):
     """Those of the LSTMs that read a sentence and its spans, and of matching spans with images."""
 
     encoder_size: Size = 512
@@ -168,5 +148,5 @@ class HeadSettings(Settings):
     dropout: Fraction = 0.3
 
 
-class EverySetting(EncoderSettings, HeadSettings):
+class EverySetting(DenseSettings, HeadSettings):
     """What a family has that declares no settings of its own."""

@@ -22,7 +22,7 @@ from benchmarks.steps import plain_step
 from benchmarks.timing import medians
 from parser import chart
 from parser.chart.backends import choose
-from parser.devices import resolve_device
+from parser.inference.parsing import resolve_device
 
 PEER = "torch-struct"
 WSJ_SENTENCES = 40_000  # of 21 words

@@ -1,32 +1,75 @@
 """From span scores to a tree: a model's, or the votes of several parsers."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from corpora import InputError, Phrase, Tree
+from corpora import InputError, Phrase, Sentence, Tree
 from parser import chart
+from parser.inference.phrases import Parse
+from parser.inference.transfer import TargetLexicon, seeded_noise
+from parser.models.batches import Batch, straddling
+from parser.models.model import Model
 from parser.settings import MAX_WORDS
 
 NO_LABEL = "X"
 _WIDEST_RATIO = 10_000
 
 
+class Decoder:
+    """Parses batches. A ``name`` or ``penalty`` of None is as in the model's settings."""
+
+    def __init__(
+        self, model: Model, name: str | None, penalty: float | None, seed: int, scored: bool
+    ) -> None:
+        self.model, self.seed, self.scored = model, seed, scored
+        self.name = name or model.settings.decode
+        self.penalty = model.settings.punctuation_penalty if penalty is None else penalty
+        if self.name not in ("viterbi", "mbr"):
+            raise InputError(f"There is no decoder {name!r}. Choose viterbi or mbr.")
+        for what, value in (("seed", seed), ("punctuation penalty", self.penalty)):
+            if not 0 <= value < math.inf:
+                raise InputError(f"The {what} cannot be {value}. Give a number from 0 up.")
+
+    def __call__(
+        self, sentences: list[Sentence], batch: Batch, target: TargetLexicon
+    ) -> Iterator[Parse]:
+        model, latent = self.model, self.model.settings.latent_size
+        noise = [seeded_noise(" ".join(each.words), self.seed, latent) for each in sentences]
+        sampled = batch._replace(noise=torch.stack(noise).to(model.device)) if latent else batch
+        plain = sampled if model.settings.sample_latent else batch
+        guided = penalised(plain, sentences, self.penalty)
+        posterior = model(guided, target.lexicon)
+        labels = posterior.viterbi() if self.name == "viterbi" else posterior.mbr()
+        trees = [to_tree(s.words, t) for s, t in zip(sentences, labels.cpu().numpy(), strict=True)]
+        if not self.scored:
+            yield from map(Parse, trees)
+            return
+        posterior = posterior if guided is plain else model(plain, target.lexicon)
+        marginals = posterior.span_marginals.clamp(max=1).cpu().numpy()
+        at_sample = posterior if plain is sampled else model(sampled, target.lexicon)
+        totals = at_sample.lower_bound.tolist() if model.generative else [None] * len(trees)
+        normalised = (batch.words.amax(1) < len(target.known)).tolist()
+        for at, tree in enumerate(trees):
+            confidences = tuple(float(marginals[at, start, end]) for _, start, end in tree.phrases)
+            yield Parse(tree, confidences, totals[at], latent > 0, normalised[at], sentences[at])
+
+
+def penalised(batch: Batch, sentences: list[Sentence], penalty: float) -> Batch:
+    scores = -float(penalty) * straddling(sentences)
+    return batch._replace(span_scores=scores.to(batch.words.device)) if scores.any() else batch
+
+
 def to_tree(words: Sequence[str], labels: NDArray[np.int64]) -> Tree:
-    tags = tuple(
-        f"T-{tag}" if tag >= 0 else NO_LABEL for tag in labels.diagonal(1)[: len(words)].tolist()
-    )
-    spans = np.argwhere(labels >= 0).tolist()
-    has_symbols = NO_LABEL not in tags
-    phrases = [
-        Phrase(f"NT-{labels[i, j]}" if has_symbols else NO_LABEL, i, j)
-        for i, j in spans
-        if j - i > 1
-    ]
+    """``labels`` is as in a ``chart.Derivation``. With no preterminals, all symbols are X."""
+    preterminals = labels.diagonal(1)[: len(words)].tolist()
+    has_symbols = min(preterminals) >= 0
+    tags = tuple(f"T-{tag}" if has_symbols else NO_LABEL for tag in preterminals)
+    spans = np.argwhere(np.triu(labels >= 0, 2)).tolist()
+    phrases = [Phrase(f"NT-{labels[i, j]}" if has_symbols else NO_LABEL, i, j) for i, j in spans]
     return Tree(tuple(words), tags, in_closing_order(phrases))
 
 
@@ -58,11 +101,8 @@ def vote(
         counts = ", ".join(str(len(trees)) for trees in systems) or "no"
         raise InputError(f"The systems have {counts} trees. Give each one tree per sentence.")
     weights = [1.0] * len(systems) if weights is None else weights
-    if (
-        len(weights) != len(systems)
-        or not all(0 <= w < math.inf for w in weights)
-        or not any(weights)
-    ):
+    is_valid = all(0 <= weight < math.inf for weight in weights) and any(weights)
+    if len(weights) != len(systems) or not is_valid:
         raise InputError(
             f"Give each system a weight, none negative and not all 0, unlike {weights}."
         )
@@ -87,17 +127,14 @@ def _elect(trees: tuple[Tree, ...], weights: Sequence[float]) -> Tree:
     voters = [(tree, w) for tree, w in zip(trees, weights, strict=True) if w and not tree.failed]
     if not (voters and 2 <= len(words) <= MAX_WORDS):
         return unparsed(words)
-    trees, weights = zip(*voters, strict=True)
-    tags = trees[0].tags
-    ballots = [{(start, end): label for label, start, end in tree.phrases} for tree in trees]
-    votes = torch.zeros(1, len(words) + 1, len(words) + 1)
-    counts: dict[tuple[int, int], float] = defaultdict(float)
-    for ballot, weight in zip(ballots, weights, strict=True):
-        for span in ballot:
-            counts[span] += weight
-    for (start, end), count in counts.items():
-        votes[0, start, end] = count
-    labels = {span: label for ballot in reversed(ballots) for span, label in ballot.items()}
-    chosen = chart.best_bracketing(votes)[0].nonzero().tolist()
+    tags = tuple(tag or NO_LABEL for tag in voters[0][0].tags)
+    labels: dict[tuple[int, int], str] = {}
+    votes = np.zeros((1, len(words) + 1, len(words) + 1))
+    for tree, weight in voters:
+        ballot = {(start, end): label for label, start, end in tree.phrases}
+        labels = ballot | labels
+        for start, end in ballot:
+            votes[0, start, end] += weight
+    chosen = chart.best_bracketing(torch.from_numpy(votes).float())[0].nonzero().tolist()
     phrases = [Phrase(labels.get((i, j)) or NO_LABEL, i, j) for i, j in chosen]
-    return Tree(words, tuple(tag or NO_LABEL for tag in tags), in_closing_order(phrases))
+    return Tree(words, tags, in_closing_order(phrases))

@@ -35,8 +35,7 @@ class Batch(NamedTuple):
                 return part.pin_memory().to(device, non_blocking=True)
             return part.to(device)
 
-        rest = (None if part is None else move(part) for part in self[2:])
-        return Batch(move(self.words), move(self.lengths), *rest)
+        return Batch._make(None if part is None else move(part) for part in self)
 
 
 def pad(sentences: Sequence[Sequence[int]]) -> Batch:

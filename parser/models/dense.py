@@ -17,7 +17,7 @@ from parser.models.grounding import Grounding
 from parser.models.lexicon import Lexicon
 from parser.models.model import Distribution, Model, RuleTable, symbol_names
 from parser.models.recurrence import BiLSTM
-from parser.settings import EncoderSettings, Settings
+from parser.settings import DenseSettings, Settings
 
 
 def _repairs(terms: Tensor) -> bool:
@@ -104,7 +104,7 @@ class Grammar(nn.Module):
 class LatentEncoder(nn.Module):
     """q(z | sentence): a max-pooled BiLSTM gives a mean and a log variance."""
 
-    def __init__(self, settings: EncoderSettings, input_size: int) -> None:
+    def __init__(self, settings: DenseSettings, input_size: int) -> None:
         super().__init__()
         self.lstm = BiLSTM(input_size, settings.encoder_size, settings.backend)
         self.output = nn.Linear(2 * settings.encoder_size, 2 * settings.latent_size)
@@ -125,11 +125,11 @@ class LatentEncoder(nn.Module):
 class DensePCFG(Model):
     """A grammar, with a latent vector if its settings say so, and grounding if it has images."""
 
-    settings_type: ClassVar[type[Settings]] = EncoderSettings
+    settings_type: ClassVar[type[Settings]] = DenseSettings
     takes: ClassVar[Set[str]] = {"vectors", "teachers", "images"}
     word_layer = "grammar.preterminals.3"
 
-    def __init__(self, settings: EncoderSettings, words: int | Lexicon, features: int) -> None:
+    def __init__(self, settings: DenseSettings, words: int | Lexicon, features: int) -> None:
         super().__init__(settings, words, features)
         size = self.lexicon.input_size
         self.grammar = Grammar(settings, None if isinstance(words, int) else size)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from parser.models.recurrence import BiLSTM
-from parser.settings import EncoderSettings
+from parser.settings import DenseSettings
 
 
 class Spans(NamedTuple):
@@ -34,7 +34,7 @@ def widest_counted(n: int, fraction: float) -> int:
 
 
 class Grounding(nn.Module):
-    def __init__(self, settings: EncoderSettings, input_size: int, feature_size: int) -> None:
+    def __init__(self, settings: DenseSettings, input_size: int, feature_size: int) -> None:
         super().__init__()
         self.settings = settings
         self.encoder = SpanEncoder(settings, input_size)
@@ -96,7 +96,7 @@ def _mean_by_width(costs: Tensor, spans: Spans) -> Tensor:
 class SpanEncoder(nn.Module):
     """A mean-pooled BiLSTM over each span's words alone, with a projection per nonterminal."""
 
-    def __init__(self, settings: EncoderSettings, input_size: int) -> None:
+    def __init__(self, settings: DenseSettings, input_size: int) -> None:
         super().__init__()
         self.lstm = BiLSTM(input_size, settings.span_encoder_size, settings.backend)
         rank, size = settings.span_rank, settings.joint_size

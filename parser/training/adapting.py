@@ -16,7 +16,6 @@ from corpora import Corpus, InputError, TextEncoder, file_fingerprint
 from corpora.catalogue.outputs import check_output
 from corpora.support.atomic import write_text
 from corpora.support.decoding import read_json
-from corpora.support.devices import fast_products
 from corpora.support.digests import digest
 from corpora.support.errors import check_version, located
 from corpora.support.home import user_path
@@ -25,10 +24,10 @@ from parser import checkpoint
 from parser.inference.parsing import Parser, load
 from parser.presets import resolve_settings
 from parser.settings import Settings
-from parser.training.preparation import reshaped
+from parser.training.preparation import misfit
 from parser.training.runs import several, train
-from parser.training.teachers import Teacher, label, load_teacher
-from parser.training.text import Source, bare_corpus, gather_text, in_language
+from parser.training.teachers import Teacher, load_teacher, trees_of
+from parser.training.text import CorpusLike, bare_corpus, gather_text
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +52,7 @@ _CLEARLY = 1.0
 
 def adapt(
     model: str | Path,
-    text: Source | Sequence[Source],
+    text: CorpusLike,
     out: str | Path,
     *,
     encoder: str | None = None,
@@ -77,25 +76,21 @@ def adapt(
         device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
         reading: The options for reading the text and the vectors.
     """
-    reading = resolved(reading)
-    start, folder = checkpoint.locate(model), user_path(out)
+    reading, start, folder = resolved(reading), checkpoint.locate(model), user_path(out)
     if user_path(model).resolve() == folder.resolve():
         raise located(folder, None, "the first model has this name", "Give another --out")
     check_output("--out", folder, several(text))
     origin, weights = checkpoint.read_model(start)
     vectors = vectors or (origin.vectors.path if origin.vectors else None)
     changes = {**(overrides or {}), **({"encoder": encoder} if encoder else {})}
-    corpus = bare_corpus(
-        [in_language(each, origin.language, reading) for each in several(text)], reading
-    )
+    corpus = bare_corpus(several(text), reading, origin.language)
     epochs = min(max(round(_SENTENCES / (len(corpus) or 1)), 1), _MOST_EPOCHS)
-    grammar, head = stage_settings({"epochs": epochs, **changes}, origin.encoder)
-    # A wrong encoder is refused now, and not after the first stage.
     kept = origin.encoder
+    grammar, head = _stage_settings({"epochs": epochs, **changes}, kept)
     pinned = kept.revision if kept and kept.name == head.encoder else None
     reader = TextEncoder(str(head.encoder), head.encoder_layer, pinned, device)
-    reader.encode(corpus.sentences[:1])
-    inputs = {
+    reader.encode(list(corpus[:1]))  # a wrong encoder is refused now, and not after a stage
+    inputs: dict[str, Any] = {
         "model": checkpoint.checksum(weights.state_dict()),
         "text": digest([(each.words, each.punctuation) for each in corpus]),
         "vectors": vectors and file_fingerprint(vectors),
@@ -104,53 +99,43 @@ def adapt(
     }
     part = _sample(corpus, _SENTENCES)
     if len(part) < len(corpus):
-        logger.info(
-            "Using %s of the %s sentences, evenly spaced", f"{len(part):,}", f"{len(corpus):,}"
-        )
-    splits = gather_text(part, (), None, head, reading)
-    first = load_teacher(start, device, vectors)
+        logger.info("Using %s sentences, evenly spaced", f"{len(part):,} of the {len(corpus):,}")
+    splits, first = gather_text(part, (), None, head, reading), load_teacher(start, device, vectors)
     lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
-    goes_on = False
+    stages: Sequence[str] = STAGES
     if teaches and kept and (kept.name, kept.layer) == (head.encoder, reader.layer):
         gently = {**_GENTLY, "epochs": min(epochs, _GENTLE_EPOCHS), **changes, "teacher_lean": 0}
-        own = resolve_settings(
-            base=origin.settings, overrides=gently | {"encoder": origin.settings.encoder}
-        )
-        if goes_on := not reshaped(origin.settings, own):
-            head = own
-    _claim(folder, inputs | ({"stages": list(_OWN_STAGES)} if goes_on else {}))
-    stages = _OWN_STAGES if goes_on else STAGES
+        gently["encoder"] = origin.settings.encoder
+        own = resolve_settings(base=origin.settings, overrides=gently)
+        if not misfit(origin.settings, own):
+            head, stages, inputs["stages"] = own, _OWN_STAGES, list(_OWN_STAGES)
+    _claim(folder, inputs)
 
-    @cache
-    def first_trees() -> list[Teacher]:
-        with fast_products(head.fast_products):
-            return [label(start.name, first, [splits.train, splits.dev])] if teaches else []
-
-    places = {name: folder / FOLDER / name for name in stages} | {stages[-1]: folder}
-    for number, (name, place) in enumerate(places.items()):
+    first_trees = cache(lambda: [trees_of(first, splits, head, start.name)] if teaches else [])
+    places = [*(folder / FOLDER / name for name in stages[:-1]), folder]
+    for number, (name, place) in enumerate(zip(stages, places, strict=True)):
         began, title = time.monotonic(), f"Stage {number + 1} of {len(stages)}, {name}"
         if (place / checkpoint.MANIFEST).exists() and checkpoint.read_manifest(place).finished:
             logger.info("%s: done earlier", title)
             continue
-        before = places[stages[number - 1]] if number else start
+        before = places[number - 1] if number else start
+        teachers: Sequence[Teacher]
         if name in GRAMMARS:
             settings, teachers = grammar, first_trees()
         elif name == "span":
             settings = head.model_copy(update={"teacher_lean": lean})
-            teachers = [places[each] for each in GRAMMARS]
-            # A first parser with an encoder is no worse than the grammars, so it has half the say.
-            teachers += len(GRAMMARS) * first_trees() if origin.encoder else []
+            teachers = [load_teacher(each, device, vectors) for each in places[:number]]
+            if kept:  # such a first parser is no worse than the grammars, so it has half the say
+                teachers = [*teachers, *len(GRAMMARS) * first_trees()]
         else:
-            settings, teachers = head, [before]
+            settings, teachers = head, [load_teacher(before, device, vectors)]
         train(
             part,
             place,
             settings=settings,
             vectors=vectors if name in GRAMMARS else None,
-            teachers=[
-                load_teacher(t, device, vectors) if isinstance(t, Path) else t for t in teachers
-            ],
-            init=before if goes_on else None,
+            teachers=teachers,
+            init=before if stages is _OWN_STAGES else None,
             seed=seed + 1_000 * number,
             device=device,
             resume=True,
@@ -161,12 +146,12 @@ def adapt(
     return load(folder, device=device)
 
 
-def stage_settings(
-    changes: Mapping[str, Any], encoder: checkpoint.EncoderRecord | None = None
+def _stage_settings(
+    changes: Mapping[str, Any], encoder: checkpoint.EncoderRecord | None
 ) -> tuple[Settings, Settings]:
     """The settings of the grammars and of the span parsers. ``encoder`` is the first model's."""
-    for key in {"model", "preset"} & changes.keys():
-        raise InputError(f"Each stage of adapt has its own {key}. Leave that setting out.")
+    if fixed := {"model", "preset"} & changes.keys():
+        raise InputError(f"Each stage of adapt has its own {min(fixed)}. Leave that setting out.")
     encoder = None if "encoder" in changes else encoder
     kept = {"encoder": encoder.name, "encoder_layer": encoder.layer} if encoder else {}
     grammar = resolve_settings("n-pcfg", "guided", overrides={**changes, "encoder": None})
@@ -176,8 +161,12 @@ def stage_settings(
 
 
 def _side(first: Parser, corpus: Corpus, head: Settings, given: Any) -> tuple[float, bool]:
-    """How the grammars' trees are to lean, and whether the first parser branches that way."""
-    rightwards = branches_right(first, _sample(corpus, 500))
+    """How the grammars' trees are to lean, and whether the first parser branches that way.
+
+    It branches right if more of its phrases end their sentence than start it.
+    """
+    tables = first.span_probabilities(_sample(corpus, 500))
+    rightwards = bool(sum(table[:, -1].sum() - table[0].sum() for table in tables) >= 0)
     lean = (_LEAN if rightwards else -_LEAN) if given is None else float(given)
     # English recipes and logs can look head-final too, but the default encoder is for English.
     is_english = head.encoder == resolve_settings("span").encoder
@@ -185,8 +174,7 @@ def _side(first: Parser, corpus: Corpus, head: Settings, given: Any) -> tuple[fl
         lean = -_LEAN
         logger.warning(
             "The text's sentences end in its commonest words, so it is taken as head-final. "
-            "If that is wrong, add --set teacher_lean=%s and give another --out.",
-            _LEAN,
+            f"If that is wrong, add --set teacher_lean={_LEAN} and give another --out."
         )
     teaches = not lean or (lean > 0) == rightwards
     if not teaches:
@@ -202,11 +190,9 @@ def _sample(corpus: Corpus, size: int) -> Corpus:
 
 def _claim(folder: Path, inputs: Mapping[str, Any]) -> None:
     """Record what the stages are made from, or check that it has not changed."""
-    path, saved = (
-        folder / FOLDER / "inputs.json",
-        (each for each in folder.rglob("*.safetensors") if each.name != checkpoint.SEEN),
-    )
-    if not (path.exists() and any(each.name != checkpoint.SEEN for each in saved)):
+    path = folder / FOLDER / "inputs.json"
+    has_weights = any(each.name != checkpoint.SEEN for each in folder.rglob("*.safetensors"))
+    if not (path.exists() and has_weights):
         if (folder / checkpoint.MANIFEST).exists():
             raise located(folder, None, "it already holds a model", "Give another --out")
         write_text(path, json.dumps({"format_version": FORMAT_VERSION, **inputs}, indent=1))
@@ -226,9 +212,3 @@ def is_head_final(corpus: Corpus) -> bool:
     counts = Counter(word for words in sentences for word in words)
     ratios = [math.log(counts[words[-1]] / counts[words[0]]) for words in sentences]
     return fmean(ratios) > _CLEARLY
-
-
-def branches_right(model: Parser, corpus: Corpus) -> bool:
-    """Whether more of the model's phrases end their sentence than start it."""
-    tables = model.span_probabilities(corpus)
-    return bool(sum(table[:, -1].sum() - table[0].sum() for table in tables) >= 0)

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from corpora.support.atomic import replacing, write_text
+from corpora.support.devices import fast_products
 from corpora.support.errors import InputError
 from corpora.support.progress import progress
 from parser import checkpoint
@@ -38,17 +39,18 @@ STARTS = "starts"
 _FILES = (checkpoint.WEIGHTS, checkpoint.METRICS, checkpoint.MONITOR, checkpoint.RESUME)
 
 
-@dataclass
 class Training:
     """What the starts of one training share. ``started`` moves so that the clock counts earlier
     processes' time, and not the monitor's."""
 
-    prepared: Prepared
-    feeder: Feeder
-    started: float
-    interrupted: Callable[[], bool]
-    monitor: Monitor | None = None
-    monitor_every: int | None = None
+    def __init__(
+        self, prepared: Prepared, started: float, monitor: Monitor | None, every: int | None
+    ) -> None:
+        self.prepared, self.manifest, self.started = prepared, prepared.manifest, started
+        self.monitor, self.monitor_every = monitor, every
+        model = prepared.new_model(self.manifest.seed)
+        self.feeder = Feeder(prepared.train, model, len(self.manifest.vocabulary))
+        self.signals: list[int] = []
 
     @property
     def seconds(self) -> float:
@@ -56,8 +58,41 @@ class Training:
 
     @property
     def out_of_time(self) -> bool:
-        minutes = self.prepared.manifest.settings.minutes
+        minutes = self.manifest.settings.minutes
         return minutes is not None and self.seconds >= 60 * minutes
+
+    def run(self, folder: Path) -> None:
+        """Train to the end, from the best of the starts or from what the folder has saved."""
+        manifest, settings = self.manifest, self.manifest.settings
+        others = np.random.SeedSequence(manifest.seed).generate_state(settings.restarts - 1)
+        seeds = [manifest.seed, *others.tolist()]
+        with _deferring(self.signals), fast_products(settings.fast_products):
+            if len(seeds) > 1 and not (folder / checkpoint.RESUME).exists():
+                self._try_starts(seeds, folder)
+            run = Run(self, folder, seeds[np.argmin(manifest.starts or 0)])
+            reason = run.train(settings.epochs)
+        logger.info("%s; keeping epoch %d", reason, run.position.best["epoch"])
+        checkpoint.write_manifest(folder, manifest.model_copy(update={"finished": True}))
+
+    def _try_starts(self, seeds: list[int], folder: Path) -> None:
+        """Leave the best one's state in the folder, and their dev losses in the manifest."""
+        settings, losses = self.manifest.settings, list[float]()
+        for number, seed in enumerate(seeds, 1):
+            place = folder / STARTS / str(number)
+            if losses and self.out_of_time and not place.exists():
+                break
+            logger.info("Start %d of %d", number, len(seeds))
+            run = Run(self, place, seed)
+            run.train(min(settings.restart_epochs, settings.epochs))
+            losses.append(dev_loss(run.position.best))
+        self.manifest.starts = tuple(losses)
+        checkpoint.write_manifest(folder, self.manifest)
+        best = int(np.argmin(losses)) + 1
+        logger.info("Going on with start %d", best)
+        for file in (folder / STARTS / str(best) / name for name in _FILES):
+            if file.exists():
+                with replacing(folder / file.name) as temporary:
+                    shutil.copyfile(file, temporary)
 
 
 @dataclass
@@ -83,7 +118,7 @@ class Run:
 
     def __init__(self, training: Training, folder: Path, seed: int) -> None:
         self.training, self.folder, self.seed = training, folder, seed
-        manifest = training.prepared.manifest
+        manifest = training.manifest
         self.settings, self.position = manifest.settings, Position()
         self.stepper = Stepper(training.prepared.new_model(seed))
         self.parser = Parser(manifest, self.stepper.averaged, None, training.prepared.train.encoder)
@@ -108,7 +143,7 @@ class Run:
         while not (reason := self._reason_to_stop(epochs)):
             groups = self.training.feeder.groups(self.seed, self.epoch)
             self._train_epoch(groups)
-            if self.training.interrupted():
+            if self.training.signals:
                 self._save()
                 logger.warning(
                     "Interrupted and saved. To go on, repeat the command; train needs --resume"
@@ -143,7 +178,7 @@ class Run:
                 self.stepper(training.feeder.batch(group, rng, done), done)
                 position.step += 1
                 advance(len(group))
-                if training.interrupted() or training.out_of_time:
+                if training.signals or training.out_of_time:
                     return
                 if time.monotonic() > self.next_save:
                     self._check_finite()
@@ -216,42 +251,9 @@ def _describe(row: dict[str, float]) -> str:
     return ", ".join(text for key, text in parts.items() if key in row).format_map(row)
 
 
-def best_start(training: Training, folder: Path) -> int:
-    """The seed to go on with. Its state is left in the folder, and the losses in the manifest."""
-    manifest = training.prepared.manifest
-    settings = manifest.settings
-    seeds = [
-        manifest.seed,
-        *np.random.SeedSequence(manifest.seed).generate_state(settings.restarts - 1).tolist(),
-    ]
-    if len(seeds) > 1 and not (folder / checkpoint.RESUME).exists():
-        losses: list[float] = []
-        for number, seed in enumerate(seeds, 1):
-            place = folder / STARTS / str(number)
-            if losses and training.out_of_time and not place.exists():
-                break
-            logger.info("Start %d of %d", number, len(seeds))
-            run = Run(training, place, seed)
-            run.train(min(settings.restart_epochs, settings.epochs))
-            losses.append(dev_loss(run.position.best))
-        manifest.starts = tuple(losses)
-        checkpoint.write_manifest(folder, manifest)
-        number = int(np.argmin(losses)) + 1
-        logger.info("Going on with start %d", number)
-        for file in (folder / STARTS / str(number) / name for name in _FILES):
-            if file.exists():
-                with replacing(folder / file.name) as temporary:
-                    shutil.copyfile(file, temporary)
-    return seeds[int(np.argmin(manifest.starts or 0))]
-
-
 @contextmanager
-def deferred_signals() -> Iterator[Callable[[], bool]]:
-    """Yield a test for whether a signal has come, and deliver that signal on leaving.
-
-    A second signal is delivered at once.
-    """
-    received: list[int] = []
+def _deferring(received: list[int]) -> Iterator[None]:
+    """Put off Ctrl-C or SIGTERM until training has saved. A second one is delivered at once."""
     usual: dict[int, Any] = {}
 
     def restore() -> None:
@@ -267,7 +269,7 @@ def deferred_signals() -> Iterator[Callable[[], bool]]:
             if signal.getsignal(number) not in (signal.SIG_IGN, None):
                 usual[number] = signal.signal(number, note)
     try:
-        yield lambda: bool(received)
+        yield
     finally:
         restore()
         if received:

@@ -1,8 +1,8 @@
 """Sentences as a model reads them, with whatever its objectives need beside the words."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from parser.training.sharing import same_image, shared_spans, similar_images, si
 from parser.training.text import Text
 
 
-@dataclass(frozen=True)
+@dataclass
 class Examples:
     """Sentences of at least two words. ``images`` has each one's row of ``features``, or −1.
 
@@ -70,15 +70,12 @@ class Examples:
         return digest(self.words, content.hexdigest())
 
 
-def encode(
+def make_examples(
     text: Text,
     vocabulary: Vocabulary,
     settings: Settings,
     features: str | Path | None = None,
-    *,
     seed: int = 0,
-    taught: Mapping[Sentence, SpanScores] | None = None,
-    encoder: TextEncoder | None = None,
 ) -> tuple[Examples, Examples]:
     """Training and dev examples. They know their images only if the model is to use them."""
     table = None if features is None else corpora.read_features(features, text.captions)
@@ -92,26 +89,16 @@ def encode(
         dealt = true.copy()
         if settings.shuffle_images:
             dealt[true >= 0] = np.random.default_rng(seed).permutation(true[true >= 0])
-        return Examples(
-            sentences=sentences,
-            words=words,
-            # Retrieval is measured with the true images, and never chooses anything.
-            images=torch.from_numpy(true if sentences is text.dev else dealt),
-            features=torch.from_numpy(np.array([table[i] for i in names], np.float32))
-            if table
-            else None,
-            taught=[taught[s] for s in sentences]
-            if taught and taught.keys() >= {*sentences}
-            else None,
-            encoder=encoder,
-        ), dealt
+        # Retrieval is measured with the true images, and never chooses anything.
+        images = torch.from_numpy(true if sentences is text.dev else dealt)
+        rows = torch.from_numpy(np.array([table[i] for i in names], np.float32)) if table else None
+        return Examples(sentences, words, images, rows), dealt
 
     (train, train_images), (dev, dev_images) = examples(text.train), examples(text.dev)
-    if not settings.shared_spans:
-        return train, dev
-    shared = _shared((train, dev), (train_images, dev_images), settings)
-    known = len(train.words)
-    return replace(train, shared=shared[:known]), replace(dev, shared=shared[known:])
+    if settings.shared_spans:
+        shared = _shared((train, dev), (train_images, dev_images), settings)
+        train.shared, dev.shared = shared[: len(train.words)], shared[len(train.words) :]
+    return train, dev
 
 
 def _shared(

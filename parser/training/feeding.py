@@ -1,7 +1,5 @@
 """Each epoch's batches, with the priors that steer training and a sample of the vocabulary."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
@@ -9,9 +7,8 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from parser.models.batches import Batch, group_by_length, straddling
-from parser.models.lexicon import Lexicon, PretrainedLexicon
+from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model
-from parser.settings import Settings
 from parser.training.examples import Examples
 
 # A word that begins or ends a sentence in this share of its uses counts fully as doing so.
@@ -29,7 +26,8 @@ class Feeder:
         self.batch_size = settings.caption_batch_size if captions else settings.batch_size
         self.noise_size, self.generative = model.noise_size, model.generative
         counts = np.bincount([word for each in examples.words for word in each], minlength=words)
-        self.prior = fit_prior(examples, model.lexicon, counts, settings)
+        has_prior = settings.boundary_prior or settings.right_bias
+        self.prior = Prior(examples.words, model, counts) if has_prior else None
         self.sampler = WordSampler(counts + 1, settings.sampled_words or words)
 
     def groups(self, seed: int, epoch: int) -> list[list[int]]:
@@ -56,51 +54,41 @@ class Feeder:
         return batch._replace(span_scores=sum(scores[1:], scores[0])) if scores else batch
 
 
-@dataclass(frozen=True)
 class Prior:
-    """For each word, how much it is one that opens phrases and one that closes them, in [0, 1]."""
+    """Span scores towards likely phrases, from which words begin sentences and which end them.
 
-    opens: Tensor
-    closes: Tensor
-    boundary_weight: float
-    right_bias: float
+    ``opens`` and ``closes`` say for each word how much it is such a one, in [0, 1].
+    """
+
+    def __init__(self, sentences: list[list[int]], model: Model, counts: ArrayLike) -> None:
+        self.settings, uses, shares = model.settings, torch.tensor(counts).double(), []
+        for position in (0, -1):
+            hits = torch.tensor([words[position] for words in sentences])
+            hits = hits.bincount(minlength=len(uses)).double()
+            if isinstance(model.lexicon, PretrainedLexicon):
+                share = _regress(model.lexicon.frozen.cpu().double(), hits, uses)
+            else:
+                share = (hits + hits.sum() / uses.sum()) / (uses + 1)
+            shares.append((share / _FULL_SHARE).clamp(max=1).float())
+        self.opens, self.closes = shares
 
     def scores(self, batch: Batch) -> Tensor:
         """``[batch, start, end]``: a score for the gap at the start plus one for the end's."""
+        weight, right_bias = self.settings.boundary_prior, self.settings.right_bias
         opens, closes = self.opens[batch.words], self.closes[batch.words]
         within = torch.arange(batch.words.shape[1]) < batch.lengths[:, None]
         opens, closes = opens * within, closes * within
         opens_before, opens_after = pad(opens, (1, 0)), pad(opens, (0, 1))
         closes_before, closes_after = pad(closes, (1, 0)), pad(closes, (0, 1))
         # A phrase starts at an opener, not just after one, and not at a closer.
-        start = opens_after - 2.5 * opens_before - closes_after
+        start = weight * (opens_after - 2.5 * opens_before - closes_after)
         # It ends after a closer, above all after the last of several.
-        end = self.boundary_weight * closes_before * (1.5 - closes_after)
+        end = weight * closes_before * (1.5 - closes_after)
         final = torch.arange(end.shape[1]) == batch.lengths[:, None]
-        end = torch.where(final, end.clamp(min=self.right_bias), end)
-        start = self.boundary_weight * start
-        if self.right_bias < 0:
-            start[:, 0].clamp_(min=-self.right_bias)
+        end = torch.where(final, end.clamp(min=right_bias), end)
+        if right_bias < 0:
+            start[:, 0].clamp_(min=-right_bias)
         return start[:, :, None] + end[:, None, :]
-
-
-def fit_prior(
-    examples: Examples, lexicon: Lexicon, counts: ArrayLike, settings: Settings
-) -> Prior | None:
-    """The prior that the settings ask for, given how often each word is used."""
-    if not (settings.boundary_prior or settings.right_bias):
-        return None
-    uses = torch.tensor(counts).double()
-    shares = []
-    for position in (0, -1):
-        hits = torch.tensor([words[position] for words in examples.words])
-        hits = hits.bincount(minlength=len(uses)).double()
-        if isinstance(lexicon, PretrainedLexicon):
-            share = _regress(lexicon.frozen.cpu().double(), hits, uses)
-        else:
-            share = (hits + hits.sum() / uses.sum()) / (uses + 1)
-        shares.append((share / _FULL_SHARE).clamp(max=1).float())
-    return Prior(shares[0], shares[1], settings.boundary_prior, settings.right_bias)
 
 
 def _regress(vectors: Tensor, hits: Tensor, uses: Tensor) -> Tensor:
@@ -133,7 +121,5 @@ class WordSampler:
         priority = importance / (1 - rng.random(len(importance)))
         order = np.argpartition(-priority, size)
         sample, threshold = order[:size], priority[order[size]]
-        weights = np.log(np.maximum(threshold / importance[sample], 1)).astype(np.float32)
-        return batch._replace(
-            sample=torch.from_numpy(sample), sample_weights=torch.from_numpy(weights)
-        )
+        weights = torch.from_numpy(np.log(np.maximum(threshold / importance[sample], 1))).float()
+        return batch._replace(sample=torch.from_numpy(sample), sample_weights=weights)

@@ -1,8 +1,7 @@
 """The terms of the loss, each logged under its name, and the dev metrics that choose an epoch."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -13,13 +12,6 @@ from parser.models.grounding import Spans
 from parser.models.model import Distribution, Model
 from parser.settings import Settings
 from parser.training.examples import Examples
-
-
-class Objective(NamedTuple):
-    """``loss`` gives a number for each sentence, or None where the term does not apply."""
-
-    loss: Callable[[Model, Batch, Distribution], Tensor | None]
-    weight: Callable[[Settings], float] = lambda _: 1.0
 
 
 def embedded_spans(model: Model, batch: Batch, trees: Distribution) -> Spans | None:
@@ -45,9 +37,7 @@ def _sharing(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
 
 def _teacher(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
     """A grammar meets its teachers in the span scores instead, which weight its derivations."""
-    if batch.taught is None or model.generative:
-        return None
-    return trees.cross_entropy(batch.taught)
+    return None if batch.taught is None or model.generative else trees.cross_entropy(batch.taught)
 
 
 def _language(model: Model, batch: Batch, trees: Distribution) -> Tensor | None:
@@ -61,18 +51,22 @@ def _divergence(model: Model, batch: Batch, trees: Distribution) -> Tensor | Non
 
 # Terms that need marginals come first, since the partition comes with those.
 OBJECTIVES = {
-    "matching": Objective(_matching, lambda settings: settings.alpha),
-    "sharing": Objective(_sharing, lambda settings: settings.shared_spans),
-    "teacher": Objective(_teacher),
-    "kl": Objective(_divergence),
-    "language": Objective(_language),
+    "matching": _matching,
+    "sharing": _sharing,
+    "teacher": _teacher,
+    "kl": _divergence,
+    "language": _language,
 }
+
+
+def weight_of(name: str, settings: Settings) -> float:
+    return {"matching": settings.alpha, "sharing": settings.shared_spans}.get(name, 1.0)
 
 
 def losses(model: Model, batch: Batch) -> dict[str, Tensor]:
     """The unweighted terms that apply to a batch."""
     trees = model(batch, model.lexicon)
-    found = {name: each.loss(model, batch, trees) for name, each in OBJECTIVES.items()}
+    found = {name: loss(model, batch, trees) for name, loss in OBJECTIVES.items()}
     return {name: loss for name, loss in found.items() if loss is not None}
 
 
@@ -89,9 +83,9 @@ def validate(model: Model, dev: Examples) -> dict[str, float]:
         batch = dev.batch(group, settings.latent_size, rng).to(model.device)
         trees = model(batch, model.lexicon)
         spans = embedded_spans(model, batch, trees)
-        for objective in (OBJECTIVES["sharing"], OBJECTIVES["teacher"]):
-            if (loss := objective.loss(model, batch, trees)) is not None:
-                rest += objective.weight(settings) * float(loss.sum())
+        for name in ("sharing", "teacher"):
+            if (loss := OBJECTIVES[name](model, batch, trees)) is not None:
+                rest += weight_of(name, settings) * float(loss.sum())
         bound += float(trees.lower_bound.sum()) if model.generative else 0
         if spans is not None and batch.images is not None:
             paired = batch.images >= 0

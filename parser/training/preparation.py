@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,10 @@ import torch
 from torch import Tensor
 
 import corpora
-from corpora import InputError, TextEncoder, Vocabulary
+from corpora import InputError, Reading, TextEncoder, Vocabulary
+from corpora.counting.leakage import Seen
 from corpora.support.digests import digest
+from corpora.support.home import SAMPLE, user_path
 from parser.checkpoint import (
     Checkpoint,
     DataRecord,
@@ -21,14 +23,22 @@ from parser.checkpoint import (
     VectorRecord,
     check_vectors,
     checksum,
-    record_vectors,
+    locate,
 )
 from parser.families import family_named, takers
 from parser.models.lexicon import LearnedLexicon, PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import SHAPE, Settings
-from parser.training.examples import Examples, encode
-from parser.training.teachers import Lessons, any_supervised
+from parser.training.examples import make_examples
+from parser.training.teachers import (
+    GOLD,
+    Teacher,
+    TeacherTrees,
+    load_teacher,
+    span_votes,
+    taught_splits,
+    trees_of,
+)
 from parser.training.text import Text
 
 logger = logging.getLogger(__name__)
@@ -42,168 +52,171 @@ _RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """``new_model`` makes the model that a seed starts from, on its device."""
+class Inputs:
+    """What a run is made from, beside its text. ``origin`` is a trained model to start from."""
 
-    manifest: Manifest
-    new_model: Callable[[int], Model]
-    train: Examples
-    dev: Examples
+    settings: Settings
+    vectors: str | Path | None
+    features: str | Path | None
+    teachers: Sequence[Teacher]
+    origin: Checkpoint | None
+    encoder_revision: str | None
+    seed: int
+    device: torch.device
 
-
-def check_parts(
-    settings: Settings, vectors: object, features: object, teachers: object, source: Manifest | None
-) -> None:
-    """Refuse, before anything is read, inputs that the model cannot use or do without."""
-    family, name = family_named(settings.model), settings.model
-    given = {"vectors": vectors, "images": features, "teachers": teachers or None}
-    for part, (what, option) in _OPTIONS.items():
-        if given[part] is not None and part not in family.takes:
-            remedy = f"Leave out {option}, or add --model {takers(part)}"
-            raise InputError(f"The model {name} uses no {what}. {remedy}.")
-        # A grounded model may go on learning from text alone.
-        if given[part] is None and part in family.needs and not (source and part == "images"):
-            raise InputError(f"The model {name} learns from {what}. Give {option}.")
-    by_features = settings.shared_spans and settings.partners == "similar-images"
-    shuffles_features = settings.shuffle_images and not settings.shared_spans
-    if (by_features or shuffles_features) and features is None and not source:
-        key = "partners = similar-images" if by_features else "shuffle_images"
-        raise InputError(f"{key} needs images. Add --model {takers('images')} and --features.")
-    if source:
-        for key in reshaped(source.settings, settings):
-            old = getattr(source.settings, key)
+    def __post_init__(self) -> None:
+        """Refuse, before anything is read, inputs that the model cannot use or do without."""
+        settings, origin = self.settings, self.origin
+        family, name = family_named(settings.model), settings.model
+        given = {"vectors": self.vectors, "images": self.features, "teachers": self.teachers}
+        for kind, (what, option) in _OPTIONS.items():
+            if given[kind] and kind not in family.takes:
+                remedy = f"Leave out {option}, or add --model {takers(kind)}"
+                raise InputError(f"The model {name} uses no {what}. {remedy}.")
+            # A grounded model may go on learning from text alone.
+            if not given[kind] and kind in family.needs and not (origin and kind == "images"):
+                raise InputError(f"The model {name} learns from {what}. Give {option}.")
+        by_features = settings.shared_spans and settings.partners == "similar-images"
+        shuffles_features = settings.shuffle_images and not settings.shared_spans
+        if (by_features or shuffles_features) and not (self.features or origin):
+            key = "partners = similar-images" if by_features else "shuffle_images"
+            raise InputError(f"{key} needs images. Add --model {takers('images')} and --features.")
+        if origin and (size := misfit(origin.manifest.settings, settings)):
+            old = getattr(origin.manifest.settings, size)
             raise InputError(
-                f"The model to adapt has {key} = {old!r}. Leave that setting as it is."
+                f"The model to adapt has {size} = {old!r}. Leave that setting as it is."
             )
 
 
-def prepare(
-    text: Text,
-    settings: Settings,
-    *,
-    vectors: str | Path | None,
-    features: str | Path | None,
-    lessons: Lessons,
-    revision: str | None,
-    seed: int,
-    source: Checkpoint | None,
-    earlier: Manifest | None,
-    device: torch.device,
-) -> Prepared:
-    """``source`` is a model to start from, whose vocabulary grows by the new words. ``earlier`` is
-    a run to go on with."""
-    vocabulary = Vocabulary.from_sentences(text.everything, settings.vocabulary_size)
-    if source:
-        vocabulary = Vocabulary(tuple(dict.fromkeys(source.manifest.vocabulary + vocabulary.words)))
-        if source.manifest.vectors:
-            vectors = check_vectors(source.manifest.vectors, vectors)
-    before = source.manifest if source else earlier
-    encoder = None
-    if settings.encoder is not None:
-        known = before.encoder if before and before.settings.encoder == settings.encoder else None
-        name, revision = (known.name, known.revision) if known else (settings.encoder, revision)
-        encoder = TextEncoder(name, settings.encoder_layer, revision, str(device))
-    train, dev = encode(
-        text, vocabulary, settings, features, seed=seed, taught=lessons.spans, encoder=encoder
-    )
-    paired = train.images[train.images >= 0]
-    by_image = settings.shared_spans and settings.partners == "same-image"
-    if by_image and not source and len(paired.unique()) == len(paired):
-        raise InputError(
-            f"No two sentences of {text.name} describe one image, which shared_spans needs. "
-            "Give captions with image ids, or add --set shared_spans=0."
-        )
-    feature_size = encoder.width if encoder else _feature_size(train, features, source)
-    words: int | PretrainedLexicon = len(vocabulary)
-    record = None
-    if vectors is not None:
-        kept = before.vectors if before else None
-        encoding = kept.encoding if kept else text.reading.encoding
-        words, record = _pretrained(vocabulary, vectors, kept.numbers if kept else True, encoding)
+class Prepared:
+    """The ``train`` and ``dev`` examples, the text ``seen`` by teachers, and the ``manifest``.
 
-    def new_model(seed: int) -> Model:
-        model = seeded_model(settings, copy.deepcopy(words), feature_size, seed)
-        if source:
-            inherit(model, source.model)
-        return model.to(device)
+    An origin's vocabulary grows by the new words. ``earlier`` is a run to go on with.
+    """
 
-    marked = bool(encoder or settings.training_punctuation_penalty)
-    manifest = Manifest(
-        settings=settings,
-        seed=seed,
-        data=DataRecord(
-            corpus=text.name,
-            fingerprint=digest(
-                vocabulary.words, *(each.fingerprint(marked) for each in (train, dev))
+    def __init__(self, text: Text, inputs: Inputs, earlier: Manifest | None) -> None:
+        self._inputs, settings = inputs, inputs.settings
+        origin = inputs.origin.manifest if inputs.origin else None
+        teachers = [self._trees_of(each, text) for each in inputs.teachers]
+        self.seen = Seen.union([Seen.of(text.everything), *(each.seen for each in teachers)])
+        vocabulary = Vocabulary.from_sentences(text.everything, settings.vocabulary_size)
+        if origin:
+            vocabulary = Vocabulary(tuple(dict.fromkeys(origin.vocabulary + vocabulary.words)))
+        splits = make_examples(text, vocabulary, settings, inputs.features, inputs.seed)
+        self.train, self.dev = splits
+        if teachers:
+            for examples in splits[: len(taught_splits(text, settings))]:
+                examples.taught = [span_votes(teachers, each) for each in examples.sentences]
+        paired = self.train.images[self.train.images >= 0]
+        by_image = settings.shared_spans and settings.partners == "same-image"
+        if by_image and not origin and len(paired.unique()) == len(paired):
+            raise InputError(
+                f"No two sentences of {text.name} describe one image, which shared_spans needs. "
+                "Give captions with image ids, or add --set shared_spans=0."
+            )
+        encoder = self.train.encoder = self.dev.encoder = self._encoder(origin or earlier)
+        self._words, vectors = self._lexicon(vocabulary, origin or earlier, text.reading.encoding)
+        marked = bool(encoder or settings.training_punctuation_penalty)
+        supervised = [each.supervised for each in (*teachers, origin) if each]
+        self.manifest = Manifest(
+            settings=settings,
+            seed=inputs.seed,
+            data=DataRecord(
+                corpus=text.name,
+                fingerprint=digest(vocabulary.words, *(s.fingerprint(marked) for s in splits)),
+                sentences=len(self.train.words),
+                mean_length=float(np.mean(self.train.lengths)),
+                feature_size=encoder.width if encoder else self._image_width(origin),
             ),
-            sentences=len(train.words),
-            mean_length=float(np.mean(train.lengths)),
-            feature_size=feature_size,
-        ),
-        vectors=record,
-        adapted_from=checksum(source.model.state_dict()) if source else None,
-        encoder=EncoderRecord(name=encoder.name, revision=encoder.revision, layer=encoder.layer)
-        if encoder
-        else None,
-        teachers=lessons.names,
-        supervised=any_supervised(
-            lessons.supervised, source.manifest.supervised if source else False
-        ),
-        vocabulary=vocabulary.words,
-        language=text.language,
-    )
-    return Prepared(manifest, new_model, train, dev)
-
-
-def _feature_size(train: Examples, features: object, source: Checkpoint | None) -> int:
-    size = 0 if train.features is None else train.features.shape[-1]
-    if source and size not in (0, expected := source.manifest.data.feature_size):
-        raise InputError(
-            f"{features} has {size} numbers an image, and the model to adapt takes "
-            f"{expected}. Make the features with the same vision model."
+            vectors=vectors,
+            adapted_from=checksum(inputs.origin.model.state_dict()) if inputs.origin else None,
+            encoder=EncoderRecord.model_validate(encoder, from_attributes=True)
+            if encoder
+            else None,
+            teachers=tuple(each.name for each in teachers),
+            supervised=any(supervised) or (None if None in supervised else False),
+            vocabulary=vocabulary.words,
+            language=text.language,
         )
-    return source.manifest.data.feature_size if source else size
+
+    def new_model(self, seed: int) -> Model:
+        """The model that a seed starts from, on its device."""
+        inputs, width = self._inputs, self.manifest.data.feature_size
+        model = seeded_model(inputs.settings, copy.deepcopy(self._words), width, seed)
+        if inputs.origin:
+            _inherit(model, inputs.origin.model)
+        return model.to(inputs.device)
+
+    def _trees_of(self, teacher: Teacher, text: Text) -> TeacherTrees:
+        inputs = self._inputs
+        if isinstance(teacher, str | Path) and teacher != GOLD and locate(teacher).is_dir():
+            model = load_teacher(teacher, str(inputs.device), inputs.vectors)
+            return trees_of(model, text, inputs.settings, Path(teacher).name)
+        return trees_of(teacher, text, inputs.settings)
+
+    def _encoder(self, before: Manifest | None) -> TextEncoder | None:
+        settings, revision = self._inputs.settings, self._inputs.encoder_revision
+        if (name := settings.encoder) is None:
+            return None
+        if before and before.encoder and before.settings.encoder == name:
+            name, revision = before.encoder.name, before.encoder.revision
+        return TextEncoder(name, settings.encoder_layer, revision, str(self._inputs.device))
+
+    def _image_width(self, origin: Manifest | None) -> int:
+        width = 0 if self.train.features is None else self.train.features.shape[-1]
+        if origin and width not in (0, origin.data.feature_size):
+            raise InputError(
+                f"{self._inputs.features} has {width} numbers an image, and the model to adapt "
+                f"takes {origin.data.feature_size}. Make the features with the same vision model."
+            )
+        return origin.data.feature_size if origin else width
+
+    def _lexicon(
+        self, vocabulary: Vocabulary, before: Manifest | None, encoding: str | None
+    ) -> tuple[int | PretrainedLexicon, VectorRecord | None]:
+        """The frozen vectors and their record or, for learned words, only their number."""
+        path, kept, numbers = self._inputs.vectors, before.vectors if before else None, True
+        if kept:
+            path = check_vectors(kept, path) if self._inputs.origin else path
+            numbers, encoding = kept.numbers, kept.encoding
+        if path is None:
+            return len(vocabulary), None
+        # The sample and spaCy pipelines go by a name that is no path.
+        file = user_path(path)
+        is_name = str(path) == SAMPLE or (len(file.parts) == 1 and not file.exists())
+        path, words = str(path if is_name else file.resolve()), vocabulary.words
+        content = corpora.file_fingerprint(path)
+        found = corpora.read_vectors(path, words, numbers=numbers, reading=Reading(encoding))
+        if not found.rows.keys() - {Vocabulary.UNKNOWN}:
+            raise InputError(
+                f"{path} has a vector for none of the training words. Give another file."
+            )
+        logger.info("%s of %s words have a vector", f"{len(found.rows):,}", f"{len(words):,}")
+        missing = np.zeros(found.width, np.float32)
+        table = torch.from_numpy(np.stack([found.rows.get(word, missing) for word in words]))
+        record = VectorRecord(
+            path=path, digest=content, width=found.width, numbers=numbers, encoding=encoding
+        )
+        return PretrainedLexicon(table, torch.tensor([w in found.rows for w in words])), record
 
 
-def _pretrained(
-    vocabulary: Vocabulary, vectors: str | Path, numbers: bool, encoding: str | None
-) -> tuple[PretrainedLexicon, VectorRecord]:
-    path, content = record_vectors(vectors)
-    found = corpora.read_vectors(
-        path, vocabulary.words, numbers=numbers, reading=corpora.Reading(encoding)
-    )
-    if not found.rows.keys() - {vocabulary.words[0]}:
-        raise InputError(f"{path} has a vector for none of the training words. Give another file.")
-    logger.info("%s of %s words have a vector", f"{len(found.rows):,}", f"{len(vocabulary):,}")
-    missing = np.zeros(found.width, np.float32)
-    table = np.stack([found.rows.get(word, missing) for word in vocabulary.words])
-    pretrained = torch.tensor([word in found.rows for word in vocabulary.words])
-    record = VectorRecord(
-        path=path, digest=content, width=found.width, numbers=numbers, encoding=encoding
-    )
-    return PretrainedLexicon(torch.from_numpy(table), pretrained), record
-
-
-def reshaped(old: Settings, new: Settings) -> list[str]:
-    """The settings in which the old weights do not fit."""
+def misfit(old: Settings, new: Settings) -> str | None:
+    """A setting in which the old weights do not fit, if there is one."""
     fields = type(old).model_fields
     keys = ("model", *(key for key in fields if SHAPE in fields[key].metadata))
-    return [key for key in keys if getattr(old, key) != getattr(new, key, None)]
+    return next((key for key in keys if getattr(old, key) != getattr(new, key, None)), None)
 
 
 @torch.no_grad()
-def inherit(model: Model, source: Model) -> None:
+def _inherit(model: Model, origin: Model) -> None:
     """Copy the weights. Only tables by word are longer, and their new rows start as their first.
 
     That is the row of ``<unk>``, unless the vector file has one for it.
     """
-    inherited = source.state_dict()
-    if isinstance(source.lexicon, LearnedLexicon) and isinstance(model.lexicon, PretrainedLexicon):
-        inherited = (
-            model.state_dict()
-            | inherited
-            | _refitted(model, model.lexicon, source.lexicon, inherited)
-        )
+    inherited = origin.state_dict()
+    if isinstance(origin.lexicon, LearnedLexicon) and isinstance(model.lexicon, PretrainedLexicon):
+        refitted = _refitted(model, model.lexicon, origin.lexicon, inherited)
+        inherited = model.state_dict() | inherited | refitted
     for name, tensor in model.state_dict().items():
         old = inherited[name]
         tensor[: len(old)] = old

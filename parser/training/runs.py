@@ -1,6 +1,5 @@
 """Training into a folder: starting, resuming or adapting, and refusing to mix two runs."""
 
-import logging
 import shutil
 import time
 from collections.abc import Sequence
@@ -10,33 +9,28 @@ from typing import Any
 from corpora import Corpus, Language
 from corpora.catalogue.outputs import check_output
 from corpora.counting.leakage import Seen
-from corpora.support.devices import fast_products
 from corpora.support.errors import InputError, located
 from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
-from parser.devices import resolve_device
-from parser.inference.parsing import Parser, load
+from parser.inference.parsing import Parser, load, resolve_device
 from parser.settings import Settings
-from parser.training.epochs import STARTS, Monitor, Run, Training, best_start, deferred_signals
-from parser.training.feeding import Feeder
-from parser.training.preparation import check_parts, prepare
-from parser.training.teachers import Teacher, gather_lessons
-from parser.training.text import Source, gather_text, in_language
-
-logger = logging.getLogger(__name__)
+from parser.training.epochs import STARTS, Monitor, Training
+from parser.training.preparation import Inputs, Prepared
+from parser.training.teachers import Teacher
+from parser.training.text import CorpusLike, gather_text
 
 
 def train(
-    corpus: Source | Sequence[Any],
+    corpus: CorpusLike,
     out: str | Path,
     *,
     settings: Settings | None = None,
     vectors: str | Path | None = None,
     features: str | Path | None = None,
-    unpaired: Sequence[Source] = (),
-    dev: Source | Sequence[Any] | None = None,
+    unpaired: Sequence[CorpusLike] = (),
+    dev: CorpusLike | None = None,
     init: str | Path | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -70,27 +64,18 @@ def train(
         encoder_revision: The commit of a span parser's encoder; by default the cached or newest.
         reading: The options for reading corpora, vectors and teachers' trees.
     """
-    reading = resolved(reading)
-    started, folder, place = time.monotonic(), user_path(out), resolve_device(device)
+    reading, started, folder = resolved(reading), time.monotonic(), user_path(out)
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed cannot be {seed}. Give a number from 0 up.")
-    source = None if init is None else checkpoint.read_model(checkpoint.locate(init))
-    settings = settings or (source.manifest.settings if source else Settings())
-    check_parts(settings, vectors, features, teachers, source.manifest if source else None)
-    check_output("--out", folder, [corpus, dev, *several(unpaired)])
+    origin = checkpoint.read_model(checkpoint.locate(init)) if init else None
+    settings = settings or (origin.manifest.settings if origin else Settings())
+    place, unpaired, teachers = resolve_device(device), several(unpaired), several(teachers)
+    inputs = Inputs(settings, vectors, features, teachers, origin, encoder_revision, seed, place)
+    check_output("--out", folder, [corpus, dev, *unpaired])
     earlier = _earlier_run(folder, resume)
-    language = source.manifest.language if source else Language()
-    corpus, dev, *extras = (
-        in_language(each, language, reading) for each in (corpus, dev, *several(unpaired))
-    )
-    text = gather_text(corpus, extras, dev, settings, reading)
-    with fast_products(settings.fast_products):
-        lessons = gather_lessons(several(teachers), text, settings, device, vectors)
-    inputs: dict[str, Any] = {"vectors": vectors, "features": features, "lessons": lessons}
-    inputs["revision"] = encoder_revision
-    prepared = prepare(
-        text, settings, seed=seed, source=source, earlier=earlier, device=place, **inputs
-    )
+    language = origin.manifest.language if origin else Language()
+    text = gather_text(corpus, unpaired, dev, settings, reading, language)
+    prepared = Prepared(text, inputs, earlier)
     manifest = prepared.manifest
     busy = f"{folder}: another process is training here. Wait for it, or give another --out."
     with locked(folder / ".lock", refusal=busy):
@@ -100,15 +85,8 @@ def train(
         if not (earlier and earlier.finished):
             checkpoint.write_manifest(folder, manifest)
             inherited = [checkpoint.read_seen(checkpoint.locate(init))] if init else []
-            seen = Seen.union([Seen.of(text.everything), lessons.seen, *inherited])
-            checkpoint.write_seen(folder, seen)
-            feeder = Feeder(prepared.train, prepared.new_model(seed), len(manifest.vocabulary))
-            with deferred_signals() as interrupted, fast_products(settings.fast_products):
-                training = Training(prepared, feeder, started, interrupted, monitor, monitor_every)
-                run = Run(training, folder, best_start(training, folder))
-                reason = run.train(settings.epochs)
-            logger.info("%s; keeping epoch %d", reason, run.position.best["epoch"])
-            checkpoint.write_manifest(folder, manifest.model_copy(update={"finished": True}))
+            checkpoint.write_seen(folder, Seen.union([prepared.seen, *inherited]))
+            Training(prepared, started, monitor, monitor_every).run(folder)
         if settings.restarts > 1:
             shutil.rmtree(folder / STARTS, ignore_errors=True)
         for leftover in (folder / checkpoint.RESUME, *folder.glob(".partial-*.safetensors")):
@@ -148,7 +126,5 @@ def _check_same_run(folder: Path, old: checkpoint.Manifest, new: checkpoint.Mani
     if old.adapted_from != new.adapted_from:
         changes.append("it started from different weights")
     if changes:
-        remedy = (
-            "Repeat the first command, or give another --out (with --init to build on this one)"
-        )
+        remedy = "Repeat the first command, or give another --out (with --init to build on it)"
         raise located(folder, None, f"it holds another run: {'; '.join(changes[:4])}", remedy)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from parser.models.batches import Batch
 from parser.models.model import Model
-from parser.training.objectives import OBJECTIVES, losses
+from parser.training.objectives import OBJECTIVES, losses, weight_of
 
 logger = logging.getLogger(__name__)
 
@@ -37,12 +37,11 @@ class Stepper:
         graphed = settings.cuda_graphs and device.type == "cuda"
         # On MPS, fused Adam neither scales gradients nor skips a step.
         self.fused = device.type != "mps"
+        # A recorded graph can follow a schedule only if the rate is a tensor.
+        rate = settings.learning_rate
         self.optimiser = torch.optim.Adam(
             model.parameters(),
-            # A recorded graph can follow a schedule only if the rate is a tensor.
-            torch.tensor(settings.learning_rate, device=device)
-            if graphed
-            else settings.learning_rate,
+            torch.tensor(rate, device=device) if graphed else rate,
             settings.betas,
             weight_decay=settings.weight_decay,
             fused=self.fused,
@@ -76,7 +75,7 @@ class Stepper:
         for table, gradient in self._kept_gradients:
             table.grad = gradient.zero_()
         terms = losses(model, batch)
-        weighted = [OBJECTIVES[name].weight(settings) * term for name, term in terms.items()]
+        weighted = [weight_of(name, settings) * term for name, term in terms.items()]
         by_sentence = torch.stack(weighted).sum(0)
         kept = by_sentence.isfinite()  # a sentence that underflowed does not take the batch with it
         loss = torch.where(kept, by_sentence, 0.0).mean()
@@ -94,10 +93,9 @@ class Stepper:
                 self.terms[name] += torch.where(kept, term, 0.0).sum()
             self.steps += 1
             if self.averaged is not model:
-                rate = self.steps.reciprocal().clamp(1 - settings.average_decay, math.inf)
-                for mean, weight in zip(
-                    self.averaged.parameters(), model.parameters(), strict=True
-                ):
+                rate = self.steps.reciprocal().clamp(min=1 - settings.average_decay)
+                pairs = zip(self.averaged.parameters(), model.parameters(), strict=True)
+                for mean, weight in pairs:
                     mean.lerp_(weight, rate)
 
     def _update(self, gradients: list[Tensor], divisor: Tensor, finite: Tensor) -> None:

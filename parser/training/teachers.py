@@ -11,6 +11,7 @@ import torch
 import corpora
 from corpora import Corpus, InputError, Sentence, Tree
 from corpora.counting.leakage import UNKNOWN, Seen
+from corpora.support.devices import fast_products
 from parser import chart, checkpoint
 from parser.families import family_named
 from parser.inference.decoding import to_tree
@@ -22,7 +23,7 @@ from parser.training.text import Text
 GOLD = "gold"
 
 
-class Labelling(NamedTuple):
+class TeacherTrees(NamedTuple):
     """A teacher's name, its trees, whether gold trees went into it, and which text did."""
 
     name: str
@@ -31,61 +32,44 @@ class Labelling(NamedTuple):
     seen: Seen = UNKNOWN
 
 
-Teacher = str | Path | Parser | Sequence[Tree] | Labelling
+Teacher = str | Path | Parser | Sequence[Tree] | TeacherTrees
 
 
-class Lessons(NamedTuple):
-    """For each sentence the share of the teachers that have each span, and who they are."""
-
-    spans: dict[Sentence, SpanScores]
-    names: tuple[str, ...]
-    supervised: bool | None
-    seen: Seen
-
-
-def any_supervised(*origins: bool | None) -> bool | None:
-    """True if any origin is supervised, and else None if that is not known of one."""
-    return any(origins) or (None if None in origins else False)
-
-
-def gather_lessons(
-    teachers: Sequence[Teacher],
-    text: Text,
-    settings: Settings,
-    device: str,
-    vectors: str | Path | None = None,
-) -> Lessons:
-    """What the teachers say of the training sentences and, if they alone teach, of the dev ones."""
-    needed, lean = "teachers" in family_named(settings.model).needs, settings.teacher_lean
-    groups = [text.train, text.dev] if needed else [text.train]
-    labellings = []
-    for each in teachers:
-        if isinstance(each, Labelling):
-            labellings.append(each)
-        elif isinstance(each, Parser):
-            labellings.append(label(each.settings.model, each, groups, lean))
-        elif isinstance(each, str | Path) and each != GOLD and checkpoint.locate(each).is_dir():
-            model = load_teacher(each, device, vectors)
-            labellings.append(label(Path(each).name, model, groups, lean))
-        elif lean:
+def trees_of(teacher: Teacher, text: Text, settings: Settings, name: str = "") -> TeacherTrees:
+    """A teacher's trees for the training sentences and, if teachers alone teach, the dev ones."""
+    if isinstance(teacher, TeacherTrees):
+        return teacher
+    lean = settings.teacher_lean
+    if not isinstance(teacher, Parser):
+        if lean:
             raise InputError("teacher_lean needs probabilities, so each teacher must be a model.")
-        else:
-            labellings.append(_by_trees(each, text))
-    spans: dict[Sentence, SpanScores] = {}
-    for sentence in (each for group in groups for each in group if teachers):
-        votes: Counter[tuple[int, int]] = Counter()
-        for name, trees, *_ in labellings:
-            if sentence not in trees:
-                raise InputError(
-                    f"The teacher {name} has no tree for the sentence {sentence.id}. Give only "
-                    "text that it covers, and no --dev, or give a model as the teacher."
-                )
-            votes.update(_spans(trees[sentence]))
-        voters = sum(not each.trees[sentence].failed for each in labellings)
-        spans[sentence] = {span: count / voters for span, count in votes.items()}
-    names = tuple(each.name for each in labellings)
-    supervised = any_supervised(*(each.supervised for each in labellings))
-    return Lessons(spans, names, supervised, Seen.union(each.seen for each in labellings))
+        return _given_trees(teacher, text)
+    trees: dict[Sentence, Tree] = {}
+    with fast_products(settings.fast_products):
+        # Each split is parsed by itself, so that the pupil finds its encoder states in the cache.
+        for split in taught_splits(text, settings):
+            found = _leaning(teacher, split, lean) if lean else teacher.parse(split)
+            trees.update(zip(split, found, strict=True))
+    return TeacherTrees(name or teacher.settings.model, trees, teacher.supervised, teacher.seen)
+
+
+def taught_splits(text: Text, settings: Settings) -> list[list[Sentence]]:
+    needs_teachers = "teachers" in family_named(settings.model).needs
+    return [text.train, text.dev] if needs_teachers else [text.train]
+
+
+def span_votes(teachers: Sequence[TeacherTrees], sentence: Sentence) -> SpanScores:
+    """The share of the teachers that have each span. A failed parse has no vote."""
+    votes: Counter[tuple[int, int]] = Counter()
+    for teacher in teachers:
+        if sentence not in teacher.trees:
+            raise InputError(
+                f"The teacher {teacher.name} has no tree for the sentence {sentence.id}. Give only "
+                "text that it covers, and no --dev, or give a model as the teacher."
+            )
+        votes.update(_spans(teacher.trees[sentence]))
+    voters = sum(not teacher.trees[sentence].failed for teacher in teachers)
+    return {span: count / voters for span, count in votes.items()}
 
 
 def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) -> Parser:
@@ -93,16 +77,6 @@ def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) ->
     own = checkpoint.read_manifest(checkpoint.locate(folder)).vectors
     same = own and vectors and own.digest == corpora.file_fingerprint(vectors)
     return load(folder, device=device, vectors=vectors if same else None)
-
-
-def label(name: str, model: Parser, groups: Sequence[list[Sentence]], lean: float = 0) -> Labelling:
-    """A model's trees. Each group is parsed by itself, so that its encoder states are reused."""
-    trees: dict[Sentence, Tree] = {}
-    for group in groups:
-        trees.update(
-            zip(group, _leaning(model, group, lean) if lean else model.parse(group), strict=True)
-        )
-    return Labelling(name, trees, model.supervised, model.seen)
 
 
 def _leaning(model: Parser, sentences: list[Sentence], lean: float) -> Iterator[Tree]:
@@ -114,12 +88,13 @@ def _leaning(model: Parser, sentences: list[Sentence], lean: float) -> Iterator[
     penalty = model.settings.punctuation_penalty
     tables = model.span_probabilities(sentences, punctuation_penalty=penalty)
     for sentence, table in zip(sentences, map(torch.from_numpy, tables), strict=True):
-        (table[:, -1] if lean > 0 else table[0]).add_(abs(lean))
+        favoured = table[:, -1] if lean > 0 else table[0]
+        favoured += abs(lean)
         (chosen,) = chart.best_bracketing(table[None], [len(sentence.words)])
         yield to_tree(sentence.words, torch.where(chosen, 0, -1).numpy())
 
 
-def _by_trees(teacher: str | Path | Sequence[Tree], text: Text) -> Labelling:
+def _given_trees(teacher: str | Path | Sequence[Tree], text: Text) -> TeacherTrees:
     """Given trees. They are gold if most have the spans of the corpus's own, and else unknown."""
     gold = {
         replace(each, tags=None, tree=None, image=image): each.tree
@@ -129,13 +104,12 @@ def _by_trees(teacher: str | Path | Sequence[Tree], text: Text) -> Labelling:
         if each.tree
     }
     if teacher == GOLD:
-        return Labelling(GOLD, gold, True, Seen.of(()))
+        return TeacherTrees(GOLD, gold, True, Seen.of(()))
     corpus = Corpus(text.name, tuple(text.everything), language=text.language)
-    trees = dict(
-        zip(corpus, corpora.read_predictions(teacher, corpus, reading=text.reading), strict=True)
-    )
+    read = corpora.read_predictions(teacher, corpus, reading=text.reading)
+    trees = dict(zip(corpus, read, strict=True))
     name = str(teacher) if isinstance(teacher, str | Path) else "trees"
-    return Labelling(name, trees, are_gold((t, gold.get(s)) for s, t in trees.items()) or None)
+    return TeacherTrees(name, trees, are_gold((t, gold.get(s)) for s, t in trees.items()) or None)
 
 
 def are_gold(pairs: Iterable[tuple[Tree, Tree | None]]) -> bool:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,15 @@ import numpy as np
 import corpora
 from corpora import Corpus, InputError, Language, Reading, Sentence
 from corpora.catalogue.loading import is_raw_text
+from corpora.trees.language import PENN
 from corpora.trees.reading import DEFAULTS
 from parser.families import family_named
 from parser.settings import MAX_WORDS, Settings
 
 logger = logging.getLogger(__name__)
 
-Source = str | Path | Corpus
+#: A corpus by name or path, loaded, or as a list of sentences or trees.
+CorpusLike = str | Path | Corpus | Sequence[Any]
 _MOST_HELD_OUT = 2_000
 
 
@@ -42,16 +43,19 @@ class Text:
 
 
 def gather_text(
-    corpus: Any,
-    unpaired: Sequence[Source],
-    dev: Any,
+    corpus: CorpusLike,
+    unpaired: Sequence[CorpusLike],
+    dev: CorpusLike | None,
     settings: Settings,
     reading: Reading = DEFAULTS,
+    language: Language = PENN,
 ) -> Text:
-    """Training and dev sentences of usable length; some are held out if there is no dev split."""
-    corpus, dev = _named(corpus, reading), _named(dev, reading)
-    corpora.check_corpora([corpus, *unpaired, *([] if dev is None else [dev])])
-    main, *extras = (_loaded(source, "train", reading) for source in (corpus, *unpaired))
+    """Training and dev sentences of usable length; some are held out if there is no dev split.
+
+    Raw text is split by the tokeniser of ``language``, which is that of a model to start from.
+    """
+    _check_names([corpus, *unpaired, dev])
+    main, *extras = (_loaded(each, "train", reading, language) for each in (corpus, *unpaired))
     for note in dict.fromkeys(note for each in (main, *extras) for note in each.notes):
         logger.info("note: %s", note)
     name = " + ".join(each.name for each in (main, *extras))
@@ -64,8 +68,12 @@ def gather_text(
             settings.max_length,
         )
     # Teachers may have trees for the training text alone, so their pupil holds some of it out.
-    named = main if "teachers" in family_named(settings.model).needs else corpus
-    given = _own_dev(named, main, reading) if dev is None else _loaded(dev, "dev", reading)
+    needs_teachers = "teachers" in family_named(settings.model).needs
+    given = Corpus("dev", ())
+    if dev is not None:
+        given = _loaded(dev, "dev", reading, language)
+    elif isinstance(corpus, str | Path) and not needs_teachers:
+        given = (corpora.load_split(corpus, "dev", reading=reading) or given).dev_for(main)
     held = [each for each in _bare(given) if 2 <= len(each.words) <= MAX_WORDS]
     if not held and dev is not None:
         raise InputError(f"{dev} has no sentence of two words or more. Give another dev corpus.")
@@ -80,17 +88,10 @@ def gather_text(
     return Text(name, everything, train, held, captions, main.language, parts, reading)
 
 
-def in_language(source: Any, language: Language, reading: Reading) -> Any:
-    """A file of raw text, tokenised as an earlier model's was; anything else as it is."""
-    is_other = language.tokeniser != Language().tokeniser and isinstance(source, str | PathLike)
-    is_text = is_other and is_raw_text(source, reading)
-    return corpora.read_text(source, language, reading=reading) if is_text else source
-
-
-def bare_corpus(sources: Sequence[Source], reading: Reading) -> Corpus:
+def bare_corpus(texts: Sequence[CorpusLike], reading: Reading, language: Language) -> Corpus:
     """The training text of several corpora as one, with words and punctuation alone."""
-    corpora.check_corpora(sources)
-    parts = [_loaded(source, "train", reading) for source in sources]
+    _check_names(texts)
+    parts = [_loaded(each, "train", reading, language) for each in texts]
     sentences = tuple(replace(each, image=None) for part in parts for each in _bare(part))
     return Corpus(" + ".join(part.name for part in parts), sentences, language=parts[0].language)
 
@@ -103,27 +104,21 @@ def _captions(main: Corpus, dev: Corpus) -> Corpus:
     return Corpus(main.name, tuple(sentences), images=tuple(dict.fromkeys(images)))
 
 
-def _named(source: Any, reading: Reading) -> Any:
-    """A notebook's list of trees or sentences as a corpus, and anything else as it is."""
-    is_listed = not isinstance(source, str | PathLike | Corpus | None)
-    return corpora.load(source, reading=reading) if is_listed else source
+def _check_names(texts: Sequence[Any]) -> None:
+    corpora.check_corpora([each for each in texts if isinstance(each, str | Path)])
 
 
-def _loaded(source: Source, split: str, reading: Reading) -> Corpus:
-    if isinstance(source, Corpus):
-        return source
-    return corpora.load(source, default_split=split, reading=reading)
+def _loaded(text: CorpusLike, split: str, reading: Reading, language: Language) -> Corpus:
+    if isinstance(text, Corpus):
+        return text
+    has_own_tokeniser = language.tokeniser != PENN.tokeniser
+    if has_own_tokeniser and isinstance(text, str | Path) and is_raw_text(text, reading):
+        return corpora.read_text(text, language, reading=reading)
+    return corpora.load(text, default_split=split, reading=reading)
 
 
 def _bare(sentences: Corpus) -> list[Sentence]:
     return [replace(each, tags=None, tree=None) for each in sentences]
-
-
-def _own_dev(source: Source, training: Corpus, reading: Reading) -> Corpus:
-    split = (
-        None if isinstance(source, Corpus) else corpora.load_split(source, "dev", reading=reading)
-    )
-    return (split or Corpus("dev", ())).dev_for(training)
 
 
 def _hold_out(sentences: list[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:

@@ -89,7 +89,7 @@ def test_strategies(trained, inputs, strategy, pretrained, learned, random, unkn
     assert coverage.unknown_type_rate == pytest.approx(100 * len(unknown.split()) / 8)
     assert coverage.unknown_token_rate == pytest.approx(100 * len(unknown.split()) / 13)
 
-    swap, own = model._lexicon_for({}, strategy, TARGET, 0), model.module.lexicon
+    swap, own = model._transfer({}, strategy, TARGET, 0), model.module.lexicon
     every_word = torch.arange(len(swap.scored))
     terms = swap.lexicon.log_probabilities(torch.randn(1, 6, 7), pad([every_word]))
     torch.testing.assert_close(terms.exp().sum(1), torch.ones(1, 6))

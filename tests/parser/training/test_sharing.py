@@ -120,7 +120,9 @@ def test_pixels_never_pairs_two_captions_of_one_image(monkeypatch, shuffled):
     )
     settings = parser.resolve_settings("vc-pcfg", "pixels", overrides={"shuffle_images": shuffled})
     text = gather_text("sample/captions", (), None, settings)
-    train, dev = examples.encode(text, Vocabulary.from_sentences(text.train), settings, "sample")
+    train, dev = examples.make_examples(
+        text, Vocabulary.from_sentences(text.train), settings, "sample"
+    )
     images = train.images.tolist() + [-1] * len(dev.words)
     assert [len(each) for each in pairs] == [20] * len(images)
     assert all(images[k] != own for own, each in zip(images, pairs, strict=True) for k in each)

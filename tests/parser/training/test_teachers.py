@@ -13,7 +13,7 @@ import parser
 from corpora import InputError
 from parser.chart.problem import phrase_mask
 from parser.models.span import SpanDistribution
-from parser.training.teachers import gather_lessons
+from parser.training.preparation import Inputs, Prepared
 from parser.training.text import gather_text
 from tests.analysis.trees import left_branching, right_branching
 
@@ -32,20 +32,25 @@ def span(encoder):
     return settings
 
 
+def taught_spans(teachers, text, settings):
+    inputs = Inputs(settings, None, None, teachers, None, None, 0, torch.device("cpu"))
+    train = Prepared(gather_text(text, [], text, settings), inputs, None).train
+    return dict(zip(train.sentences, train.taught, strict=True))
+
+
 def test_each_kind_of_teacher_has_one_vote(tmp_path, tiny, span, text):
     model = parser.train(text, tmp_path / "model", settings=tiny())
     lines = [corpora.write_brackets(left_branching(each.words)) for each in text]
     (tmp_path / "left.txt").write_text("\n".join(lines))
     right = [right_branching(each.words) for each in text]
-    gathered = gather_text(text, [], None, tiny())
     teachers = ["gold", tmp_path / "model", model, tmp_path / "left.txt", right]
-    lessons = gather_lessons(teachers, gathered, span(), "cpu")
-    assert len(lessons.spans) == len(text)
+    taught = taught_spans(teachers, text, span())
+    assert len(taught) == len(text)
     first = text.sentences[0]
     trees = [first.tree, *model.parse([first] * 2), left_branching(first.words), right[0]]
     sets = [{(i, j) for _, i, j in tree.phrases if j - i > 1} for tree in trees]
     expected = {span: sum(span in each for each in sets) / 5 for span in set().union(*sets)}
-    assert lessons.spans[replace(first, tags=None, tree=None)] == expected
+    assert taught[replace(first, tags=None, tree=None)] == expected
 
 
 @pytest.mark.parametrize("name", ["n-pcfg", "simple-pcfg"])
@@ -119,9 +124,8 @@ def test_what_cannot_teach_is_refused(tmp_path, tiny, span, text):
 @pytest.mark.parametrize(("lean", "shape"), [(1, right_branching), (-1, left_branching)])
 def test_a_full_lean_turns_a_models_trees_into_branching_ones(tmp_path, tiny, text, lean, shape):
     model = parser.train(text, tmp_path, settings=tiny())
-    gathered = gather_text(text, [], None, tiny())
-    lessons = gather_lessons([model], gathered, tiny(teacher_lean=lean), "cpu")
-    for sentence, spans in lessons.spans.items():
+    taught = taught_spans([model], text, tiny(teacher_lean=lean))
+    for sentence, spans in taught.items():
         assert set(spans) == {phrase[1:] for phrase in shape(sentence.words).phrases}
 
 

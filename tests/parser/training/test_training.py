@@ -18,11 +18,10 @@ import parser
 from corpora import Corpus, InputError, Sentence
 from parser import checkpoint
 from parser.models.batches import pad
-from parser.models.lexicon import LearnedLexicon
 from parser.models.model import seeded_model
 from parser.training import epochs
-from parser.training.examples import Examples, encode
-from parser.training.feeding import Feeder, fit_prior
+from parser.training.examples import Examples, make_examples
+from parser.training.feeding import Feeder, Prior
 from parser.training.objectives import retrieval
 from parser.training.stepping import Stepper
 from parser.training.text import gather_text
@@ -161,7 +160,7 @@ def test_held_out_captions_share_no_image_with_training(tiny):
 def test_unpaired_text_has_no_images_but_joins_the_vocabulary(tiny, text):
     gathered = gather_text("sample/captions", [text], None, tiny())
     vocabulary = corpora.Vocabulary.from_sentences(gathered.everything)
-    train, dev = encode(gathered, vocabulary, tiny(), "sample")
+    train, dev = make_examples(gathered, vocabulary, tiny(), "sample")
     assert (train.images < 0).sum() == len(text)
     assert (dev.images >= 0).all()
     assert "bites" in vocabulary.index
@@ -177,7 +176,7 @@ def test_an_array_with_no_ids_keeps_its_rows_when_captions_are_left_out(tmp_path
     dev = tmp_path / "dev.token" if with_dev else None
     text = gather_text(tmp_path / "train.token", [], dev, tiny(max_length=9, holdout=0.3))
     vocabulary = corpora.Vocabulary.from_sentences(text.everything)
-    for examples in encode(text, vocabulary, tiny(), tmp_path / "rows.npy"):
+    for examples in make_examples(text, vocabulary, tiny(), tmp_path / "rows.npy"):
         assert (examples.features[examples.images, 0] + 2).tolist() == examples.lengths
 
 
@@ -199,31 +198,16 @@ def test_retrieval_gives_no_credit_for_ties():
 
 def test_the_prior_prefers_opener_to_closer_and_has_a_switch_for_the_right_bias(tiny):
     sentence = [1, 2, 3, 1, 2]  # the dog sees the dog
-    examples = Examples([], [sentence] * 50, torch.full((50,), -1))
-    lexicon, batch = LearnedLexicon(4, tiny(), spans=False), pad([sentence])
+    models = (seeded_model(tiny(right_bias=bias), 4, 0, 0) for bias in (0, 5))
     plain, biased = (
-        fit_prior(examples, lexicon, [0, 100, 100, 50], tiny(right_bias=b)).scores(batch)
-        for b in (0, 5)
+        Prior([sentence] * 50, model, [0, 100, 100, 50]).scores(pad([sentence])) for model in models
     )
     assert plain[0, 0, 2] > max(plain[0, 1, 3], plain[0, 2, 4], plain[0, 0, 3])
     assert plain[0, 0, 2].item() == pytest.approx(plain[0, 3, 5].item(), abs=0.2)
     assert (biased - plain)[0, 0].tolist() == pytest.approx([0, 0, 0, 0, 0, 2])
-    assert (
-        fit_prior(examples, lexicon, [0, 100, 100, 50], tiny(right_bias=0, boundary_prior=0))
-        is None
-    )
-
-
-@pytest.mark.parametrize("bias", [0, 8, -8])
-def test_the_prior_reaches_training(tmp_path, tiny, bias):
-    """In random text a grammar has nothing to find, so its trees show what it was told."""
-    rng = random.Random(0)
-    text = Corpus("x", tuple(Sentence(str(n), tuple(rng.choices("abcd", k=7))) for n in range(900)))
-    settings = tiny(boundary_prior=0, right_bias=bias, batch_size=16)
-    trees = parser.train(text, tmp_path, settings=settings).parse(text.sentences[:50])
-    final = np.mean([phrase.end == 7 for tree in trees for phrase in tree.phrases])
-    initial = np.mean([phrase.start == 0 for tree in trees for phrase in tree.phrases])
-    assert (final > 0.95, initial > 0.95) == (bias > 0, bias < 0)
+    examples = Examples([], [sentence], torch.tensor([-1]))
+    without = seeded_model(tiny(right_bias=0, boundary_prior=0), 4, 0, 0)
+    assert Feeder(examples, without, 4).prior is None
 
 
 def test_each_term_of_the_loss_is_logged(tmp_path, tiny):
@@ -297,11 +281,16 @@ def test_a_number_has_a_numbers_vector_except_in_a_model_of_version_1(tmp_path, 
         [0, 3],
         [2, 0],
     ]
-    assert model._look_up(["Ns"])["Ns"].tolist() == [0, 5]
+
+    def vector_of_a_decade():
+        target = parser.load(tmp_path / "m")._transfer({"Ns": 1}, "open", None, 0)
+        return target.lexicon.frozen[target.scored.index["Ns"]].tolist()
+
+    assert vector_of_a_decade() == [0, 5]
     card = json.loads((tmp_path / "m/model.json").read_text())
     del card["vectors"]["numbers"]
     (tmp_path / "m/model.json").write_text(json.dumps(card | {"format_version": 1}))
-    assert parser.load(tmp_path / "m")._look_up(["Ns"])["Ns"].tolist() == [1, 1]
+    assert vector_of_a_decade() == [1, 1]
 
 
 def test_random_batches_mix_lengths(tiny, text):
@@ -311,7 +300,7 @@ def test_random_batches_mix_lengths(tiny, text):
             tiny(random_batches=mixed, batch_size=4),
             corpora.Vocabulary.from_sentences(text),
         )
-        train, _ = encode(gather_text(text, [], text, settings), vocabulary, settings)
+        train, _ = make_examples(gather_text(text, [], text, settings), vocabulary, settings)
         groups = Feeder(
             train, seeded_model(settings, len(vocabulary), 0, 0), len(vocabulary)
         ).groups(0, 1)
