@@ -18,12 +18,12 @@ from .formats.export import export_lines as export_lines
 from .formats.text import read_text as read_text
 from .predictions import read_predictions as read_predictions
 from .pretrained.annotation import annotate as annotate
-from .pretrained.feature_files import read_features as read_features
+from .pretrained.image_features import extract_features as extract_features
+from .pretrained.image_features import read_features as read_features
 from .pretrained.text_encoder import TextEncoder as TextEncoder
 from .pretrained.text_encoder import TokenStates as TokenStates
 from .pretrained.vectors import WordVectors as WordVectors
 from .pretrained.vectors import read_vectors as read_vectors
-from .pretrained.vision_model import extract_features as extract_features
 from .support.errors import InputError as InputError
 from .trees.bracket_reader import read_brackets as read_brackets
 from .trees.brackets import write_brackets as write_brackets

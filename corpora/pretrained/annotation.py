@@ -1,11 +1,14 @@
-"""Giving a registered corpus trees, in batches of like length and resumably."""
+"""Giving a registered corpus trees, by Benepar (Kitaev and Klein 2018) or by any other parser."""
 
 import logging
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from corpora.catalogue.selection import Selection, select
 from corpora.catalogue.silver_trees import (
@@ -17,14 +20,17 @@ from corpora.catalogue.silver_trees import (
     write_store,
 )
 from corpora.catalogue.stream import SentenceStream, text_of
-from corpora.pretrained.benepar_model import Parse, load_benepar
+from corpora.pretrained.hub import first_line, quiet_transformers
+from corpora.support.devices import choose_device
 from corpora.support.errors import InputError, excerpt
+from corpora.support.extras import install_command, require_extra
 from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.support.progress import progress
 from corpora.trees.brackets import NO_TAG, write_brackets
 from corpora.trees.corpus import Sentence
 from corpora.trees.language import Language
+from corpora.trees.nltk_trees import from_nltk
 from corpora.trees.punctuation import restore_punctuation
 from corpora.trees.reading import resolved
 from corpora.trees.tokenising import from_text
@@ -35,8 +41,10 @@ logger = logging.getLogger(__name__)
 # Benepar's memory grows with the batch times the square of its longest sentence.
 _FULL_BATCH_LENGTH = 20
 _FAILURES_NAMED = 20
+_PROBE = "A dog runs."
 
-Bracketer = Callable[[list[Sentence]], Sequence[Tree]]
+SentenceParser = Callable[[list[Sentence]], Sequence[Tree]]
+TextParser = Callable[[Sequence[str]], list[Tree]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ def annotate(
     device: str = "auto",
     batch_size: int = 64,
     restart: bool = False,
-    parse: Bracketer | None = None,
+    parse: SentenceParser | None = None,
 ) -> Annotated:
     """Parse the raw sentences of a registered ``corpus`` with Benepar, and store their trees.
 
@@ -70,20 +78,38 @@ def annotate(
     texts = _raw_texts(selection)
     if not texts:
         raise InputError(f"Every sentence of {corpus} has a tree of its own already.")
-    path = store_path(_name_of(selection))
+    path, folder = store_path(_name_of(selection)), user_path(model)
+    name = str(folder.resolve() if folder.exists() else model)
     busy = f"Another process is annotating {corpus}. Wait for it to end."
     with locked(path.with_suffix(".lock"), refusal=busy):
-        folder = user_path(model)
-        name = str(folder.resolve() if folder.exists() else model)
-        if parse:
-            load = partial(_spans_only, parse, selection.language())
-            return _annotate(texts, path, name + UNLABELLED, load, batch_size, restart)
-        return _annotate(
-            texts, path, name, partial(load_benepar, name, device), batch_size, restart
-        )
+        new = SilverTrees(name + UNLABELLED if parse else name, {})
+        store = read_store(path) if path.exists() and not restart else new
+        if store.model != new.model:
+            raise InputError(
+                f"The stored trees are from the model {store.model}. Continue with that --model, "
+                "or add --restart to discard them."
+            )
+        todo, failed = [text for text in texts if not store.trees.get(text)], 0
+        if not todo:
+            return Annotated(0, len(texts), 0)
+        run = _spans_only(parse, selection.language()) if parse else load_benepar(name, device)
+        # Otherwise a broken model would be reported as a failure of every sentence.
+        if cause := _parse_each(run, [_PROBE])[1].get(_PROBE):
+            raise InputError(f"The model {model} cannot parse: {cause}. Get it again.")
+        write_store(path, store)  # this also mends a last line that was cut short
+        with progress("Parsing", len(todo), "sentences") as advance:
+            for batch in batches(todo, batch_size):
+                trees, failures = _parse_each(run, batch)
+                append_trees(path, trees | dict.fromkeys(failures))
+                for text, cause in failures.items():
+                    failed += 1
+                    if failed <= _FAILURES_NAMED:
+                        logger.warning("No tree for %s, %s: %s", texts[text], excerpt(text), cause)
+                advance(len(batch))
+    return Annotated(len(todo) - failed, len(texts) - len(todo), failed)
 
 
-def _spans_only(parse: Bracketer, language: Language) -> Parse:
+def _spans_only(parse: SentenceParser, language: Language) -> TextParser:
     """A function from texts to untagged trees over all their tokens.
 
     ``NO_TAG`` is written out, since a lone flat tree of bare words could be read in two ways.
@@ -97,7 +123,6 @@ def _spans_only(parse: Bracketer, language: Language) -> Parse:
             for words, phrases in ((tree.words, tree.phrases) for tree in trees)
         ]
 
-    bracket(["A dog runs."])  # or a broken model would be reported as a failure of every sentence
     return bracket
 
 
@@ -126,37 +151,6 @@ def _raw_texts(selection: Selection) -> dict[str, str]:
     return texts
 
 
-def _annotate(
-    texts: dict[str, str],
-    path: Path,
-    model: str,
-    load: Callable[[], Parse],
-    batch_size: int,
-    restart: bool,
-) -> Annotated:
-    store = read_store(path) if path.exists() and not restart else SilverTrees(model, {})
-    if store.model != model:
-        raise InputError(
-            f"The stored trees are from the model {store.model}. Continue with that --model, "
-            "or add --restart to discard them."
-        )
-    todo = [text for text in texts if not store.trees.get(text)]
-    failed = 0
-    if todo:
-        parse = load()
-        write_store(path, store)  # this also mends a last line that was cut short
-        with progress("Parsing", len(todo), "sentences") as advance:
-            for batch in batches(todo, batch_size):
-                trees, failures = _parse_each(parse, batch)
-                append_trees(path, trees | dict.fromkeys(failures))
-                for text, cause in failures.items():
-                    failed += 1
-                    if failed <= _FAILURES_NAMED:
-                        logger.warning("No tree for %s, %s: %s", texts[text], excerpt(text), cause)
-                advance(len(batch))
-    return Annotated(len(todo) - failed, len(texts) - len(todo), failed)
-
-
 def batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
     """Batches of like length, the longest first; those of long sentences are smaller."""
     lengths = {text: len(re.findall(r"\w+|\S", text)) for text in texts}
@@ -169,13 +163,76 @@ def batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
         start = end
 
 
-def _parse_each(parse: Parse, texts: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+def _parse_each(parse: TextParser, texts: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
     """Trees, and the causes of failures. One bad sentence fails its batch, so that is halved."""
     try:
         return dict(zip(texts, map(write_brackets, parse(texts)), strict=True)), {}
     except Exception as error:  # Benepar fails with assertions, StopIteration and more
         if len(texts) == 1:
-            return {}, {texts[0]: str(error).partition("\n")[0] or type(error).__name__}
+            return {}, {texts[0]: first_line(error)}
     half = len(texts) // 2
     left, right = _parse_each(parse, texts[:half]), _parse_each(parse, texts[half:])
     return left[0] | right[0], left[1] | right[1]
+
+
+def load_benepar(model: str, device: str) -> TextParser:
+    """A function from a batch of texts to their trees, over spaCy's tokens."""
+    require_extra("benepar")
+    if int(version("transformers").partition(".")[0]) >= 5:
+        raise InputError(
+            "Benepar does not load with transformers 5. "
+            f"To get a version that works, {install_command('benepar')}"
+        )
+    import benepar
+    import spacy
+    from benepar.integrations.spacy_plugin import SentenceWrapper
+
+    tokenizer, parser = spacy.blank("en").tokenizer, _load(model, choose_device(device))
+
+    def prepare(text: str) -> Any:
+        tokens = [token for token in tokenizer(text) if not token.is_space]
+        # The model reads plain quotes and dashes, as from Benepar's own spaCy component.
+        read, written = SentenceWrapper(tokens).words, [token.text for token in tokens]
+        spaces = [bool(token.whitespace_) for token in tokens[:-1]]
+        return benepar.InputSentence(read, [*spaces, False], escaped_words=written)
+
+    def parse(texts: Sequence[str]) -> list[Tree]:
+        parser.batch_size = len(texts)
+        with quiet_transformers(), warnings.catch_warnings():
+            # torch-struct, which Benepar decodes with, declares no constraints on its arguments.
+            warnings.filterwarnings("ignore", ".*arg_constraints")
+            return [from_nltk(tree) for tree in parser.parse_sents(map(prepare, texts))]
+
+    return parse
+
+
+def _load(model: str, device: Any) -> Any:
+    import benepar
+    import torch
+    from benepar.integrations.downloader import locate_model
+    from benepar.parse_chart import ChartParser
+
+    def load_weights(self: Any, state: dict[str, Any]) -> Any:
+        # BERT-based models were saved with a buffer that transformers no longer keeps.
+        state = {key: value for key, value in state.items() if not key.endswith(".position_ids")}
+        return torch.nn.Module.load_state_dict(self, state)
+
+    try:
+        path = locate_model(model)
+    except LookupError as error:
+        raise InputError(
+            f"There is no Benepar model {model!r} here. Give a model's folder, or download it:\n"
+            f'  python -c "import benepar; benepar.download({model!r})"'
+        ) from error
+    try:
+        # Benepar takes the GPU whenever it sees one, and has no option for that.
+        with (
+            patch.object(torch.cuda, "is_available", return_value=False),
+            patch.object(ChartParser, "load_state_dict", load_weights),
+        ):
+            parser = benepar.Parser(path)
+    except Exception as error:  # torch, transformers and pickle each fail in their own way
+        cause = f"cannot be loaded as a Benepar model ({first_line(error)})"
+        raise InputError(f"{path} {cause}. Download it again.") from error
+    parser._parser.to(device)
+    return parser

@@ -34,9 +34,8 @@ def model_folder(name: str, revision: str | None, needs: str) -> Path:
         raise InputError(f"The model {name} cannot be loaded: there is no such folder. {remedy}.")
     with suppress(OSError, ValueError):
         # A download with local_files_only still asks the hub for its telemetry's settings.
-        if isinstance(
-            config := try_to_load_from_cache(name, "config.json", revision=revision), str
-        ):
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if isinstance(config, str):
             cached = [file.name for file in Path(config).parent.iterdir()]
             if _matching(needs, cached) and _matching("|".join(_WEIGHTS), cached):
                 return Path(config).parent
@@ -45,7 +44,7 @@ def model_folder(name: str, revision: str | None, needs: str) -> Path:
     except Exception as error:  # each version of the hub's client has an HTTP library of its own
         pinned = f" --revision {revision}" if revision else ""
         raise InputError(
-            f"The model {name} is not in the cache, and cannot be downloaded: {_cause(error)}\n"
+            f"The model {name} is not in the cache, and cannot be downloaded: {first_line(error)}\n"
             f"Check its name. With no network, run 'hf download {name}{pinned}' on a machine that "
             "has one, and copy ~/.cache/huggingface from there."
         ) from error
@@ -69,7 +68,7 @@ def _matching(pattern: str, names: list[str]) -> list[str]:
     return [name for name in names if re.fullmatch(pattern, name)]
 
 
-def _cause(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
@@ -98,7 +97,9 @@ def refusing(name: str, what: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"The model {name} {what}: {_cause(error)}\nChoose another.") from error
+        raise InputError(
+            f"The model {name} {what}: {first_line(error)}\nChoose another."
+        ) from error
 
 
 def load_weights(folder: Path, name: str, **options: Any) -> tuple[Any, bool]:

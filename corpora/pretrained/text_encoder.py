@@ -35,15 +35,8 @@ _PIECES_A_BATCH = 1_024
 _LONGEST_WINDOW = 512
 _PIECES_A_TOKEN = 32
 # Treebanks spell these their own way, and an encoder has read the usual one.
-_SPELLINGS = {
-    "``": '"',
-    "''": '"',
-    "`": "'",
-    "-LSB-": "[",
-    "-RSB-": "]",
-    "-LCB-": "{",
-    "-RCB-": "}",
-}
+_QUOTES = {"``": '"', "''": '"', "`": "'"}
+_SPELLINGS = _QUOTES | {"-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
 class TokenStates(NamedTuple):
@@ -84,10 +77,8 @@ class TextEncoder:
             )
         if not (layers := getattr(self._config, "num_hidden_layers", 0)):
             raise InputError(f"{name} is no text encoder. Choose one such as BERT or RoBERTa.")
-        self.layer, self.width = (
-            (layers + 1) // 2 if layer is None else layer,
-            self._config.hidden_size,
-        )
+        self.layer = (layers + 1) // 2 if layer is None else layer
+        self.width: int = self._config.hidden_size
         if self.layer > layers:
             raise InputError(f"{name} has {layers} layers. Lower the setting encoder_layer.")
         self._config.num_hidden_layers = self.layer
@@ -104,22 +95,19 @@ class TextEncoder:
         return list(map(TokenStates, states, places))
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def _loaded(self) -> tuple[Any, Any]:
+        """The tokenizer and the model, which cached states do not need."""
+        import torch
         from transformers import AutoTokenizer
 
         with refusing(self.name, "has no tokenizer that can be loaded"):
-            return AutoTokenizer.from_pretrained(self._folder)
-
-    @cached_property
-    def _model(self) -> Any:
-        import torch
-
+            tokenizer = AutoTokenizer.from_pretrained(self._folder)
         model = load_weights(self._folder, self.name, config=self._config)[0]
-        ids = torch.tensor([self._tokenizer("a text").input_ids])
+        ids = torch.tensor([tokenizer("a text").input_ids])
         with refusing(self.name, "gives no state for each piece of a text"), torch.no_grad():
             states = model(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
             states.view(1, ids.shape[1], self.width)
-        return model.to(self._device)
+        return tokenizer, model.to(self._device)
 
     def _table(
         self, sentences: Sequence[list[str]], advance: Callable[[int], None]
@@ -146,9 +134,12 @@ class TextEncoder:
         self, sentences: Sequence[list[str]], rounded: bool, advance: Callable[[int], None]
     ) -> NDArray[np.float16]:
         import torch
+        from torch.nn.utils.rnn import pad_sequence
 
-        tokenizer, model = self._tokenizer, self._model
-        opening, closing = _special_pieces(tokenizer)
+        tokenizer, model = self._loaded
+        example = tokenizer("a", return_special_tokens_mask=True)
+        own = np.flatnonzero(np.logical_not(example.special_tokens_mask))
+        opening, closing = example.input_ids[: own[0]], example.input_ids[own[-1] + 1 :]
         # RoBERTa keeps two positions for padding. XLNet has no limit, and gives it as -1.
         limits = [getattr(self._config, "max_position_embeddings", 0) - 2, _LONGEST_WINDOW]
         room = min(each for each in (*limits, tokenizer.model_max_length) if each > 0)
@@ -165,13 +156,8 @@ class TextEncoder:
             count = max(_PIECES_A_BATCH // len(windows[-1].pieces), 1)
             batch, windows = windows[-count:], windows[:-count]
             ids = [torch.tensor(opening + window.pieces + closing) for window in batch]
-            padded, mask = (
-                torch.nn.utils.rnn.pad_sequence(rows, True, value).to(model.device)
-                for rows, value in (
-                    (ids, tokenizer.pad_token_id or 0),
-                    ([i * 0 + 1 for i in ids], 0),
-                )
-            )
+            padded = pad_sequence(ids, True, tokenizer.pad_token_id or 0).to(model.device)
+            mask = pad_sequence([*map(torch.ones_like, ids)], True).to(model.device)
             with torch.no_grad(), torch.autocast(model.device.type, torch.bfloat16, rounded):
                 states = model(input_ids=padded, attention_mask=mask).last_hidden_state.float()
             for window, rows in zip(batch, states[:, len(opening) :].cpu().numpy(), strict=True):
@@ -182,7 +168,7 @@ class TextEncoder:
 
     def _pieces(self, tokens: set[str], most: int) -> dict[str, list[int]]:
         """Each token's pieces, as after a space: at least one, and of very many the outer ones."""
-        tokenizer, most = self._tokenizer, max(min(most, _PIECES_A_TOKEN), 2)
+        tokenizer, most = self._loaded[0], max(min(most, _PIECES_A_TOKEN), 2)
         texts = [" " + _SPELLINGS.get(token, token).replace("\\/", "/") for token in tokens]
         with quiet_transformers():
             found = tokenizer(texts, add_special_tokens=False, split_special_tokens=True).input_ids
@@ -215,13 +201,6 @@ def _windows(tokens: Sequence[list[int]], room: int, row: int) -> Iterator[_Wind
         lasts = [bound - low - 1 for bound in bounds[first + 1 : end + 1]]
         yield _Window(pieces[low : low + room], firsts, lasts, row + first, first == 0)
         first = end
-
-
-def _special_pieces(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """What the tokenizer puts before a text, and after it."""
-    found = tokenizer("a", return_special_tokens_mask=True)
-    mask = found.special_tokens_mask
-    return found.input_ids[: mask.index(0)], found.input_ids[len(mask) - mask[::-1].index(0) :]
 
 
 def _prune(folder: Path) -> None:

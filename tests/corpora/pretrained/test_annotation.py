@@ -7,8 +7,7 @@ import analysis
 import corpora
 import parser
 from corpora.catalogue.silver_trees import append_trees, store_path
-from corpora.pretrained.annotation import batches
-from corpora.pretrained.benepar_model import load_benepar
+from corpora.pretrained.annotation import batches, load_benepar
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 
