@@ -1,10 +1,10 @@
 from . import chart as chart
 from .families import add_family as add_family
+from .inference.decoding import Parse as Parse
+from .inference.decoding import TextPhrase as TextPhrase
 from .inference.decoding import vote as vote
 from .inference.parsing import Parser as Parser
 from .inference.parsing import load as load
-from .inference.phrases import Parse as Parse
-from .inference.phrases import TextPhrase as TextPhrase
 from .inference.transfer import Coverage as Coverage
 from .models.model import Distribution as Distribution
 from .models.model import Model as Model

@@ -23,8 +23,7 @@ from corpora.support.devices import choose_device
 from corpora.support.progress import progress
 from corpora.trees.tokenising import from_text, sentence_ranges
 from parser import checkpoint
-from parser.inference.decoding import Decoder, penalised, unparsed
-from parser.inference.phrases import Parse, TextPhrase
+from parser.inference.decoding import Decoder, Parse, TextPhrase, penalised, unparsed
 from parser.inference.transfer import (
     Coverage,
     TargetLexicon,

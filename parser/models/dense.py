@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,10 +11,16 @@ from torch import Tensor, nn
 from parser import chart
 from parser.chart.backends import usable
 from parser.models.batches import Batch, pad
-from parser.models.grammar import SymbolLayer, symbol_network
 from parser.models.grounding import Grounding
 from parser.models.lexicon import Lexicon
-from parser.models.model import Distribution, Model, RuleTable, symbol_names
+from parser.models.model import (
+    Distribution,
+    Model,
+    RuleTable,
+    SymbolLayer,
+    symbol_names,
+    symbol_network,
+)
 from parser.models.recurrence import BiLSTM
 from parser.settings import DenseSettings, Settings
 
@@ -25,40 +30,30 @@ def _repairs(terms: Tensor) -> bool:
     return terms.is_cpu or not torch.is_grad_enabled()
 
 
-@dataclass(eq=False)
 class DenseDistribution(Distribution):
-    """The chart's inputs. Marginals bring the partition with them, so ask for them first."""
+    """Marginals bring the partition with them, so ask for them first."""
 
-    terms: Tensor
-    rules: Tensor
-    roots: Tensor
-    lengths: Tensor
-    span_scores: Tensor | None
-    divergence: Tensor | None = None
-    backend: str = "auto"
-
-    def __post_init__(self) -> None:
-        self._options: dict[str, Any] = {
-            "span_scores": self.span_scores,
-            "backend": usable(self.backend, self.terms, self.roots.shape[1]),
-            "repair": _repairs(self.terms),
-        }
-
-    @property
-    def _problem(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        return self.terms, self.rules, self.roots, self.lengths
+    def __init__(
+        self, terms: Tensor, rules: Tensor, roots: Tensor, batch: Batch, backend: str
+    ) -> None:
+        self.terms, self.lengths, self._rest = terms, batch.lengths, (rules, roots, batch.lengths)
+        backend = usable(backend, terms, roots.shape[1])
+        self._options: dict[str, Any] = {"span_scores": batch.span_scores, "backend": backend}
+        self._repair = _repairs(terms)
 
     @cached_property
     def _posterior(self) -> chart.Posterior:
-        log_z, spans = chart.posterior(*self._problem, **self._options)
+        log_z, spans = chart.posterior(
+            self.terms, *self._rest, **self._options, repair=self._repair
+        )
         # The NaN of a sentence that underflowed would reach the others, through their images.
-        return chart.Posterior(log_z, spans if self._options["repair"] else spans.nan_to_num())
+        return chart.Posterior(log_z, spans if self._repair else spans.nan_to_num())
 
     @cached_property
     def log_partition(self) -> Tensor:
         if "_posterior" in vars(self):
             return self._posterior.log_partition
-        return chart.log_partition(*self._problem, **self._options)
+        return chart.log_partition(self.terms, *self._rest, **self._options, repair=self._repair)
 
     @property
     def labelled_marginals(self) -> Tensor:
@@ -79,8 +74,7 @@ class DenseDistribution(Distribution):
         return labels
 
     def viterbi(self) -> Tensor:
-        backend = self._options["backend"]
-        return chart.viterbi(*self._problem, span_scores=self.span_scores, backend=backend).labels
+        return chart.viterbi(self.terms, *self._rest, **self._options).labels
 
 
 class Grammar(nn.Module):
@@ -147,19 +141,17 @@ class DensePCFG(Model):
                 z = z + (log_variance / 2).exp() * batch.noise
         states, rules, roots = self.grammar(z)
         terms = lexicon.log_probabilities(states, batch)
-        return DenseDistribution(
-            terms, rules, roots, batch.lengths, batch.span_scores, divergence, self.settings.backend
-        )
+        trees = DenseDistribution(terms, rules, roots, batch, self.settings.backend)
+        trees.divergence = divergence
+        return trees
 
     def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
         """The rules at the prior's mean, z = 0."""
         settings, device = self.settings, self.device
         states, binary, roots = self.grammar(torch.zeros(1, settings.latent_size, device=device))
-        every_word = pad([range(len(words))]).to(device)
+        terms = self.lexicon.log_probabilities(states, pad([range(len(words))]).to(device))
         phrases, tags = symbol_names(settings)
         pairs = [f"{left} {right}" for left in phrases + tags for right in phrases + tags]
         yield RuleTable("root", ["ROOT"], phrases, roots)
         yield RuleTable("rule", phrases, pairs, binary[0].flatten(1))
-        yield RuleTable(
-            "word", tags, words, self.lexicon.log_probabilities(states, every_word)[0].T
-        )
+        yield RuleTable("word", tags, words, terms[0].T)

@@ -25,9 +25,8 @@ class _Unroll(torch.autograd.Function):
         gates = inputs.clone()  # [direction, Σ rows, (input, forget, output, candidate)]
         states, cells = inputs.new_empty(2, *inputs.shape[:2], size)
         previous = None
-        for gate, state, cell in zip(
-            *(x.split(rows, 1) for x in (gates, states, cells)), strict=True
-        ):
+        steps = zip(*(x.split(rows, 1) for x in (gates, states, cells)), strict=True)
+        for gate, state, cell in steps:
             count = gate.shape[1]
             if previous and rounded:
                 gate += previous[0][:, :count].bfloat16() @ weight.mT
@@ -67,9 +66,8 @@ class _Unroll(torch.autograd.Function):
 
         later = None
         parts = (by_gate, gradient.clone(), state_to_cell, keep)
-        for gate, state, cell, kept in reversed(
-            [*zip(*(x.split(rows, 1) for x in parts), strict=True)]
-        ):
+        steps = list(zip(*(x.split(rows, 1) for x in parts), strict=True))
+        for gate, state, cell, kept in reversed(steps):
             if later:
                 state[:, : later[0].shape[1]].add_(later[0].to(weight.dtype) @ weight)
             cell.mul_(state)

@@ -16,9 +16,16 @@ from torch.autograd.function import once_differentiable
 from parser.chart.problem import peak_of, phrase_mask
 from parser.declarations import SimpleSettings
 from parser.models.batches import Batch, pad
-from parser.models.grammar import Residual, SymbolLayer, symbol_network
 from parser.models.lexicon import LearnedLexicon, Lexicon
-from parser.models.model import Distribution, Model, RuleTable, symbol_names
+from parser.models.model import (
+    Distribution,
+    Model,
+    Residual,
+    RuleTable,
+    SymbolLayer,
+    symbol_names,
+    symbol_network,
+)
 from parser.settings import Settings
 
 # Added to every rule's probability, so that no product of two can underflow.
@@ -32,14 +39,8 @@ class SimpleDistribution(Distribution):
     The marginals have no gradient.
     """
 
-    def __init__(
-        self,
-        terms: Tensor,
-        children: Tensor,
-        roots: Tensor,
-        lengths: Tensor,
-        span_scores: Tensor | None,
-    ) -> None:
+    def __init__(self, terms: Tensor, children: Tensor, roots: Tensor, batch: Batch) -> None:
+        lengths, span_scores = batch.lengths, batch.span_scores
         n, self.lengths, peaks = terms.shape[1], lengths, peak_of(terms, 2)
         within = torch.arange(n, device=terms.device) < lengths[:, None]
         self._shift, self._words = (peaks[..., 0] * within).sum(1), (terms - peaks).exp()
@@ -117,7 +118,7 @@ class SimplePCFG(Model):
     def forward(self, batch: Batch, lexicon: Lexicon) -> SimpleDistribution:
         terms = lexicon.log_probabilities(self.preterminals(None), batch)
         roots = self._root_scores()[0].softmax(0) + _FLOOR
-        return SimpleDistribution(terms, self._children(), roots, batch.lengths, batch.span_scores)
+        return SimpleDistribution(terms, self._children(), roots, batch)
 
     def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
         phrases, tags = symbol_names(self.settings)
@@ -137,9 +138,8 @@ def _children(table: Tensor, width: int) -> tuple[Tensor, Tensor]:
     batch, size, _, *rest = table.shape
     whole, row, cell, *inner = table.stride()
     shape, strides = (batch, size - width, width - 1, *rest), (whole, row + cell, cell, *inner)
-    return table.as_strided(shape, strides, cell), table.as_strided(
-        shape, strides, width * row + cell
-    )
+    left = table.as_strided(shape, strides, cell)
+    return left, table.as_strided(shape, strides, width * row + cell)
 
 
 def _spans(table: Tensor, width: int) -> tuple[Tensor, Tensor]:

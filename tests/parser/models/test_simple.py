@@ -8,6 +8,7 @@ from torch.testing import assert_close
 
 import parser
 from parser import chart
+from parser.models.batches import Batch
 from parser.models.model import seeded_model
 from parser.models.simple import SimpleDistribution
 
@@ -25,7 +26,8 @@ def problem(device, scale=1.0):
 
 def simple(terms, children, roots, span_scores):
     lengths = torch.tensor(LENGTHS, device=terms.device)
-    return SimpleDistribution(terms, children.softmax(1), roots.softmax(0), lengths, span_scores)
+    batch = Batch(None, lengths, span_scores=span_scores)
+    return SimpleDistribution(terms, children.softmax(1), roots.softmax(0), batch)
 
 
 def dense(terms, children, roots, span_scores):
@@ -65,7 +67,9 @@ def test_a_long_sentence_neither_underflows_nor_loses_a_span():
     generator = torch.Generator().manual_seed(0)
     terms = torch.randn(1, 200, T, generator=generator) * 5 - 30
     children = torch.randn(2 * NT, NT + T, generator=generator).softmax(1)
-    trees = SimpleDistribution(terms, children, torch.ones(NT) / NT, torch.tensor([200]), None)
+    trees = SimpleDistribution(
+        terms, children, torch.ones(NT) / NT, Batch(None, torch.tensor([200]))
+    )
     assert trees.log_partition.isfinite().all()
     assert trees.span_marginals.sum().item() == pytest.approx(199, abs=0.1)
 
