@@ -35,7 +35,8 @@ from corpora.trees.corpus import Corpus, Sentence
 from corpora.trees.finding import Source
 from corpora.trees.forest import Forest
 from corpora.trees.language import PENN, Language
-from corpora.trees.recognition import Census, other_notation
+from corpora.trees.outcome import doubtful_cleaning, other_notation
+from corpora.trees.recognition import Census
 from corpora.trees.tokenising import check_spaces, is_punctuated, tidy, tokenise, untagged
 
 _AT_ONCE = 5000
@@ -175,12 +176,14 @@ class SentenceStream:
         self.dropped["sentences with no words"] += int((kept & (forest.lengths == 0)).sum())
         forest = forest if kept.all() else forest.with_tokens(kept[forest.sentences])
         forest = forest.unwrapped(self.rules.wrappers)
-        is_checked = has_tree.all() and not selection.layout.reading.input_format
-        if is_checked and (found := other_notation(written)):
-            root, name = selection.layout.root, ids[found[0]].rpartition("#")[0]
-            raise located(
-                root / name if root.is_dir() else root, entries[found[0]].line, *found[1:]
-            )
+        fault = doubtful_cleaning(written, kinds, self.rules)
+        is_guessed = has_tree.all() and not selection.layout.reading.input_format
+        if is_guessed and (odd := other_notation(written)):
+            fault = odd._replace(remedy=f"{odd.remedy}, or add --input-format trees")
+        if fault:
+            root, name = selection.layout.root, ids[fault.tree].rpartition("#")[0]
+            path = root / name if root.is_dir() else root
+            raise located(path, entries[fault.tree].line, fault.cause, fault.remedy)
         self.census.add(written, kinds, forest, self.rules)
         self.parsed.update(has_tree[forest.lengths > 0].tolist())
         return Batch(entries, written, kinds, forest)

@@ -11,11 +11,11 @@ from corpora.formats.captions import TOKEN_LINE, read_caption_json, read_token_f
 from corpora.formats.entry import Entry
 from corpora.formats.json_trees import JSON_START
 from corpora.formats.structure import has_columns, most, structure_of
-from corpora.formats.tables import find_columns, read_table
+from corpora.formats.tables import find_columns, has_caption_rows, read_caption_rows, read_table
 from corpora.support.decoding import UTF8_OR_CP1252, read_blocks, read_head
 from corpora.support.errors import InputError, located
 from corpora.trees.bracket_reader import NOTATIONS
-from corpora.trees.finding import without_comments
+from corpora.trees.finding import with_round_brackets, without_comments
 from corpora.trees.reading import Reading
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Entry]]] = {
@@ -29,11 +29,12 @@ READERS: dict[str, Callable[[Path, Reading], Iterator[Entry]]] = {
     "moses": partial(sentences.read_tokens, escaped=True),
     "flickr": read_token_file,
     "csv": read_table,
+    "caption-rows": read_caption_rows,
     "coco": read_caption_json,
     "karpathy": read_caption_json,
     "sample": sentences.read_sample,
 }
-CAPTION_FORMATS = frozenset({"flickr", "csv", "coco", "karpathy"})
+CAPTION_FORMATS = frozenset({"flickr", "csv", "caption-rows", "coco", "karpathy"})
 TEXT_FORMATS = frozenset({"text", "tokens", "moses"})
 
 # Three labelled brackets in a row, which prose does not have.
@@ -59,6 +60,8 @@ def detect_format(path: Path, text: str | None = None) -> str:
     if JSON_START.match(head) or (suffix in ("json", "jsonl") and head.strip()):
         if re.search(r'"(images|annotations)"\s*:', head):
             return "karpathy" if re.search(r'"(sentences|sentids)"\s*:', head) else "coco"
+        if has_caption_rows(head):
+            return "caption-rows"
         if re.search(r"\(.*\(|\[[^]]*\[|\[\s*\]", head) or head.lstrip()[0] == "[":
             return "spans"
         if head.lstrip()[0] not in "'\"":
@@ -71,7 +74,9 @@ def detect_format(path: Path, text: str | None = None) -> str:
         return "flickr"
     if find_columns(head.split("\n")) or most(lines, _TABLE_ROW.match):
         return "csv"
-    if suffix in ("mrg", "tree") or _SURE_TREE.search(head) or _are_trees(lines):
+    if suffix in ("mrg", "tree") or _SURE_TREE.search(with_round_brackets(head)):
+        return "trees"
+    if _are_trees(lines):
         return "trees"
     if most(tokens := head.split(), _TAGGED_TOKEN.fullmatch, 0.8):
         lower = most([token.rpartition("/")[2] for token in tokens], str.islower, 0.2)

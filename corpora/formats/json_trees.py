@@ -21,6 +21,7 @@ from corpora.trees.tree import Phrase, Tree
 JSON_START = re.compile(
     r"""(?:\s*(?:#|//|```).*)*\s*(?:\{\s*["'}]|\[[\s\[]*+["'\]{]|(["']).+\1\n)"""
 )
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _WORD_KEYS = ("words", "word", "tokens", "sentence")
 _NO_TREES = re.compile(r"(?i)(.*[._/])?(tok|pos|tag|word|lem|label|ner|dep)[^.]*(?<!tree)")
 # Keys that say what they hold. DIORA writes the gold under "tree", beside its own "binary_tree".
@@ -69,11 +70,12 @@ def read_json_trees(
 ) -> list[tuple[int, Tree]]:
     """The trees with their lines. If a number of them is ``expected``, they are predictions."""
     columns: dict[str, list[tuple[int, Any]]] = defaultdict(list)
-    for line, row in _rows(text, path, expected == 1):
+    for line, row in json_rows(text, path, expected == 1):
         for key, value in _values(row, "", expected is not None):
             columns[key].append((line, value))
     lines, values = zip(*columns[_choose_key(columns, path, reading, expected)], strict=True)
     inclusive = _are_inclusive([each for each in values if isinstance(each, _Spans)], path, reading)
+    values = _with_lists_as_brackets(values)
     lenient, items = expected is not None and bool(reading.invalid), []
     for line, value in zip(lines, values, strict=True):
         try:
@@ -86,13 +88,14 @@ def read_json_trees(
     return [(lines[number - 1], tree) for number, tree in as_trees(items, source)]
 
 
-def _rows(text: str, path: Path, single: bool) -> list[tuple[int, Any]]:
+def json_rows(text: str, path: Path, single: bool = False) -> list[tuple[int, Any]]:
     """The value on each line; or the items of the one array that a file is, with their numbers."""
     text = re.sub(r"(?m)^\s*?(#|//|```).*", "", text)
     lines = [(n, line) for n, line in enumerate(map(str.strip, text.split("\n")), 1) if line]
     if lines and (lines[0][1][-1] in "[{," or len(lines) == 1):
         whole = _value(text, path, 1)
         is_row = not isinstance(whole, list) or _is_row(whole) or (single and not _are(whole, dict))
+        is_row = is_row or (_opens_with_labels(whole) and not OPENING.search(whole[0]))
         return [(lines[0][0], whole)] if is_row else list(enumerate(whole, 1))
     return [(number, _value(line, path, number)) for number, line in lines]
 
@@ -210,6 +213,33 @@ def _are_inclusive(rows: list[_Spans], path: Path, reading: Reading) -> bool:
         cause = "its spans may include their last word, or end before it"
         raise located(path, None, cause, "Add --span-ends inclusive or --span-ends exclusive")
     return True
+
+
+def _opens_with_labels(value: Any) -> bool:
+    """Whether a value is lists of strings and lists, each with a string first and more after it."""
+    text = _STRING.sub("s", json.dumps(value)).replace(", ", "")
+    return bool(re.fullmatch(r"(?:\[s(?!\])[s\]]*+)++", text))
+
+
+def _with_lists_as_brackets(values: tuple) -> tuple:
+    """Lists such as ``["NP", ["DT", "a"], ["NN", "dog"]]`` as brackets, if all are of that form."""
+    lists = [each for each in values if isinstance(each, list) and each]
+    if not all(map(_opens_with_labels, lists)):
+        return values
+    # Words alone have this form if they branch to the right, as in ["a", ["red", "bus"]].
+    branches = any("], [" in _STRING.sub("s", json.dumps(each)) for each in lists)
+    if not (branches or all(each[0].isupper() and each[0] not in ("A", "I") for each in lists)):
+        return values
+
+    def spelt(token: re.Match[str]) -> str:
+        return {"[": "(", "]": ")", ", ": " "}.get(token[0]) or escape(json.loads(token[0]))
+
+    return tuple(
+        re.sub(rf"{_STRING.pattern}|[][]|, ", spelt, json.dumps(each))
+        if isinstance(each, list) and each
+        else each
+        for each in values
+    )
 
 
 def _nested(value: Any) -> Any:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from corpora.formats.entry import Entry
 from corpora.formats.image_ids import is_image_name
-from corpora.support.decoding import read_head, read_lines
+from corpora.formats.json_trees import json_rows
+from corpora.support.decoding import read_blocks, read_head, read_lines
 from corpora.support.errors import excerpt, located
 from corpora.trees.reading import Reading
 
@@ -21,7 +22,11 @@ _HEADER_WITHIN = 20
 _IMAGE = re.compile(r"(image|img|photo|file)(file)?(name|id|path)?")
 _CAPTION = re.compile(r"(caption|comment|sentence|description)s?(text)?|text|raw")
 _SPLIT = re.compile(r"(?i)train(ing)?|dev|val(id(ation)?)?|test|restval")
-_LIST = re.compile(r"""\s*\[\s*["']""")
+_LIST = re.compile(
+    r"""\s*(?:\[\s*["'{]|\[[^]]*,[^]]*\]\s*$|[\w.]*[\[({]+(?:np\.str_\()?["'].*[\])}]\s*$)""", re.S
+)
+_QUOTED = re.compile(r"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+_KEY = re.compile(r"""["'](\w+)["']\s*:""")
 _CAPTION_NUMBER = re.compile(r"#\d+$")
 _NUMBER_AND_CAPTION = re.compile(r"\s*\d\s+(\S.*)")
 
@@ -42,13 +47,10 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
     for index, line in enumerate(lines[:_HEADER_WITHIN]):
         for delimiter in _DELIMITERS:
             cells = [cell.strip().strip("\"'") for cell in line.split(delimiter)]
-            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-            images = [at for at, name in enumerate(names) if _IMAGE.fullmatch(name)]
-            images.sort(key=lambda at: names[at].endswith("id"))  # a file's name says more
-            captions = [at for at, name in enumerate(names) if _CAPTION.fullmatch(name)]
-            if images and captions and not _is_prose(lines[:index], lines[index + 1 :]):
-                split = names.index("split") if "split" in names else None
-                return Columns(delimiter, index + 1, len(cells), images[0], captions[0], split)
+            if (named := _named_columns(cells)) and not _is_prose(
+                lines[:index], lines[index + 1 :]
+            ):
+                return Columns(delimiter, index + 1, len(cells), *named)
             if len(cells) > 1 and _names_image(cells[0]):
                 if any(lines[:index]):
                     return None
@@ -64,6 +66,18 @@ def find_columns(lines: Sequence[str]) -> Columns | None:
     return None
 
 
+def _named_columns(header: Sequence[str]) -> tuple[int, int, int | None] | None:
+    """The places of the image, the caption and the split, if a header names the first two."""
+    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
+    images = [at for at, name in enumerate(names) if _IMAGE.fullmatch(name)]
+    images.sort(
+        key=lambda at: (names[at].endswith("id"), names[at] == "filepath")
+    )  # these say less
+    captions = [at for at, name in enumerate(names) if _CAPTION.fullmatch(name)]
+    split = names.index("split") if "split" in names else None
+    return (images[0], captions[0], split) if images and captions else None
+
+
 def _is_prose(above: Sequence[str], below: Sequence[str]) -> bool:
     """Whether what looks like a header stands in a text: under a title, and over no image's id."""
     return any(above) and not re.search(r"\d|\w[._/]\w", "\n".join(below[:_HEADER_WITHIN]))
@@ -73,9 +87,14 @@ def _captions(cell: str, path: Path, line: int) -> list[str]:
     """The captions in a cell, which may hold a list of them as JSON or Python writes it."""
     if not _LIST.match(cell):
         return [cell]
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            return [str(each) for each in parse(" ".join(cell.split()))]
+    text = " ".join(cell.split())
+    # NumPy prints a list with no commas, so each string is read by itself.
+    if re.fullmatch(
+        r"[\w.]*[\[({]+(?:[\w.]*\(?\0\)?,? ?)+[\])}](?:, dtype=.*)?\)?", _QUOTED.sub("\0", text)
+    ):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return [parse(each) for each in _QUOTED.findall(text.partition(", dtype=")[0])]
     cause = f"the list of captions {excerpt(cell)} is not valid JSON"
     raise located(path, line, cause, 'Write it as ["one caption", "another"]')
 
@@ -140,8 +159,35 @@ def _restore_caption(row: list[str], columns: Columns) -> None:
 
 def has_split_column(path: Path) -> bool:
     """Whether a table says which split each row is in."""
-    columns = find_columns(read_head(path).split("\n"))
+    if has_caption_rows(head := read_head(path)):
+        return "split" in _KEY.findall(head.lower())
+    columns = find_columns(head.split("\n"))
     return columns is not None and columns.split is not None
+
+
+def has_caption_rows(head: str) -> bool:
+    """Whether JSON has keys for an image and a caption, and nothing that may be a tree."""
+    has_trees = re.search(r"""["']\s*\([^"]*\(|\[\s*\[|"\s*,\s*\[""", head)
+    return bool(_named_columns(_KEY.findall(head))) and not has_trees
+
+
+def read_caption_rows(path: Path, reading: Reading) -> Iterator[Entry]:
+    """A table as JSON: an object for each row, with a caption or a list of them."""
+    seen: Counter[str] = Counter()
+    for number, row in json_rows("".join(read_blocks(path, reading.encoding)), path):
+        named = _named_columns([*row]) if isinstance(row, dict) else None
+        image, captions, split = (
+            None if at is None else [*row.values()][at] for at in named or [None] * 3
+        )
+        image = image.get("path") if isinstance(image, dict) else image  # as datasets writes one
+        captions = captions if isinstance(captions, list) else [captions]
+        if not (isinstance(image, str | int) and all(isinstance(each, str) for each in captions)):
+            remedy = 'Write each as {"image": "1.jpg", "caption": "A dog runs."}'
+            raise located(f"{path}, row {number}", None, "it has no image and caption", remedy)
+        image, split = str(image), split and str(split)
+        for each in captions:
+            yield Entry(None, each, image=image, id=f"{image}#{seen[image]}", split=split)
+            seen[image] += 1
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Entry]:

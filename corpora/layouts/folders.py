@@ -9,6 +9,7 @@ from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS, UnreadableFormatError
 from corpora.formats.image_ids import is_image_name
 from corpora.formats.tables import has_split_column
 from corpora.layouts.layout import Document, Layout
+from corpora.layouts.releases import wsj_sections
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import read_head
 from corpora.support.errors import InputError, located
@@ -54,7 +55,7 @@ def describe_file(path: Path, format: str | None, lists: Sequence[Path] = ()) ->
         trees = next(trees_beside(path), None)
     if format in CAPTION_FORMATS:
         split = split_in(path.name) if format == "coco" else None
-        own = format == "karpathy" or (format == "csv" and has_split_column(path))
+        own = format == "karpathy" or (format in ("csv", "caption-rows") and has_split_column(path))
         return Document(path, format, split=split, trees=trees, own_splits=own)
     if precomputed := _PRECOMPUTED.fullmatch(path.name):
         return Document(path, format, trees=trees, array=f"{precomputed[1]}_ims.npy")
@@ -148,10 +149,9 @@ def _refuse_two_cocos(root: Path, documents: Sequence[Document]) -> None:
 
 def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
     """Give each document the genre and the split that its path names."""
-    paths = [
-        (*each.path.relative_to(root).parent.parts, stem_of(each.path).removesuffix(_TOKENISED))
-        for each in documents
-    ]
+    paths = [(*each.path.relative_to(root).parent.parts, _name_of(each.path)) for each in documents]
+    if sections := wsj_sections(documents):
+        return sections
     # A folder that holds everything, as an unpacked archive has, is no genre.
     while paths and all(len(parts) > 1 and parts[0] == paths[0][0] for parts in paths):
         if split_in(paths[0][0]):
@@ -172,6 +172,12 @@ def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
     return _without_lone_genre(placed)
 
 
+def _name_of(path: Path) -> str:
+    """A file's name without its ending, unless that is a split, as in ``ctb.dev``."""
+    stem, whole = stem_of(path).removesuffix(_TOKENISED), path.name.removesuffix(".gz")
+    return whole if split_in(whole) and not split_in(stem) else stem
+
+
 def _without_lone_genre(documents: list[Document]) -> list[Document]:
     lone = len({each.genre for each in documents}) == 1
     return [replace(each, genre=None) for each in documents] if lone else documents
@@ -183,7 +189,9 @@ def _names_split(stem: str, document: Document, paths: Sequence[tuple[str, ...]]
         return False
     if not without_split(stem) or document.images or document.array or document.format == "coco":
         return True
-    return all(split_in(parts[-1]) for parts in paths)
+    named = [parts[-1] for parts in paths if split_in(parts[-1])]
+    siblings = {split_in(each) for each in named if without_split(each) == without_split(stem)}
+    return len(named) == len(paths) or len(siblings) > 1
 
 
 def _is_plain(document: Document) -> bool:

@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from corpora.layouts.layout import SPLITS, Document, Layout
+from corpora.layouts.splits import split_in
 from corpora.support.errors import located
 
+_WSJ_SPLITS = {**dict.fromkeys(range(2, 22), "train"), 22: "dev", 23: "test"}
+_SECTION = re.compile(
+    r"(?P<wsj>(?:ptb|wsj)[\W_]*)*(?:s(?:ec(?:t(?:ion)?)?s?)?[\W_]*)?"
+    r"(?:(?P<range>0?2(?:[-_]|to)21)|(?P<number>[01]\d|2[0-4]))(?![-_]?\d)"
+)
 # Table 7: the last file number of train, dev and test.
 _BROWN_LAST_FILES = {
     "cf": (22, 27, 32),
@@ -44,11 +51,28 @@ _ENWEB_CAPITALISED = re.compile(
 
 def _wsj(path: Path, name: str) -> Document | None:
     match = re.fullmatch(r"wsj_(\d\d)\d\d\.(?:mrg|tree)", name.lower())
-    if not match:
+    return Document(path, "trees", split=_WSJ_SPLITS.get(int(match[1]))) if match else None
+
+
+def wsj_sections(documents: Sequence[Document]) -> list[Document] | None:
+    """The documents with their splits, if they are named for sections, as ``23.auto.clean`` is.
+
+    Numbers alone could be chapters, so a name must say ``02-21`` or ``wsj``, or 22 and 23 must
+    stand with no lower number.
+    """
+    names = {each: _SECTION.match(each.path.name.lower()) for each in documents}
+    found = {each: name for each, name in names.items() if name and not split_in(name.string)}
+    numbers = [int(name["number"] or 2) for name in found.values()]
+    is_sure = any(name["wsj"] or name["range"] for name in found.values())
+    if len(found) < 2 or not (is_sure or sorted(numbers) in ([22, 23], [22, 23, 24])):
         return None
-    section = int(match[1])
-    split = "train" if 2 <= section <= 21 else {22: "dev", 23: "test"}.get(section)
-    return Document(path, "trees", split=split)
+    sections: dict[int, Document] = {}
+    for document, number in zip(found, numbers, strict=True):
+        if (first := sections.setdefault(number, document)) != document:
+            cause = f"it is a second copy of the WSJ section in {first.path}"
+            raise located(document.path, None, cause, "Give a folder that holds one edition")
+    splits = {each: _WSJ_SPLITS.get(number) for number, each in sections.items()}
+    return [replace(each, split=splits.get(each)) for each in documents]
 
 
 def _brown(path: Path, name: str, suffix: str = r"\.mrg", format: str = "trees") -> Document | None:

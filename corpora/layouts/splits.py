@@ -12,7 +12,7 @@ from corpora.support.decoding import filled_lines, read_head
 from corpora.support.errors import located
 
 _SPLIT_WORD = re.compile(
-    r"(?<![a-z])(?:(train(?:ing)?)|(dev(?:elopment)?|val(?:id(?:ation)?)?)|(test))"
+    r"(?<![a-z])(?:(train(?:ing)?|trn)|(dev(?:elopment)?|val(?:id(?:ation)?)?)|(test|tst))"
     r"(?:images)?(?![a-z])"
 )
 

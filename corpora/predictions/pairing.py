@@ -14,8 +14,8 @@ from corpora.trees.brackets import letters
 from corpora.trees.corpus import Corpus, Sentence
 from corpora.trees.finding import Source
 from corpora.trees.forest import Forest
+from corpora.trees.outcome import other_notation
 from corpora.trees.punctuation import with_punctuation
-from corpora.trees.recognition import other_notation
 from corpora.trees.tree import Tree
 
 _LOOK_AHEAD = 50

@@ -134,6 +134,9 @@ class _Text:
             return regular and capitals
         if capitals or np.count_nonzero(self.capitals & parents) > 0.6 * np.count_nonzero(parents):
             return True
+        # Small-letter labels over leaves of several words, such as a word and its lemma.
+        plain = np.where(self.inner, self.count > 1, (self.count == self.opens) | self.is_root)
+        regular |= plain.all() and (self.opens & ~self.is_root & ~np.roll(self.opens, 1)).any()
         words = self.source.known()
         expected = self.lettered & self.of_heads(lambda text: text.lower() in words)
         return regular and np.count_nonzero(expected) <= np.count_nonzero(self.lettered) / 2

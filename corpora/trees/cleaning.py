@@ -20,13 +20,17 @@ from corpora.trees.punctuation import is_mark, is_untagged_mark
 
 #: A ``MARK`` is spelt like punctuation under a tag that may be a word's, and a ``STAR`` has no tag.
 WORD, PUNCTUATION, EMPTY, MARK, STAR = range(5)
-TRACE = re.compile(r"\*(?:[^\s*]+\*)?(?:[-=+]\w+)*")
+TRACE = re.compile(r"\*(?:[^\s*]+\*\d*)?(?:[-=+]\w+)*")
 _KNOWN_TRACE = re.compile(
     r"\*(?:(?:T\d*|U|\?|ICH|EXP|RNR|PPA|NOT|PRO|OP|\.?e|(?:pro|con|exp|arb|speaker|hearer|\+)+"
-    r"|[ぁ-ん]+)\*)?(?:[-=+]\w+)*"  # Keyaki writes an unspoken particle between stars
+    r"|[ぁ-ん]+)\*\d*)?(?:[-=+]\w+)*"  # Keyaki writes an unspoken particle between stars
 )
-_MARKUP = re.compile(r"-[A-Z]+- .*|SYM Speaker[AB]\d+|(?:C|W[A-Z]*P) 0")
-_PUNCTUATION_TAG = re.compile(
+# A tag and a token that are no word, even where the tag is one of Penn's.
+_MARKUP = re.compile(
+    r"-[A-Z]+-\S* .*|SYM Speaker[AB]\d+|(?:C|W[A-Z]*P) 0"
+    r"|\S+ \*(?:T|PRO|OP|0|(?i:null|empty|trace))\*[-=]?\d*"
+)
+PUNCTUATION_TAG = re.compile(
     r"(?i)pu|pun[ck]\w*|ponct|pnt|let|interp|grm|z|quot|ic|\$.+|[\W_]+|-\w+-"
 )
 _STOPS = re.compile(r"""[,.:;!?"`、。，．：；！？،؛؟।॥։።]+|''|--+""")
@@ -66,7 +70,7 @@ def _kind(language: Language, tag: str, word: str) -> int:
         return PUNCTUATION if (is_mark(spelt) if tag else is_untagged_mark(word)) else WORD
     if "punctuation" not in language.inferred or (is_penn and tag != "SYM"):
         return WORD
-    if _PUNCTUATION_TAG.fullmatch(tag) and not letters(re.sub(r"^&\w+;$", "", word)):
+    if PUNCTUATION_TAG.fullmatch(tag) and not letters(re.sub(r"^&\w+;$", "", word)):
         return PUNCTUATION
     encloses = all(unicodedata.category(char) in ("Ps", "Pe", "Pi", "Pf") for char in spelt)
     is_sure = _STOPS.fullmatch(spelt) and not (is_penn and spelt.isascii())
@@ -127,8 +131,8 @@ def token_kinds(forest: Forest, language: Language) -> NDArray[np.int8]:
         ends = ends[np.tile(forest.lengths > 0, 2)]
         kinds[ends[names[tags[ends]]]] = EMPTY
         nodes |= names[labels] | (forest.is_among(["META"])[labels] & names[tags[forest.starts]])
-    for start, end in zip(forest.starts[nodes].tolist(), forest.ends[nodes].tolist(), strict=True):
-        kinds[start:end] = EMPTY
+    if nodes.any():
+        kinds[forest.with_phrases(nodes).covered()] = EMPTY
     return kinds
 
 

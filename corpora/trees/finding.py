@@ -23,6 +23,11 @@ _HEADING = re.compile(r"\b([^\W\d]+)\W*[:=>]\W*$")
 # The parsed Brown corpus opens each file with a banner of ``*x*`` lines, and Negra has ``%%``.
 _COMMENT = re.compile(r"^(?:[ \t]*\*x\*|(?:#|%%|;;)(?!\s*\))).*", re.MULTILINE)
 _COMMENT_START = re.compile(r"\n(?:[#%;]|[ \t]*+\*x)")  # far quicker to search for
+_SQUARE_OPENING = re.compile(r"""^[^\n\[(]*+\[(?!\d)[^\s\[\]()"',]*+\s*+\[(?![\d"'])""", re.M)
+_SQUARE_LINE = re.compile(r"^[^\n\[\]()]*+[\[\]].*", re.MULTILINE)
+_ROUND = str.maketrans({"[": "(", "]": ")", "(": "-LRB-", ")": "-RRB-"})
+# A score beside a tree, such as NLTK's (p=0.03).
+_SCORE = re.compile(r"\((?:[A-Za-z][\w ]*+[=:] ?-?\d|0\.\d|-\d+\.|\d[\d.]*e-)[\d.e+-]*\)")
 _ANNOTATION = re.compile(r"\((?:lemma|exp_seg|exp_abbrev)\s[^()]*+\)")
 
 
@@ -54,11 +59,22 @@ def without_comments(text: str) -> str:
     return text if OPENING.search(text) and not re.search(r"\([^\t\n]*\(|^\(", bare, re.M) else bare
 
 
+def with_round_brackets(text: str) -> str:
+    """The text, in which trees that were written in square brackets have round ones."""
+    if "[" not in text or not _SQUARE_OPENING.search(text):
+        return text
+
+    def rounded(line: re.Match[str]) -> str:
+        return line[0] if OPENING.search(line[0]) else line[0].translate(_ROUND)
+
+    return _SQUARE_LINE.sub(rounded, text)
+
+
 def tree_texts(blocks: Iterable[str], source: Source) -> Iterator[tuple[int, bytes]]:
     """Texts that hold whole trees and spaces alone, each with the number of its first line."""
     rest, line = "", 1
     for block in chain(blocks, [""]):
-        text = rest + _escaped(without_comments(block))
+        text = rest + _escaped(with_round_brackets(without_comments(block)))
         if source.lenient:  # a tree goes on only in lines that are indented
             parts = re.split(r"(?m)^(?=[^\s)])", text)
             text = "".join(p if p.count("(") == p.count(")") else _blank(p) for p in parts)
@@ -98,6 +114,9 @@ def _plain_trees(text: str, last: bool, source: Source, line: int) -> tuple[byte
         return None
     ends = np.flatnonzero(depth == 0)
     starts = np.append(places, len(data))[np.append(0, ends + 1)].tolist()
+    flat = np.flatnonzero(np.diff(ends, prepend=-1) == 2)  # the trees of a single bracket
+    if any(_SCORE.match(data[starts[at] : starts[at + 1]].decode("latin-1")) for at in flat):
+        return None
     gaps = zip([0, *(places[ends] + 1).tolist()], starts, strict=True)
     if any(gap.strip() or gap == b"\t" for gap in {data[start:end] for start, end in gaps}):
         return None
@@ -123,7 +142,7 @@ def _among_text(text: str, last: bool, source: Source, line: int) -> tuple[bytes
         at, first = start + 1, text.rfind("\n", 0, start) + 1
         lead = text[max(first, done, start - 200) : start]
         alone = not lead.rpartition("\t")[2].strip() and _OWN_LINE.match(text, start)
-        if not (alone or OPENING.match(text, start)):
+        if not (alone or OPENING.match(text, start)) or _SCORE.match(text, start):
             continue
         if tree := balanced.match(text, start):
             at, heading = tree.end(), "".join(_HEADING.findall(lead)[-1:]).lower()

@@ -88,6 +88,12 @@ class Forest:
         """The place of each tree's last phrase, among the trees that have one."""
         return np.flatnonzero(np.diff(self.owners, append=len(self)))
 
+    def covered(self) -> NDArray[np.bool_]:
+        """For each token, whether it lies in any phrase."""
+        size = len(self.words) + 1
+        changes = np.bincount(self.starts, minlength=size) - np.bincount(self.ends, minlength=size)
+        return changes.cumsum()[:-1] > 0
+
     def is_among(self, symbols: Iterable[str]) -> NDArray[np.bool_]:
         """For each of ``self.symbols``, whether it is one of these."""
         return applied(frozenset(symbols).__contains__, self.symbols)

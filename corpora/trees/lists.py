@@ -6,7 +6,7 @@ from typing import Any
 
 from corpora.trees.bracket_reader import read_each
 from corpora.trees.brackets import unescape
-from corpora.trees.finding import Source
+from corpora.trees.finding import Source, with_round_brackets
 from corpora.trees.tree import Phrase, Tree
 
 
@@ -17,7 +17,8 @@ def is_tree(item: Any) -> bool:
     [True, False, True, False, False]
     """
     if isinstance(item, str):
-        return item.lstrip().startswith("(") and item.rstrip().endswith(")")
+        text = with_round_brackets(item).strip()
+        return text.startswith("(") and text.endswith(")")
     if isinstance(item, Tree) or hasattr(item, "pformat"):
         return True
     first = next(iter(item), None) if isinstance(item, Iterable) else None

@@ -1,6 +1,5 @@
 """What a corpus's cleaned trees show of it as a whole. This changes no sentence's score."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -8,16 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.trees.cleaning import EMPTY, PUNCTUATION
-from corpora.trees.forest import Forest, applied
+from corpora.trees.forest import Forest
 from corpora.trees.language import GENERAL, PENN, PENN_LABELS, PENN_TAGS, Language
 
 _LABELS_REPORTED = 6
-# What tokens look like if a notation that is not read here has been taken for words.
-_NOTATIONS = {
-    "words with their tags attached, as in dog/NN": r"\S+/[A-Z]{2}[A-Z$]*|\W+/\W+",
-    "attributes, as in :Head, or AMR graphs": r':[a-z]|:[A-Za-z]\w+|"\w+"|:\w+ .*|/(?: .*)?',
-    "discontinuous trees, whose words are numbered": r"\d+=.+",
-}
 
 
 @dataclass
@@ -67,23 +60,3 @@ class Census:
     def describe(self) -> str:
         """What cleaning dropped beyond the lists of its record; empty if nothing."""
         return "; ".join(f"{what} {' '.join(sorted(tags))}" for what, tags in self.dropped.items())
-
-
-def other_notation(forest: Forest) -> tuple[int, str, str] | None:
-    """The first tree whose tokens do not look like words, with the cause and the remedy."""
-    remedy = "Write it as (NP (DT a) (NN dog)), or add --input-format trees"
-    if "<L" in forest.symbols:
-        return 0, "this looks like CCG derivations", remedy
-    unusual = np.flatnonzero(~applied(str.isalnum, forest.spellings))
-    for name, pattern in {**_NOTATIONS, "phrases whose words have no tags": r".* .*"}.items():
-        odd = np.zeros(len(forest.spellings), bool)
-        odd[unusual] = applied(re.compile(pattern).fullmatch, forest.spellings[unusual])
-        if odd.any():
-            counts = np.bincount(forest.sentences[odd[forest.words]], minlength=len(forest))
-            share = 1 / 3 if name in _NOTATIONS else 1 / 2
-            found = (counts > 3) & (counts >= forest.lengths / 2) & (name in _NOTATIONS)
-            if (
-                found := found | (counts > 0) & (counts.sum() > max(share * len(forest.words), 1))
-            ).any():
-                return int(found.argmax()), f"this looks like {name}", remedy
-    return None

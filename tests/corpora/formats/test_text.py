@@ -104,7 +104,6 @@ def test_other_languages(write):
         ('<s id="1">\n<t word="Er" pos="PPER"/>\n</s>\n', "XML"),
         ("[NP He ] [VP reckons ] [NP the deficit ] .\n", "chunks"),
         ("[ Pierre/NNP Vinken/NNP ]\n,/, \n[ 61/CD years/NNS ]\n", "chunks"),
-        ("[S [NP a dog] [VP runs]]\n", "chunks"),
         ("[[a dog] runs]\n", "chunks"),
         ("{S {NP a dog} runs}\n", "chunks"),
         ("The_DT dog_NN runs_VBZ ._.\n", "chunks"),

@@ -209,7 +209,7 @@ def test_alignment_by_length(write):
     ("predicted", "message"),
     [
         ('{"gold": "(S (A a) (B b))"}', "Name one of gold with --pred-key"),
-        ("[S [NP a] [VP b]]", "brackets of another style"),
+        ("{S {NP a} {VP b}}", "brackets of another style"),
         ("(S (A 0=a) (B 1=b))", "discontinuous"),
     ],
 )
