@@ -37,7 +37,14 @@ from corpora.trees.forest import Forest
 from corpora.trees.language import PENN, Language
 from corpora.trees.outcome import doubtful_cleaning, other_notation
 from corpora.trees.recognition import Census
-from corpora.trees.tokenising import check_spaces, is_punctuated, tidy, tokenise, untagged
+from corpora.trees.tokenising import (
+    check_length,
+    check_spaces,
+    is_punctuated,
+    tidy,
+    tokenise,
+    untagged,
+)
 
 _AT_ONCE = 5000
 _FAILED = "sentences that the parser gave no tree"
@@ -105,6 +112,8 @@ class SentenceStream:
             elif is_blank(entry):
                 self.dropped["blank lines"] += 1
                 continue
+            if isinstance(entry.content, str):
+                check_length(entry.content, document.path, entry.line)
             genre = entry.genre or document.genre
             split = self._split(entry, document, seen) if inside else document.split
             is_wanted = selection.split in (None, split) or layout.copies_in_train

@@ -9,7 +9,13 @@ from corpora.trees.brackets import spell_brackets, split_at_spaces
 from corpora.trees.corpus import Corpus
 from corpora.trees.language import PENN, Language, overridden
 from corpora.trees.reading import Reading, resolved
-from corpora.trees.tokenising import check_spaces, sentence_of, sentence_ranges, tokenise
+from corpora.trees.tokenising import (
+    check_length,
+    check_spaces,
+    sentence_of,
+    sentence_ranges,
+    tokenise,
+)
 
 
 def read_text(
@@ -47,6 +53,7 @@ def read_text(
         lines = [text[start:end] for start, end in sentence_ranges(text, language)]
     sentences = []
     for number, line in enumerate(map(spell_brackets, lines) if format == "moses" else lines, 1):
+        check_length(line, path, None if running else number)
         tokens = tokenise(line, language) if format == "text" else split_at_spaces(line)
         sentences.append(sentence_of(str(number), line, tokens, raw=format != "tokens"))
     return Corpus(str(path), tuple(sentences), language=language)

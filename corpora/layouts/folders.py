@@ -150,7 +150,7 @@ def _refuse_two_cocos(root: Path, documents: Sequence[Document]) -> None:
 def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
     """Give each document the genre and the split that its path names."""
     paths = [(*each.path.relative_to(root).parent.parts, _name_of(each.path)) for each in documents]
-    if sections := wsj_sections(documents):
+    if sections := wsj_sections(root, documents):
         return sections
     # A folder that holds everything, as an unpacked archive has, is no genre.
     while paths and all(len(parts) > 1 and parts[0] == paths[0][0] for parts in paths):

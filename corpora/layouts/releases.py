@@ -12,7 +12,7 @@ from corpora.support.errors import located
 
 _WSJ_SPLITS = {**dict.fromkeys(range(2, 22), "train"), 22: "dev", 23: "test"}
 _SECTION = re.compile(
-    r"(?P<wsj>(?:ptb|wsj)[\W_]*)*(?:s(?:ec(?:t(?:ion)?)?s?)?[\W_]*)?"
+    r"(?P<wsj>(?:ptb|wsj)[\W_]*)*(?:(?:f|s(?:ec(?:t(?:ion)?)?s?)?)[\W_]*)?"
     r"(?:(?P<range>0?2(?:[-_]|to)21)|(?P<number>[01]\d|2[0-4]))(?![-_]?\d)"
 )
 # Table 7: the last file number of train, dev and test.
@@ -54,25 +54,30 @@ def _wsj(path: Path, name: str) -> Document | None:
     return Document(path, "trees", split=_WSJ_SPLITS.get(int(match[1]))) if match else None
 
 
-def wsj_sections(documents: Sequence[Document]) -> list[Document] | None:
-    """The documents with their splits, if they are named for sections, as ``23.auto.clean`` is.
+def wsj_sections(root: Path, documents: Sequence[Document]) -> list[Document] | None:
+    """The documents with their splits, if they or their folders are named for WSJ's sections.
 
     Numbers alone could be chapters, so a name must say ``02-21`` or ``wsj``, or 22 and 23 must
     stand with no lower number.
     """
-    names = {each: _SECTION.match(each.path.name.lower()) for each in documents}
-    found = {each: name for each, name in names.items() if name and not split_in(name.string)}
-    numbers = [int(name["number"] or 2) for name in found.values()]
+    found: dict[Path, re.Match[str]] = {}
+    for document in documents:
+        for place in (document.path.parent, document.path):
+            name = _SECTION.match(place.name.lower())
+            if name and place != root and not split_in(place.name):
+                found[place] = name
+                break
+    numbers = {place: int(name["number"] or 2) for place, name in found.items()}
     is_sure = any(name["wsj"] or name["range"] for name in found.values())
-    if len(found) < 2 or not (is_sure or sorted(numbers) in ([22, 23], [22, 23, 24])):
+    if len(found) < 2 or not (is_sure or sorted(numbers.values()) in ([22, 23], [22, 23, 24])):
         return None
-    sections: dict[int, Document] = {}
-    for document, number in zip(found, numbers, strict=True):
-        if (first := sections.setdefault(number, document)) != document:
-            cause = f"it is a second copy of the WSJ section in {first.path}"
-            raise located(document.path, None, cause, "Give a folder that holds one edition")
-    splits = {each: _WSJ_SPLITS.get(number) for number, each in sections.items()}
-    return [replace(each, split=splits.get(each)) for each in documents]
+    sections: dict[int, Path] = {}
+    for place, number in numbers.items():
+        if (first := sections.setdefault(number, place)) != place:
+            cause = f"it is a second copy of the WSJ section in {first}"
+            raise located(place, None, cause, "Give a folder that holds one edition")
+    own = (numbers.get(each.path, numbers.get(each.path.parent, 0)) for each in documents)
+    return [replace(each, split=_WSJ_SPLITS.get(n)) for each, n in zip(documents, own, strict=True)]
 
 
 def _brown(path: Path, name: str, suffix: str = r"\.mrg", format: str = "trees") -> Document | None:

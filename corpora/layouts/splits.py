@@ -12,8 +12,8 @@ from corpora.support.decoding import filled_lines, read_head
 from corpora.support.errors import located
 
 _SPLIT_WORD = re.compile(
-    r"(?<![a-z])(?:(train(?:ing)?|trn)|(dev(?:elopment)?|val(?:id(?:ation)?)?)|(test|tst))"
-    r"(?:images)?(?![a-z])"
+    r"(?<![a-z])(?:(train(?:ing)?|trn)|(dev(?:elopment)?|val(?:id(?:ation)?)?)|(test(?:ing)?|tst))"
+    r"(?:images|set)?(?![a-z])"
 )
 
 

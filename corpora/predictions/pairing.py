@@ -262,13 +262,18 @@ class Pairing:
             return self.source.error(line, cause, "Check that the gold is what was parsed")
         shared = {at: len(words & {*map(plain, self.sentences[at].words)}) for at in sentences}
         at = max(sentences, key=lambda at: (shared[at], self.needed[at], -abs(at - tree)))
+        others = {
+            "words": "If the parser cuts words in its own way, add --align characters; if it only "
+            "respells them, --align length",
+            "characters": "If the parser respells words, use --align length",
+            "length": "If the parser cuts words in its own way, use --align characters",
+        }
         return InputError(
             f"{self.source.place(line)}: the words differ from sentence {at + 1:,} of "
             f"{self.gold.name} ({self.sentences[at].id}).\n"
             f"  gold:      {visible(' '.join(self.sentences[at].words))}\n"
             f"  predicted: {visible(' '.join(self.tokens[tree]))}\n"
-            "Parse the gold's own tokens. If the parser cuts words in its own way, add --align "
-            f"characters; if it only respells them, --align length. Or, {_INVALID}."
+            f"Parse the gold's own tokens. {others[self.by]}. Or, {_INVALID}."
         )
 
 

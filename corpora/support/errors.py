@@ -31,9 +31,10 @@ def excerpt(text: str, width: int = 40) -> str:
 
 
 def visible(text: str) -> str:
-    r"""Text with its invisible characters spelt out.
+    r"""A sentence with its invisible characters spelt out, and cut short if it fills a screen.
 
     >>> print(visible("a\u200bb\x10"))
     a\u200bb\x10
     """
+    text = text if len(text) <= 2000 else text[:2000] + "…"
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

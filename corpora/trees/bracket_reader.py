@@ -146,10 +146,22 @@ class _Text:
         lettered, capitals = self.per_tree(self.lettered), self.per_tree(self.capitals)
         if labelled:
             odd = (lettered > 1) & (capitals == 0) & (capitals.sum() > lettered.sum() / 2)
+            if odd.any():
+                odd &= ~self.are_fallbacks()
         else:
             odd = (capitals > 3) & (capitals == lettered) & (self.per_tree(self.irregular) == 0)
         cause = f"this tree has {'no ' * labelled}labels, unlike the others"
         self.refuse(self.is_root & odd[self.tree], cause, "Write all trees in one way")
+
+    def are_fallbacks(self) -> NDArray[np.bool_]:
+        """The trees whose small-letter heads are no words: all the same, or none expected."""
+        words = self.source.known()
+        if words:
+            return self.per_tree(self.of_heads(lambda text: text.lower() in words)) == 0
+        leaves = np.flatnonzero(self.inner)
+        firsts = leaves[np.searchsorted(self.tree[leaves], self.tree)]
+        others = self.per_tree(self.inner & (self.heads != self.heads[firsts]) | self.irregular)
+        return (others == 0) & (self.per_tree(self.inner) > 1)
 
     def refuse(self, brackets: NDArray[np.bool_], cause: str, remedy: str) -> None:
         """``cause`` may have a place for the first bracket's head."""

@@ -28,7 +28,7 @@ _KNOWN_TRACE = re.compile(
 # A tag and a token that are no word, even where the tag is one of Penn's.
 _MARKUP = re.compile(
     r"-[A-Z]+-\S* .*|SYM Speaker[AB]\d+|(?:C|W[A-Z]*P) 0"
-    r"|\S+ \*(?:T|PRO|OP|0|(?i:null|empty|trace))\*[-=]?\d*"
+    r"|\S+ \*(?:T|PRO|OP|ICH|EXP|RNR|0|(?i:null|empty|trace))\*[-=]?\d*"
 )
 PUNCTUATION_TAG = re.compile(
     r"(?i)pu|pun[ck]\w*|ponct|pnt|let|interp|grm|z|quot|ic|\$.+|[\W_]+|-\w+-"

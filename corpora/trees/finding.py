@@ -18,6 +18,7 @@ MAX_DEPTH = 10_000
 _LONGEST_TREE = 1 << 23
 OPENING = re.compile(r"\((?!\t)(?:[A-Z][^\s()]*+)?\s*+\(")
 _OWN_LINE = re.compile(r"\((?!\t)(?:[^\n(]*+\(|[^\n()]*+\)\s*?(?:$|\t|</)|\S*+\s*?$)", re.MULTILINE)
+_BRACKET = re.compile(r"[()]")
 GOLD_NAME = re.compile(r"(?i).*(gold|true|reference).*")
 _HEADING = re.compile(r"\b([^\W\d]+)\W*[:=>]\W*$")
 # The parsed Brown corpus opens each file with a banner of ``*x*`` lines, and Negra has ``%%``.
@@ -125,11 +126,9 @@ def _plain_trees(text: str, last: bool, source: Source, line: int) -> tuple[byte
 
 def _among_text(text: str, last: bool, source: Source, line: int) -> tuple[bytes, str]:
     """The same from any text, of which only the line ends stay."""
-    import regex
-
-    balanced, found = regex.compile(r"\((?:[^()]++|(?R))*+\)"), []
-    done = at = 0
-    stop = len(text)
+    found, stop = [], len(text)
+    done = at = first = 0  # the end of the last tree, where to search on, and that line's start
+    column, counted = 1, 0
 
     def other(end: int) -> str:
         if done and text[done:end].lstrip().startswith(")") and not source.lenient:
@@ -139,18 +138,21 @@ def _among_text(text: str, last: bool, source: Source, line: int) -> tuple[bytes
         return _blank(text[done:end]) or " "
 
     while (start := text.find("(", at)) >= 0:
-        at, first = start + 1, text.rfind("\n", 0, start) + 1
+        if (line_end := text.rfind("\n", counted, start)) >= 0:
+            first = counted = line_end + 1
+            column = 1
+        column += text.count("\t", counted, start)
+        at, counted = start + 1, start
         lead = text[max(first, done, start - 200) : start]
         alone = not lead.rpartition("\t")[2].strip() and _OWN_LINE.match(text, start)
         if not (alone or OPENING.match(text, start)) or _SCORE.match(text, start):
             continue
-        if tree := balanced.match(text, start):
-            at, heading = tree.end(), "".join(_HEADING.findall(lead)[-1:]).lower()
-            column = str(text.count("\t", first, start) + 1)
-            if not source.key or source.key.lower() in (heading, column):
-                found += [other(start), tree[0]]
-                done = at
-                source.headings.add(heading or column)
+        if end := _end_of_bracket(text, start):
+            at, heading = end, "".join(_HEADING.findall(lead)[-1:]).lower()
+            if not source.key or source.key.lower() in (heading, str(column)):
+                found += [other(start), text[start:end]]
+                done = end
+                source.headings.add(heading or str(column))
         elif not last:
             stop = max(first, done)
             break
@@ -159,3 +161,12 @@ def _among_text(text: str, last: bool, source: Source, line: int) -> tuple[bytes
             remedy = "Add the missing ')', and write a bracket in a word as -LRB- or -RRB-"
             raise source.error(line + text.count("\n", 0, start), cause, remedy)
     return "".join([*found, other(stop)]).encode(errors="surrogatepass"), text[stop:]
+
+
+def _end_of_bracket(text: str, start: int) -> int | None:
+    depth = 0
+    for bracket in _BRACKET.finditer(text, start):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth == 0:
+            return bracket.end()
+    return None

@@ -1,14 +1,15 @@
 """Checking that what was read are words. This stands in for a reader of each other notation."""
 
 import re
+from shlex import quote
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.trees.cleaning import PUNCTUATION_TAG, WORD, cut_label
+from corpora.trees.cleaning import PUNCTUATION, PUNCTUATION_TAG, WORD, cut_label
 from corpora.trees.forest import Forest, applied
-from corpora.trees.language import PENN_LABELS, Language
+from corpora.trees.language import PENN_LABELS, PENN_TAGS, Language
 
 _REWRITE = "Write it as (NP (DT a) (NN dog))"
 # What tokens look like if a notation that is not read here has been taken for words.
@@ -57,7 +58,7 @@ def other_notation(forest: Forest) -> Fault | None:
 
 def _labels_as_words(forest: Forest) -> Fault | None:
     """A tree in which bare words repeat the labels, as in ``(NP a dog NP)``."""
-    labels = PENN_LABELS | {*forest.symbols} - {""}
+    labels = {*PENN_LABELS, *PENN_TAGS, *forest.symbols} - {"", "IN", "TO"}
     bare = np.flatnonzero(forest.tags == 0)
     words = np.unique(forest.words[bare])
     named = applied(lambda word: cut_label(word.strip("_/\\<>")) in labels, forest.spellings[words])
@@ -69,6 +70,11 @@ def _labels_as_words(forest: Forest) -> Fault | None:
         if len(shown) > 1:
             cause = f"labels such as {' and '.join([*shown][:2])} would be read as words"
             return Fault(tree, cause, f"{_REWRITE}, with a label only after each '('")
+    firsts, lasts = forest.starts, forest.ends - 1
+    framed = (forest.words[firsts] == forest.words[lasts]) & (forest.tags[firsts] == 0)
+    counts = np.bincount(forest.owners[framed & (lasts > firsts + 1)], minlength=len(forest))
+    if (found := (counts > 2) & (counts == phrases)).any():
+        return Fault(int(found.argmax()), "each bracket ends with its label", _REWRITE)
     return None
 
 
@@ -76,9 +82,10 @@ def doubtful_cleaning(forest: Forest, kinds: NDArray[np.int8], language: Languag
     """A tree in which the general rules may keep a mark or drop words, so the user must say."""
     if "punctuation" in language.inferred and len(marks := _spelt_marks(forest, kinds)):
         word = forest.spellings[forest.words[marks[0]]]
-        tags = " ".join(dict.fromkeys(forest.symbols[forest.tags[marks]]))
+        every = np.append(marks, np.flatnonzero(kinds == PUNCTUATION))
+        tags = quote(" ".join(dict.fromkeys(forest.symbols[forest.tags[every]])))
         cause = f"{word!r} looks like punctuation that is spelt in letters"
-        remedy = f"List all the tags of punctuation, as in --punctuation-tags '{tags}'"
+        remedy = f"List all the tags of punctuation, as in --punctuation-tags {tags}"
         return Fault(int(forest.sentences[marks[0]]), cause, remedy)
     if "metadata" in language.inferred and len(words := _metadata_words(forest, kinds, language)):
         cause = "a node named COMMENT or ID may be metadata or a part of the sentence"
@@ -93,7 +100,8 @@ def _spelt_marks(forest: Forest, kinds: NDArray[np.int8]) -> NDArray[np.intp]:
     is_name = applied(_MARK_NAME.fullmatch, forest.symbols)
     under_mark = (is_name | applied(PUNCTUATION_TAG.fullmatch, forest.symbols))[tags]
     found = applied(_SURE_MARK.fullmatch, spellings)[words]
-    found[under_mark] |= applied(_MARK_NAME.fullmatch, spellings[words[under_mark]])
+    for pattern in (_MARK_NAME, _NO_WORD):
+        found[under_mark] |= applied(pattern.fullmatch, spellings[words[under_mark]])
     if len(ends := forest.bounds[1:][forest.lengths > 1] - 1):
         same = ends[words[ends] == np.bincount(words[ends]).argmax()]
         word, tag = spellings[words[same[0]]], forest.symbols[tags[same[0]]]

@@ -17,6 +17,8 @@ from corpora.trees.language import PENN, Language
 from corpora.trees.punctuation import is_untagged_mark, with_punctuation
 from corpora.trees.tree import Tree
 
+MAX_CHARACTERS = 100_000
+
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNSEEN = re.compile(f"{COLOUR.pattern}|{_INVISIBLE.pattern}|{_CONTROL.pattern}")
@@ -137,6 +139,14 @@ def _visible_places(text: str) -> list[int]:
     return [place for place, chars in parts for char in chars if not char.isspace()]
 
 
+def check_length(text: str, place: str | Path, line: int | None = None) -> None:
+    """Refuse a sentence that is so long that it can only be something else."""
+    if len(text) > MAX_CHARACTERS:
+        cause = f"a sentence has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}"
+        remedy = "Write a sentence a line; parse also takes running text, with --split-sentences"
+        raise located(place, line, cause, remedy)
+
+
 def check_spaces(lines: Sequence[str], language: Language, path: str | Path) -> None:
     """Refuse Chinese, Japanese or Thai that has not been split into words."""
     filled = [stripped for line in lines if (stripped := line.strip())]
@@ -177,6 +187,7 @@ def sentence_of(id: str, text: str, tokens: Sequence[str], *, raw: bool = True) 
 
 def from_text(id: str, text: str, language: Language = PENN) -> Sentence:
     """The sentence in raw text."""
+    check_length(text, f"Sentence {id}")
     return sentence_of(id, text, tokenise(text, language))
 
 

@@ -44,6 +44,10 @@ def test_splits_by_section_and_by_ending(texts):
         "data/02_21.trees data/22.trees data/23.trees",
         "train_02-21.LDC99T42 dev_22.LDC99T42 test_23.LDC99T42",
         "ctb.TRAIN ctb.valid ctb.test extra.mrg",
+        "02-21/a.mrg 22/a.mrg 23/a.mrg",
+        "f2-21.mrg f22.mrg f23.mrg",
+        "a.training a.development a.testing",
+        "trainset.txt devset.txt testset.txt",
         "ptb.trn ptb.dev ptb.tst",
         "wsj.clean.train wsj.clean.val wsj.clean.test",
     ],
@@ -128,6 +132,12 @@ def test_lists_have_labels_or_not(write, texts, text, sentence):
     assert texts(write("a.json", text))[0] == sentence
 
 
+def test_labels_in_lists_of_another_shape_are_refused(write):
+    tree = ["S", [["NP", [["DT", "The"], ["NN", "dog"]]], ["VP", [["VBD", "ran"]]]]]
+    with pytest.raises(InputError, match="would be read as words"):
+        corpora.load(write("a.json", json.dumps(tree)))
+
+
 def closing_labels(form):
     """The first tree, with its tags, and with each bracket's label at its end as well."""
     opened, parts = [], []
@@ -148,13 +158,15 @@ def closing_labels(form):
                 "label-before-close.txt": "labels such as NP and PP would be read as words",
                 "label-after-close.txt": "labels such as NP and PP would be read as words",
                 "lemmas.mrg": "words beside their lemmas",
-                "spelt-marks.mrg": "--punctuation-tags 'yyDOT yyCM'",
+                "spelt-marks.mrg": "--punctuation-tags 'yyDOT yyCM",
                 "vlsp-marks.mrg": "'LBKT' looks like punctuation",
                 "comment-phrase.mrg": "--metadata-labels",
             }.items()
         ),
         *((closing_labels(form), "labels such as|no tags") for form in (" {})", "){}", ")_{}")),
         ("(S (NP a dog /NP) (VP runs /VP) /S)", "labels such as /NP"),
+        ("(s (np the dog np) (vp ran vp) s)", "ends with its label|no labels"),
+        ("(S (N he) (PUNCT ELLIPSIS) (V ran))", "--punctuation-tags '?PUNCT"),
         ("(NT-1 (NT-2 a dog NT-2) runs NT-1)", "labels such as NT-2"),
         ("(SENT (GN le chat )GN (VN dort )VN )SENT", "labels such as GN"),
         ("(S (NP (DT The the) (NNS dogs dog)) (VP (VBD ran run)))", "beside their lemmas"),
@@ -163,10 +175,10 @@ def closing_labels(form):
             "('S', ('NP', ('DT', 'a'), ('NN', 'dog')), ('VP', ('VB', 'ran'), ('RP', 'off')))",
             "tuples",
         ),
-        ("(S (NP (N he)) (COMMA COMMA) (VP (V ran)) (PERIOD PERIOD))", "'COMMA PERIOD'"),
-        ("(S (NP (N he)) (VP (V ran)) (PUNC yyQM))", "--punctuation-tags 'PUNC'"),
-        ("(S (NP (N he)) (PU *COMMA*) (VP (V ran)))", "--punctuation-tags 'PU'"),
-        ("(S (N sách) (CH LBKT) (A mới) (CH RBKT))", "--punctuation-tags 'CH'"),
+        ("(S (NP (N he)) (COMMA COMMA) (VP (V ran)) (PERIOD PERIOD))", "'COMMA PERIOD"),
+        ("(S (NP (N he)) (VP (V ran)) (PUNC yyQM))", "--punctuation-tags '?PUNC"),
+        ("(S (NP (N he)) (PU *COMMA*) (VP (V ran)))", "--punctuation-tags '?PU"),
+        ("(S (N sách) (CH LBKT) (A mới) (CH RBKT))", "--punctuation-tags '?CH"),
         ("(ROOT (TOPIC (N hon)) (COMMENT (ADV totemo) (A ii)))", "--metadata-labels"),
         ("(S (TOPIC kono hon) wa mo ne (COMMENT totemo ii))", "--metadata-labels"),
         ("(S (TOPIC (N hon)) (COMMENT ii))", "--metadata-labels"),
@@ -185,6 +197,31 @@ def test_one_mark_that_ends_most_sentences(write, mark):
     with pytest.raises(InputError, match="--punctuation-tags"):
         corpora.load(path)
     assert right_branching(path, punctuation_tags=mark[1:].split()[0]) == 70
+
+
+def test_the_refusal_lists_the_ordinary_marks_too(write):
+    with pytest.raises(InputError, match="--punctuation-tags 'STOP ,'"):
+        corpora.load(write("a.txt", "(S (N he) (, ,) (V ran) (STOP yyDOT))"))
+
+
+@pytest.mark.parametrize(
+    "flat",
+    [
+        "( (Not_in_Grammar (Not_in_Grammar {})))",
+        "( (noparse (xx {})))",
+        "( (failed (tag {})))",
+        "( (NOPARSE (XX {})))",
+    ],
+)
+def test_a_flat_tree_for_a_sentence_that_the_grammar_lacks(write, texts, flat):
+    inputs = INPUTS.parents[2] / "analysis/inputs"
+    lines = (inputs / "fallback.pred").read_text().splitlines()
+    tag = flat.split()[2]
+    lines[1] = flat.format(f") {tag} ".join(SENTENCES[1].split()))
+    path = write("a.txt", "\n".join(lines))
+    scores = analysis.evaluate(inputs / "fallback.gold", path, convention="collins")
+    assert round(scores["corpus_f1"][0], 2) == 82.76  # as EVALB
+    assert texts(path) == SENTENCES
 
 
 def test_the_options_that_a_refusal_names_settle_it(texts):
@@ -215,6 +252,7 @@ def test_traces_in_other_spellings(write, texts):
         "that is the sock we lost",
     ]
     traces = ["(-NONE-A-PASS- *-1)", "(IN *null*)", "(PRP *PRO*)", "(NN *T*-2)", "(NP *T*12)"]
+    traces += ["(NN *ICH*3)"]
     text = "\n".join(f"(S (NP (PRP We)) (VP (VBD left) (NP {each})))" for each in traces)
     assert texts(write("a.txt", text)) == ["We left"] * len(traces)
     assert corpora.read_predictions(write("a.txt", text), corpora.load(["We left"] * len(traces)))

@@ -276,3 +276,12 @@ def test_gold_words_in_first_place_are_no_labels_in_any_form(tmp_path, form):
     path.write_text(f'{{"tree": "{tree}"}}' if form == "json" else tree)
     (found,) = corpora.read_predictions([tree] if form == "list" else path, gold)
     assert {each[1:] for each in found.phrases} == {(0, 2), (2, 4), (0, 4)}
+
+
+@pytest.mark.parametrize("align", ["words", "characters", "length"])
+def test_a_refusal_advises_only_the_other_ways_to_align(align):
+    gold = corpora.load(["(S (NP (DT a) (NN dog)) (VBZ runs))"])
+    with pytest.raises(InputError, match="the words differ") as caught:
+        corpora.read_predictions(["( ( a cat ) naps here )"], gold, align=align)
+    advised = {each for each in ("characters", "length") if f"--align {each}" in str(caught.value)}
+    assert advised == {"characters", "length"} - {align}
