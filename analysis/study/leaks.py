@@ -6,13 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 import corpora
 from analysis.study.data import Data, load_corpus
 from analysis.study.description import TEXT_OF
 from corpora import InputError, Sentence
 from corpora.catalogue.selection import select_whole
-from corpora.counting.leakage import UNKNOWN, Seen
+from corpora.counting.leakage import UNKNOWN, Seen, are_inside
+from corpora.support.cache import cached
 
 # Honest splits share short and stock sentences, and captions a few percent of the longer ones. So
 # the share of the test sentences that may have been seen falls with their least length.
@@ -41,8 +43,9 @@ class Exposure:
                     f"The system {self.system!r} would learn the gold trees that {name} is tested "
                     f"on, from {teacher}. Leave that out, or test on another target."
                 )
-        sources = {each.spec: _seen_in_text(each) for each in texts}
-        sources |= {str(each): _seen_by(each) for each in teachers}
+        sources = {each.spec: _in_text(each, target) for each in texts}
+        models = {str(each): _seen_by(each) for each in teachers}
+        sources |= {spec: each.has(tested) for spec, each in models.items()}
         # A corpus's own splits are taken as its makers drew them.
         root = select_whole(target.spec, reading=target.reading).layout.root
         own = {
@@ -53,12 +56,15 @@ class Exposure:
             and ":" not in each.spec
             and each.split == "train"
         }
-        others = Seen.union(seen for spec, seen in sources.items() if spec not in own)
-        seen = Seen.union(sources.values())
+        seen, others = np.zeros((2, len(tested)), bool)
+        for spec, found in sources.items():
+            seen |= found
+            if spec not in own:
+                others |= found
         leaks = _leaks(others, tested, _MOST_SHARED) or _leaks(seen, tested, _MOST_SHARED_BY_SPLITS)
-        shared = f"{seen.has(tested).sum():,} of the {len(tested):,} sentences"
+        shared = f"{seen.sum():,} of the {len(tested):,} sentences"
         if leaks and not self.transductive:
-            worst = max(sources, key=lambda spec: sources[spec].has(tested).sum())
+            worst = max(sources, key=lambda spec: sources[spec].sum())
             raise InputError(
                 f"The system {self.system!r} would train on the sentences that {name} is tested "
                 f"on: {shared} are in what it learns from, most of them in {worst}. Give the "
@@ -66,8 +72,8 @@ class Exposure:
                 f"the system's 'targets', or ask for its test text with '{TEXT_OF}{name}' or the "
                 "role 'transductive'."
             )
-        notes = [f"{self.system} has seen {shared} of {name}."] * bool(seen.has(tested).any())
-        unknown = [Path(spec).name for spec, each in sources.items() if not each.complete]
+        notes = [f"{self.system} has seen {shared} of {name}."] if seen.any() else []
+        unknown = [Path(spec).name for spec, each in models.items() if not each.complete]
         return notes + [
             f"It cannot be known which text went into {each}, so {self.system} may have seen its "
             "test sentences."
@@ -75,8 +81,8 @@ class Exposure:
         ]
 
 
-def _leaks(seen: Seen, tested: Sequence[Sentence], limits: dict[int, float]) -> bool:
-    shared, lengths = seen.has(tested), np.array([len(each.words) for each in tested])
+def _leaks(shared: NDArray[np.bool_], tested: Sequence[Sentence], limits: dict[int, float]) -> bool:
+    lengths = np.array([len(each.words) for each in tested])
     return bool(shared.all()) or any(
         shared[long].sum() > max(most * long.sum(), _STOCK_SENTENCES)
         for least, most in limits.items()
@@ -85,11 +91,14 @@ def _leaks(seen: Seen, tested: Sequence[Sentence], limits: dict[int, float]) -> 
 
 
 @lru_cache(maxsize=32)
-def _seen_in_text(text: Data) -> Seen:
-    if text.genres:
-        return Seen.of(load_corpus(text))
-    counts = corpora.count_items(text.spec, default_split=text.split, reading=text.reading)
-    return Seen(np.asarray(counts.hashes + counts.short_hashes))
+def _in_text(text: Data, target: Data) -> NDArray[np.bool_]:
+    """For each test sentence, whether a text has it, however that is broken into lines."""
+
+    def search() -> NDArray[np.bool_]:
+        trained, tested = load_corpus(text), load_corpus(target)
+        return Seen.of(trained).has(tested) | are_inside(tested.forest, trained.forest)
+
+    return cached(("shared", text.identity, target.identity), search)
 
 
 def _seen_by(teacher: Path) -> Seen:
@@ -105,7 +114,7 @@ def _knows_the_trees(teacher: Path, tested: Sequence[Sentence]) -> bool:
 
     if teacher.is_dir():
         is_supervised = read_manifest(teacher).supervised
-        return bool(is_supervised) and _leaks(_seen_by(teacher), tested, _MOST_SHARED)
+        return bool(is_supervised) and _leaks(_seen_by(teacher).has(tested), tested, _MOST_SHARED)
     gold = dict(zip(Seen.of(tested).hashes, (each.tree for each in tested), strict=True))
     try:
         taught = [each for each in corpora.load(teacher) if each.tree]
@@ -114,4 +123,4 @@ def _knows_the_trees(teacher: Path, tested: Sequence[Sentence]) -> bool:
     seen = Seen.of(taught)
     both = zip(taught, map(gold.get, seen.hashes), strict=True)
     pairs = ((each.tree, tree) for each, tree in both if each.tree and len(each.words) > 3)
-    return are_gold(pairs) and _leaks(seen, tested, _MOST_SHARED)
+    return are_gold(pairs) and _leaks(seen.has(tested), tested, _MOST_SHARED)

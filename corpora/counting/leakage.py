@@ -1,6 +1,7 @@
 """Noticing that a target is partly the source, which inflates every overlap and score."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.counting.items import ItemCounts, count_items
+from corpora.trees.brackets import letters
 from corpora.trees.corpus import Corpus, Sentence
-from corpora.trees.forest import Forest
+from corpora.trees.forest import Forest, hashes_of
 
 logger = logging.getLogger(__name__)
 
 # Unrelated captions repeat a few percent of each other word for word.
 _SUSPICIOUS_SHARE = 0.1
+_MOST_JOINED = 20
+# Fewer letters than this stand inside other sentences by chance.
+_TELLING_LETTERS = 40
 
 
 class Seen(NamedTuple):
@@ -34,10 +39,34 @@ class Seen(NamedTuple):
         return cls(np.unique(np.concatenate(hashes)), all(complete))
 
     def has(self, sentences: Iterable[Sentence]) -> NDArray[np.bool_]:
-        return np.isin(self.of(sentences).hashes, self.hashes)
+        """For each sentence, whether it was seen alone, or on one line with those next to it."""
+        texts = Forest.of_sentences(sentences).letters()
+        found = np.zeros(len(texts), bool)
+        for size in range(1, _MOST_JOINED + 1):
+            lines = ("".join(texts[at : at + size]) for at in range(len(texts)))
+            for at in np.flatnonzero(np.isin(hashes_of(lines), self.hashes)):
+                found[at : at + size] = True
+        return found
 
 
 UNKNOWN = Seen.of(())._replace(complete=False)
+
+
+def are_inside(sentences: Forest, text: Forest) -> NDArray[np.bool_]:
+    """For each sentence, whether it is long and stands in a text, whatever the line breaks."""
+    wanted, whole = sentences.letters(), "".join(text.letters())
+    by_opening = defaultdict(set)
+    for each in wanted:
+        if len(each) >= _TELLING_LETTERS:
+            by_opening[each[:_TELLING_LETTERS]].add(each)
+    sizes = np.array([len(letters(word)) for word in text.spellings], int)[text.words]
+    found = {
+        each
+        for start in (np.cumsum(sizes) - sizes).tolist()
+        for each in by_opening.get(whole[start : start + _TELLING_LETTERS], ())
+        if whole.startswith(each, start)
+    }
+    return np.array([each in found for each in wanted], bool)
 
 
 def warn_if_shared(

@@ -146,11 +146,13 @@ class Forest:
     def word_tuples(self) -> list[tuple[str, ...]]:
         return cut(self.spellings[self.words].tolist(), self.bounds)
 
-    def hashes(self) -> NDArray[np.uint64]:
-        """A number for each sentence, however it was tokenised. Models store them."""
+    def letters(self) -> list[str]:
+        """Each sentence's letters and digits, which are the same however it was tokenised."""
         spelt = np.fromiter(map(letters, self.spellings), object)[self.words].tolist()
-        texts = map(str.encode, map("".join, cut(spelt, self.bounds)))
-        return np.frombuffer(b"".join(blake2b(t, digest_size=8).digest() for t in texts), "<u8")
+        return list(map("".join, cut(spelt, self.bounds)))
+
+    def hashes(self) -> NDArray[np.uint64]:
+        return hashes_of(self.letters())
 
     def trees(self) -> list[Tree]:
         """The trees, in which equal phrases are one object."""
@@ -162,6 +164,12 @@ class Forest:
         by_tree = cut(phrases.tolist(), np.searchsorted(self.owners, np.arange(len(self) + 1)))
         tags = cut(self.symbols[self.tags].tolist(), self.bounds)
         return list(map(Tree, self.word_tuples(), tags, by_tree))
+
+
+def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
+    """A number for each sentence's letters. Models store them."""
+    digests = (blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def numbered(texts: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.object_]]:

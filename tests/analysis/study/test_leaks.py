@@ -1,6 +1,7 @@
 """No route leads the test sentences into training unawares."""
 
 import gzip
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,39 @@ def train(corpus, out, **options):
 def test_the_test_sentences_in_any_form(name, keys):
     with pytest.raises(InputError, match=r"would train on the sentences that gold\.txt is tested"):
         notes(keys.format(name))
+
+
+def test_the_test_sentences_with_other_line_breaks():
+    lines = Path("plain.txt").read_text().split("\n")
+    for text in (
+        "\n".join(" ".join(lines[at : at + 2]) for at in range(0, len(lines), 2)),
+        "\n".join(" ".join(lines[at::7]) for at in range(7)),
+        "\n".join(f"He wrote this. {line} Then he left." for line in lines),
+        textwrap.fill(" ".join(lines), 30),
+        " ".join(reversed(lines)),
+    ):
+        Path("joined.txt").write_text(text)
+        with pytest.raises(InputError, match="would train on the sentences"):
+            notes('corpus = "joined.txt"')
+
+
+def test_a_model_that_saw_them_several_to_a_line():
+    lines = Path("plain.txt").read_text().split("\n")
+    Path("joined.txt").write_text("\n".join(" ".join(lines[at : at + 3]) for at in range(0, 31, 3)))
+    train("joined.txt", "model")
+    with pytest.raises(InputError, match="31 of the 31 sentences"):
+        notes('trained = "model"')
+
+
+@pytest.mark.parametrize(("length", "most"), [(15, 4), (6, 20), (3, 150)])
+def test_the_share_that_may_be_seen_falls_with_the_length(length, most):
+    trees = [f"(S {'(DT a) ' * (length - 1)}(CD {number}))" for number in range(1000, 1200)]
+    Path("gold.txt").write_text("\n".join(trees))
+    Path("some.txt").write_text("\n".join(trees[:most]))
+    assert f"s has seen {most} of the 200 sentences" in notes('corpus = "some.txt"')
+    Path("some.txt").write_text("\n".join(trees[: most + 1]))
+    with pytest.raises(InputError, match=f"{most + 1} of the 200 sentences"):
+        notes('corpus = "some.txt"')
 
 
 def test_stock_sentences_are_allowed_and_counted():
