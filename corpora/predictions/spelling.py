@@ -49,7 +49,7 @@ def matches(token: str, word: str) -> bool:
     [True, True, True, True, False, False]
     """
     # A word of control characters alone has no spelling that a parser could keep.
-    if _UNKNOWN.fullmatch(token) or not any(map(str.isprintable, word)):
+    if _UNKNOWN.fullmatch(token) or not all(any(map(str.isprintable, t)) for t in (token, word)):
         return True
     if (token := plain(token)) == (spelt := plain(word)):
         return True

@@ -125,8 +125,8 @@ def test_marks_that_collins_scores_are_no_unknown_words():
 
 
 def test_agreement_does_not_depend_on_the_order_of_its_files():
-    one = ["(S (NP (PRP I)) (VP (. like) (NP (PRP it))) (. .))"]
-    other = ["(S (NP (PRP I) (VBP like)) (NP (PRP it)) (. .))"]
+    one = ["(S (NP (PRP I)) (VP (. like) (NP (PRP x))) (. .))"]
+    other = ["(S (NP (PRP I) (VBP like)) (NP (PRP \x10\x10)) (. .))"]
     for runs in ({"a": one, "b": other}, {"b": other, "a": one}):
         rows = analysis.agreement(runs).set_index(["first", "second"])
         assert rows["agreement"]["a", "b"] == 0
