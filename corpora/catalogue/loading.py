@@ -21,10 +21,10 @@ from corpora.formats import TEXT_FORMATS
 from corpora.formats.entry import Entry
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.layout import Layout
-from corpora.sample import sample_or_path
 from corpora.support.decoding import STANDARD_INPUT
 from corpora.support.digests import file_digest
 from corpora.support.garbage import paused_collector
+from corpora.support.home import sample_or_path
 from corpora.trees.corpus import Corpus
 from corpora.trees.finding import Source
 from corpora.trees.language import PENN, overridden

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corpora import sample
 from corpora.catalogue.known import unknown_corpora
 from corpora.catalogue.registry import read_registry
 from corpora.catalogue.silver_trees import store_path
@@ -19,7 +18,7 @@ from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
-from corpora.support.home import SAMPLE, user_path
+from corpora.support.home import SAMPLE, SAMPLE_FOLDER, user_path
 from corpora.trees.corpus import Corpus
 from corpora.trees.language import GENERAL, PENN, TAGGED_BROWN, Language, overridden
 from corpora.trees.reading import Reading
@@ -30,6 +29,10 @@ _SHORT_LENGTH = 10
 _SPEC = re.compile(rf"({NAME}?)({SHORT_SUFFIX})?(?:/([^/:]+))?(?::(\w+))?", re.IGNORECASE)
 # Raise this when the same files come to give other sentences, so that caches are not reused.
 _READING_VERSION = 1
+_SAMPLE_NOTE = (
+    "The sample corpus is synthetic and its trees are model-labelled: "
+    "results on it are no evidence about real text."
+)
 
 
 class CorpusName(NamedTuple):
@@ -160,9 +163,11 @@ def path_and_split(spec: str | Path) -> tuple[Path, str | None] | None:
 def select_all(name: str, reading: Reading) -> Selection:
     """All of the sample, or of a registered corpus."""
     if name == SAMPLE:
-        path = sample.folder() / "sentences.jsonl"
+        path = SAMPLE_FOLDER / "sentences.jsonl"
         document = Document(path, "sample", own_splits=True)
-        return Selection(name, Layout("sample", path, (document,), (sample.NOTE,), reading=reading))
+        return Selection(
+            name, Layout("sample", path, (document,), (_SAMPLE_NOTE,), reading=reading)
+        )
     return Selection(name, read_registry()[name].layout(name, reading), registered=name)
 
 

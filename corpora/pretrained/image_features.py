@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 from corpora.catalogue.documents import CAPTIONS_PER_ROW
 from corpora.formats.image_ids import as_row, is_image_name, join_key
 from corpora.pretrained.hub import IMAGE_PROCESSOR, load_weights, model_folder, refusing
-from corpora.sample import sample_or_path
 from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device
 from corpora.support.errors import InputError, check_version, located
 from corpora.support.extras import require_extra
-from corpora.support.home import user_path
+from corpora.support.home import sample_or_path, user_path
 from corpora.support.progress import progress
 from corpora.trees.corpus import Corpus
 

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import platformdirs
 
+from corpora.support.errors import InputError
+
 #: The name of the bundled corpus, which also stands for its vectors and features.
 SAMPLE = "sample"
+SAMPLE_FOLDER = Path(__file__).parents[1] / SAMPLE
 #: The names of word vectors that can be fetched, each with its file among the downloads.
 VECTORS = {"glove": "glove.840B.300d.zip", "glove-100": "glove-wiki-gigaword-100.gz"}
 _APPLICATION = "pcfg-transfer"
@@ -34,3 +37,15 @@ def cache_folder() -> Path:
     if os.environ.get("ANALYSIS_HOME"):
         return data_folder() / "cache"
     return platformdirs.user_cache_path(_APPLICATION)
+
+
+def sample_or_path(path: str | Path, bundled: str) -> Path:
+    """The path itself, a sample's file for the word ``sample``, or fetched vectors by name."""
+    if (name := str(path)) == SAMPLE:
+        return SAMPLE_FOLDER / bundled
+    if name not in VECTORS or Path(name).exists():
+        return user_path(path)
+    if not (file := download_folder(name) / VECTORS[name]).exists():
+        remedy = f"Run: analysis corpus fetch {name}"
+        raise InputError(f"The vectors {name!r} are not here yet. {remedy}")
+    return file

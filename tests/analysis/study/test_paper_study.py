@@ -11,7 +11,7 @@ import pytest
 
 import analysis
 import corpora
-from corpora import sample
+from corpora.support.home import SAMPLE_FOLDER
 
 PAPER = Path(__file__).parents[3] / "studies" / "paper.toml"
 # A file of each genre for training and one for testing.
@@ -33,7 +33,7 @@ def write(path, lines):
 @pytest.fixture
 def inputs(tmp_path):
     """Register the five corpora, and return the folder of vectors and features."""
-    rows = [json.loads(line) for line in (sample.folder() / "sentences.jsonl").open()]
+    rows = [json.loads(line) for line in (SAMPLE_FOLDER / "sentences.jsonl").open()]
     prose = [row["tree"] for row in rows if row["genre"] != "captions"]
     generator = np.random.default_rng(0)
     supply = cycle(generator.permutation(prose))
@@ -69,7 +69,7 @@ def inputs(tmp_path):
     }.items():
         corpora.add_corpus(name, path)
     with zipfile.ZipFile(tmp_path / "glove.840B.300d.zip", "w") as archive:
-        archive.write(sample.folder() / "vectors.txt", "glove.840B.300d.txt")
+        archive.write(SAMPLE_FOLDER / "vectors.txt", "glove.840B.300d.txt")
     return tmp_path
 
 

@@ -1,8 +1,5 @@
 import json
-import os
 import re
-import subprocess
-import sys
 from collections import Counter, defaultdict
 from itertools import combinations
 
@@ -10,28 +7,24 @@ import nltk
 import numpy as np
 import pytest
 
-from corpora import sample
+import corpora
+from corpora.support.home import SAMPLE_FOLDER
 from corpora.trees.vocabulary import normalise
 
 GENRES = {"email", "fiction", "news", "recipes", "reviews", "science"}
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ANALYSIS_HOME", str(tmp_path_factory.mktemp("home")))
-        return sample.folder()
-
-
-@pytest.fixture(scope="module")
-def records(folder):
-    rows = [json.loads(line) for line in (folder / "sentences.jsonl").read_text().splitlines()]
+def records():
+    rows = [
+        json.loads(line) for line in (SAMPLE_FOLDER / "sentences.jsonl").read_text().splitlines()
+    ]
     return [{**row, "tree": nltk.Tree.fromstring(row["tree"])} for row in rows]
 
 
 @pytest.fixture(scope="module")
-def vectors(folder):
-    rows = map(str.split, (folder / "vectors.txt").read_text().splitlines())
+def vectors():
+    rows = map(str.split, (SAMPLE_FOLDER / "vectors.txt").read_text().splitlines())
     return {word: np.array(values, dtype=float) for word, *values in rows}
 
 
@@ -90,20 +83,20 @@ def test_captions_are_grammatical_in_their_articles_and_endings(records):
     )
 
 
-def test_an_image_has_five_captions_in_one_split_and_features(folder, records):
+def test_an_image_has_five_captions_in_one_split_and_features(records):
     splits = defaultdict(list)
     for row in records:
         assert (row["image"] is not None) == (row["genre"] == "captions")
         splits[row["image"]].append(row["split"])
     del splits[None]
     assert all(each == [each[0]] * 5 for each in splits.values())
-    with np.load(folder / "features.npz") as saved:
+    with np.load(SAMPLE_FOLDER / "features.npz") as saved:
         assert list(saved["ids"]) == list(splits)
         assert saved["features"].shape == (600, 64)
 
 
-def test_features_tell_what_the_captions_say(folder, records):
-    with np.load(folder / "features.npz") as saved:
+def test_features_tell_what_the_captions_say(records):
+    with np.load(SAMPLE_FOLDER / "features.npz") as saved:
         features = np.c_[saved["features"], np.ones(600)]
         shown = {row["image"] for row in records if "dog" in row["tree"].leaves()}
         dog = np.isin(saved["ids"], list(shown - {None}))
@@ -137,18 +130,5 @@ def test_vectors_lie_close_by_class_and_then_by_topic(vectors):
     assert within(farm) > between(farm, beach) > between(farm, verbs)
 
 
-def test_two_processes_at_once_write_the_same_sample(folder, analysis_home):
-    code = "from corpora import sample; print(sample.folder())"
-    processes = [
-        subprocess.Popen(
-            [sys.executable, "-c", code],
-            env={**os.environ, "PYTHONHASHSEED": seed},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        for seed in "12"
-    ]
-    assert {process.communicate()[0].strip() for process in processes} == {str(sample.folder())}
-    for name in ("sentences.jsonl", "vectors.txt", "features.npz"):
-        assert (sample.folder() / name).read_bytes() == (folder / name).read_bytes()
-    assert not list(analysis_home.rglob(".partial-*"))
+def test_it_has_the_bytes_that_stored_models_and_studies_know():
+    assert corpora.file_fingerprint("sample") == "29de0c892a1340744e8de7db2787f407"
