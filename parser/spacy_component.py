@@ -3,6 +3,7 @@
 spaCy imports this module for every pipeline, so the parser is imported only when it is used.
 """
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -21,6 +22,7 @@ class PhraseComponent:
 
     def __init__(self, model: str, device: str, spans_key: str) -> None:
         self._model, self._device, self._key = model, device, spans_key
+        self._process = os.getpid()
 
     @cached_property
     def _parser(self) -> "parser.Parser":
@@ -31,9 +33,13 @@ class PhraseComponent:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         """Parse the sentences of many documents together."""
+        import torch
+
         from corpora.trees.punctuation import with_punctuation
         from corpora.trees.tokenising import sentence_of, tidy
 
+        if os.getpid() != self._process:
+            torch.set_num_threads(1)  # a forked worker would wait for threads that it has not got
         for batch in minibatch(docs, batch_size):
             found = [tokens for doc in batch for tokens in self._sentences(doc)]
             texts = ([tidy(token.text) for token in tokens] for tokens in found)

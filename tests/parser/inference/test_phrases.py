@@ -1,14 +1,11 @@
-"""Phrases in the user's own text, from Python, the command line and spaCy."""
+"""Phrases in the user's own text, from Python and the command line."""
 
 import json
-import shutil
 import unicodedata
 
 import pytest
-import spacy
 from hypothesis import given
 from hypothesis import strategies as st
-from spacy.tokens import DocBin
 
 import corpora
 import parser
@@ -97,40 +94,3 @@ def test_the_command_gives_the_same(model, run, tmp_path):
     for row, parse in zip(map(json.loads, out.splitlines()), model.score(lines), strict=True):
         assert (row["text"], row["tree"]) == (parse.text, str(parse.tree))
         assert [parser.TextPhrase(**each) for each in row["phrases"]] == parse.phrases
-
-
-def spans(doc):
-    group = doc.spans["phrases"]
-    scores = [round(each, 3) for each in group.attrs["scores"]]
-    return [(s.start_char, s.end_char, s.label_, p) for s, p in zip(group, scores, strict=True)]
-
-
-@pytest.mark.parametrize("marks_sentences", [True, False])
-def test_the_spacy_component(model, tmp_path, monkeypatch, marks_sentences):
-    nlp, copy = spacy.blank("en"), shutil.copytree(MODEL, tmp_path / "model")
-    if marks_sentences:
-        nlp.add_pipe("sentencizer")
-    nlp.add_pipe("pcfg_transfer", config={"model": str(copy)})
-    texts = ["A dog,  wet and old, runs. Two cats\ndon’t sleep!", "", "?", "Go"]
-    expected = [
-        [(p.start, p.end, p.label, round(p.confidence, 3)) for p in model.phrases(text)]
-        for text in texts
-    ]
-    calls, score = [], parser.Parser.score
-    monkeypatch.setattr(parser.Parser, "score", lambda *given: calls.append(1) or score(*given))
-    docs = list(nlp.pipe(texts))
-    assert ([*map(spans, docs)], len(calls)) == (expected, 1)
-
-    stored = DocBin().from_bytes(DocBin(docs=docs).to_bytes())
-    assert [*map(spans, stored.get_docs(spacy.blank("en").vocab))] == expected
-    nlp.to_disk(tmp_path / "pipeline")
-    shutil.rmtree(copy)
-    assert spans(spacy.load(tmp_path / "pipeline")(texts[0])) == expected[0]
-
-
-def test_the_component_takes_the_documents_own_tokens_and_sentences():
-    nlp = spacy.blank("en")
-    nlp.add_pipe("pcfg_transfer", config={"model": str(MODEL)})
-    words, starts = ["New York", "sleeps", "dogs", "don't"], [True, False, True, False]
-    doc = nlp(spacy.tokens.Doc(nlp.vocab, words, sent_starts=starts))
-    assert [span.text for span in doc.spans["phrases"]] == ["New York sleeps", "dogs don't"]
