@@ -4,6 +4,8 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from corpora.support.errors import InputError
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     import torch
 
 logger = logging.getLogger(__name__)
+
+_FAST = ContextVar("fast_products", default=False)
 
 
 def _cuda_fault() -> str | None:
@@ -50,22 +54,28 @@ def choose_device(name: str) -> "torch.device":
 
 @contextmanager
 def fast_products(wanted: bool) -> Iterator[None]:
-    """Let matrix products use the device's quickest routines, which may round to bfloat16."""
+    """Let the CPU's matrix products round to bfloat16, and what asks ``rounds_to_bfloat16``.
+
+    CUDA's own switch is left alone, since it would also round the chart's sums.
+    """
     import torch
 
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("medium" if wanted else before)
+    # Before 2.9, torch has no switch for the CPU alone, and its products stay exact.
+    products = getattr(torch.backends.mkldnn, "matmul", SimpleNamespace(fp32_precision=""))
+    before, token = products.fp32_precision, _FAST.set(wanted or _FAST.get())
+    products.fp32_precision = "bf16" if wanted else before
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        products.fp32_precision = before
+        _FAST.reset(token)
 
 
 def rounds_to_bfloat16(device: "torch.device") -> bool:
     """Whether fast products are on, and the device has instructions for bfloat16."""
     import torch
 
-    if torch.get_float32_matmul_precision() != "medium" or device.type == "mps":
+    if not _FAST.get() or device.type == "mps":
         return False
     if device.type == "cpu":
         return torch.cpu._is_avx512_bf16_supported()
