@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sysconfig
 from functools import cache
+from pathlib import Path
 
 import lazy_loader
 from torch import Tensor
@@ -26,6 +28,14 @@ def _is_installed() -> bool:
     return tuple(map(int, triton.__version__.split(".")[:2])) >= (3, 6)
 
 
+@cache
+def _can_build() -> bool:
+    """Triton compiles a Python extension to launch its kernels, with these tools."""
+    compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    headers = Path(sysconfig.get_path("include", "posix_prefix"))
+    return bool(compiler) and (headers / "Python.h").exists()
+
+
 def refusal(scores: Tensor, nonterminals: int) -> str | None:
     if not _is_installed():
         return "needs Triton 3.6 or later, which the extra [triton] brings on Linux"
@@ -33,10 +43,8 @@ def refusal(scores: Tensor, nonterminals: int) -> str | None:
 
     if not scores.is_cuda and not knobs.runtime.interpret:
         return f"needs a CUDA device, not {scores.device}"
-    if scores.is_cuda and not (
-        os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
-    ):
-        return "needs a C compiler, gcc or clang, with which Triton builds its launcher"
+    if scores.is_cuda and not _can_build():
+        return "needs a C compiler, gcc or clang, and Python.h, which python3-dev brings"
     if nonterminals > MOST_NONTERMINALS:
         return f"holds at most {MOST_NONTERMINALS} nonterminals, not {nonterminals}"
     return None

@@ -83,14 +83,23 @@ def test_it_is_used_only_by_name_and_says_what_it_cannot_do(monkeypatch, caplog)
     assert caplog.text.count("needs a CUDA device") == 1
 
 
-def test_an_old_triton_or_a_missing_compiler_is_a_refusal(monkeypatch):
+def test_an_old_triton_or_a_missing_compiler_or_header_is_a_refusal(monkeypatch, tmp_path):
     from types import SimpleNamespace
 
     from parser.chart import triton as backend
     from parser.chart.backends import usable
 
+    on_gpu = SimpleNamespace(is_cuda=True, device="cuda")
+    monkeypatch.setattr(backend, "_can_build", backend._can_build.__wrapped__)
+    monkeypatch.setattr("sysconfig.get_path", lambda *_: tmp_path)
+    monkeypatch.setenv("CC", "cc")
+    assert "Python.h" in backend.refusal(on_gpu, 1)
+    assert usable("triton", on_gpu) == "auto"
+    (tmp_path / "Python.h").touch()
+    assert usable("triton", on_gpu) == "triton"
+    monkeypatch.delenv("CC")
     monkeypatch.setattr("shutil.which", lambda _: None)
-    assert "needs a C compiler" in backend.refusal(SimpleNamespace(is_cuda=True), 1)
+    assert "needs a C compiler" in backend.refusal(on_gpu, 1)
     monkeypatch.setattr(backend, "_is_installed", backend._is_installed.__wrapped__)
     monkeypatch.setattr("triton.__version__", "3.2.0")
     monkeypatch.delattr("triton.knobs")
