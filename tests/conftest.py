@@ -89,6 +89,7 @@ def run(capsys, monkeypatch):
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     """The folder of a BERT with random weights, pieces of one letter, and a window of 62."""
+    pytest.importorskip("transformers")
     from transformers import BertConfig, BertModel, BertTokenizer
 
     folder, letters = tmp_path_factory.mktemp("encoder"), "abcdefghijklmnopqrstuvwxyz"

@@ -7,6 +7,7 @@ import torch
 from torch.testing import assert_close
 
 import parser
+from corpora import InputError
 from parser import chart
 from parser.models.batches import Batch
 from parser.models.model import seeded_model
@@ -75,7 +76,7 @@ def test_a_long_sentence_neither_underflows_nor_loses_a_span():
 
 
 @pytest.mark.parametrize("vectors", [None, "sample"])
-def test_it_trains_with_restarts_parses_and_shows_its_rules(tmp_path, tiny, device, vectors, run):
+def test_it_trains_with_restarts_parses_and_shows_its_rules(tmp_path, tiny, device, vectors):
     settings = tiny("simple-pcfg", epochs=2, restarts=2)
     model = parser.train(
         "sample/captions:dev", tmp_path, settings=settings, vectors=vectors, device=device
@@ -86,10 +87,8 @@ def test_it_trains_with_restarts_parses_and_shows_its_rules(tmp_path, tiny, devi
     totals = model.rules(top=10_000).groupby(["kind", "parent"])["probability"].sum()
     assert set(totals.index.levels[0]) == {"root", "left", "right", "word"}
     assert totals.tolist() == pytest.approx([1] * len(totals), abs=1e-4)
-    assert (
-        "no Viterbi"
-        in run("parse", "--model", tmp_path, "--input", "sample/news", "--decode", "viterbi").err
-    )
+    with pytest.raises(InputError, match="no Viterbi"):
+        model.parse(["A dog runs."], decode="viterbi")
 
 
 def test_presets_give_it_many_symbols():
