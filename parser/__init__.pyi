@@ -6,8 +6,12 @@ from .inference.decoding import vote as vote
 from .inference.parsing import Parser as Parser
 from .inference.parsing import load as load
 from .inference.transfer import Coverage as Coverage
+from .models.dense import CompoundPCFG as CompoundPCFG
+from .models.dense import GroundedPCFG as GroundedPCFG
+from .models.dense import NeuralPCFG as NeuralPCFG
 from .models.model import Distribution as Distribution
 from .models.model import Model as Model
+from .models.simple import SimplePCFG as SimplePCFG
 from .presets import resolve_settings as resolve_settings
 from .settings import Settings as Settings
 from .training.adapting import adapt as adapt

@@ -1,7 +1,5 @@
-"""The table of model families. Naming a built-in one loads no torch."""
+"""The table of model families, each a subclass of ``Model``."""
 
-from collections.abc import Set
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
@@ -10,25 +8,12 @@ from corpora import InputError
 
 DEFAULT_FAMILY = "c-pcfg"
 _FAMILIES: dict[str, Any] = {
-    "n-pcfg": "parser.declarations:NEURAL",
-    "c-pcfg": "parser.declarations:COMPOUND",
-    "vc-pcfg": "parser.declarations:GROUNDED",
-    "simple-pcfg": "parser.declarations:SIMPLE",
-    "span": "parser.declarations:SPAN",
+    "n-pcfg": "parser.models.dense:NeuralPCFG",
+    "c-pcfg": "parser.models.dense:CompoundPCFG",
+    "vc-pcfg": "parser.models.dense:GroundedPCFG",
+    "simple-pcfg": "parser.models.simple:SimplePCFG",
+    "span": "parser.models.span:SpanParser",
 }
-
-
-@dataclass(frozen=True)
-class Family:
-    """Stands for a subclass of ``Model``, whose ``network`` is imported only to make a model."""
-
-    network: str
-    settings_type: type
-    takes: Set[str]
-    needs: Set[str] = frozenset()
-
-    def __call__(self, *arguments: Any) -> Any:
-        return resolve_name(self.network)(*arguments)
 
 
 def add_family(name: str, family: type) -> None:
@@ -51,7 +36,6 @@ def check_family(name: str) -> str:
 
 
 def family_named(name: str) -> Any:
-    """A family's class, or what stands for it."""
     family = _FAMILIES[check_family(name)]
     return resolve_name(family) if isinstance(family, str) else family
 

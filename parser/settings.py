@@ -141,6 +141,16 @@ class DenseSettings(Settings):
     centre_costs: bool = False
 
 
+class MarginalsOnly(Settings):
+    """Those of a family with no latent vector, no Viterbi decoder and no marginals' gradient."""
+
+    @model_validator(mode="after")
+    def _asks_for_none_of_those(self) -> Self:
+        if self.latent_size or self.shared_spans or self.decode != "mbr":
+            raise ValueError(f"{self.model} needs latent_size 0, shared_spans 0 and decode mbr")
+        return self
+
+
 class HeadSettings(Settings):
     """Those of a small network on a text encoder's states."""
 

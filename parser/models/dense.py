@@ -1,17 +1,18 @@
 """N-PCFG, C-PCFG and VC-PCFG: a probability for every rule A → B C."""
 
 import math
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import torch
+from pydantic import model_validator
 from torch import Tensor, nn
 
 from parser import chart
 from parser.chart.backends import usable
 from parser.models.batches import Batch, pad
-from parser.models.grounding import Grounding
+from parser.models.grounding import Grounding, Spans
 from parser.models.lexicon import Lexicon
 from parser.models.model import (
     Distribution,
@@ -22,7 +23,9 @@ from parser.models.model import (
     symbol_network,
 )
 from parser.models.recurrence import BiLSTM
-from parser.settings import DenseSettings, Settings
+from parser.settings import DenseSettings, Settings, Values
+
+_SMALL_LATENT_SIZE = 8
 
 
 def _repairs(terms: Tensor) -> bool:
@@ -31,12 +34,14 @@ def _repairs(terms: Tensor) -> bool:
 
 
 class DenseDistribution(Distribution):
-    """Marginals bring the partition with them, so ask for them first."""
+    """It keeps the chart's inputs. Marginals bring the partition along, so ask for them first."""
 
     def __init__(
         self, terms: Tensor, rules: Tensor, roots: Tensor, batch: Batch, backend: str
     ) -> None:
-        self.terms, self.lengths, self._rest = terms, batch.lengths, (rules, roots, batch.lengths)
+        self.terms, self.rules, self.roots = terms, rules, roots
+        self.lengths, self.span_scores = batch.lengths, batch.span_scores
+        self._rest = rules, roots, batch.lengths
         backend = usable(backend, terms, roots.shape[1])
         self._options: dict[str, Any] = {"span_scores": batch.span_scores, "backend": backend}
         self._repair = _repairs(terms)
@@ -119,8 +124,6 @@ class LatentEncoder(nn.Module):
 class DensePCFG(Model):
     """A grammar, with a latent vector if its settings say so, and grounding if it has images."""
 
-    settings_type: ClassVar[type[Settings]] = DenseSettings
-    takes: ClassVar[Set[str]] = {"vectors", "teachers", "images"}
     word_layer = "grammar.preterminals.3"
 
     def __init__(self, settings: DenseSettings, words: int | Lexicon, features: int) -> None:
@@ -139,19 +142,81 @@ class DensePCFG(Model):
             divergence = (z.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
             if batch.noise is not None:
                 z = z + (log_variance / 2).exp() * batch.noise
-        states, rules, roots = self.grammar(z)
-        terms = lexicon.log_probabilities(states, batch)
+        terms, rules, roots = self.rule_scores(batch, lexicon, z)
         trees = DenseDistribution(terms, rules, roots, batch, self.settings.backend)
         trees.divergence = divergence
         return trees
 
+    def rule_scores(self, batch: Batch, lexicon: Lexicon, z: Tensor | None) -> tuple[Tensor, ...]:
+        """The log probabilities ``terms``, ``rules`` and ``roots``, as the chart takes them."""
+        states, rules, roots = self.grammar(z)
+        return lexicon.log_probabilities(states, batch), rules, roots
+
     def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
         """The rules at the prior's mean, z = 0."""
-        settings, device = self.settings, self.device
-        states, binary, roots = self.grammar(torch.zeros(1, settings.latent_size, device=device))
-        terms = self.lexicon.log_probabilities(states, pad([range(len(words))]).to(device))
-        phrases, tags = symbol_names(settings)
+        z = torch.zeros(1, self.settings.latent_size, device=self.device)
+        every_word = pad([range(len(words))]).to(self.device)
+        terms, binary, roots = self.rule_scores(every_word, self.lexicon, z)
+        phrases, tags = symbol_names(self.settings)
         pairs = [f"{left} {right}" for left in phrases + tags for right in phrases + tags]
         yield RuleTable("root", ["ROOT"], phrases, roots)
         yield RuleTable("rule", phrases, pairs, binary[0].flatten(1))
         yield RuleTable("word", tags, words, terms[0].T)
+
+
+class _NeuralSettings(DenseSettings):
+    @model_validator(mode="after")
+    def _has_no_latent_vector(self) -> Self:
+        if self.latent_size:
+            raise ValueError("an n-pcfg has no latent vector, so its latent_size must be 0")
+        return self
+
+
+class NeuralPCFG(DensePCFG):
+    """``n-pcfg``: one grammar for all sentences."""
+
+    settings_type = _NeuralSettings
+
+
+class _CompoundSettings(DenseSettings):
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        return {**values, "latent_size": values.get("latent_size", 64) or _SMALL_LATENT_SIZE}
+
+    @model_validator(mode="after")
+    def _has_a_latent_vector(self) -> Self:
+        if not self.latent_size:
+            raise ValueError("a c-pcfg with a latent_size of 0 is the model n-pcfg")
+        return self
+
+
+class CompoundPCFG(DensePCFG):
+    """``c-pcfg``: a latent vector gives each sentence its own grammar."""
+
+    settings_type = _CompoundSettings
+
+
+class _GroundedSettings(DenseSettings):
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        return values
+
+
+class GroundedPCFG(DensePCFG):
+    """``vc-pcfg``: it also matches each caption's spans with its image."""
+
+    settings_type = _GroundedSettings
+    takes, needs = frozenset({"vectors", "teachers", "images"}), frozenset({"images"})
+
+    def embedded_spans(self, batch: Batch, trees: Distribution) -> Spans | None:
+        if self.grounding is None or batch.images is None or not self.settings.alpha:
+            return None
+        marginals = trees.labelled_marginals
+        vectors = self.lexicon.vectors(batch.words, "spans")
+        return self.grounding.embed_spans(vectors, batch.lengths, marginals)
+
+    def losses(self, batch: Batch, trees: Distribution) -> dict[str, Tensor]:
+        spans, found = self.embedded_spans(batch, trees), {}
+        if spans and self.grounding and batch.features is not None and batch.images is not None:
+            found["matching"] = self.grounding.loss(spans, batch.features, batch.images)
+        return found | super().losses(batch, trees)

@@ -14,7 +14,7 @@ from parser import chart
 from parser.chart.problem import phrase_mask
 from parser.families import family_named
 from parser.models.batches import Batch
-from parser.models.grounding import Grounding
+from parser.models.grounding import Grounding, Spans
 from parser.models.lexicon import LearnedLexicon, Lexicon
 from parser.settings import EverySetting, Settings
 
@@ -96,7 +96,7 @@ class Model(nn.Module):
     def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
         super().__init__()
         self.settings, self.grounding, self.noise_size = settings, None, settings.latent_size
-        self.sees = features > 0 and "images" in family_named(settings.model).takes
+        self.sees = features > 0 and "images" in self.takes
         self.lexicon = (
             LearnedLexicon(words, settings, self.sees) if isinstance(words, int) else words
         )
@@ -114,9 +114,37 @@ class Model(nn.Module):
             if isinstance(module, SymbolLayer):
                 module.initialise_as_one()
 
+    def __call__(self, batch: Batch, lexicon: Lexicon) -> Distribution:
+        if (own := self.span_scores(batch, lexicon)) is not None:
+            given = 0 if batch.span_scores is None else batch.span_scores
+            batch = batch._replace(span_scores=own + given)
+        return super().__call__(batch, lexicon)
+
     def forward(self, batch: Batch, lexicon: Lexicon) -> Distribution:
         """The trees of a ``batch``, weighted by its span scores, with its words in ``lexicon``."""
         raise NotImplementedError
+
+    def span_scores(self, batch: Batch, lexicon: Lexicon) -> Tensor | None:
+        """A log weight for each span of a ``batch``, whose words are in ``lexicon``."""
+        return None
+
+    def losses(self, batch: Batch, trees: Distribution) -> dict[str, Tensor]:
+        """The objectives by name: a loss for each sentence of a ``batch``, given its ``trees``."""
+        found = {}  # those that need marginals come first, since the partition comes with those
+        if batch.shared is not None:
+            found["sharing"] = -(trees.span_marginals * batch.shared).sum((1, 2))
+        # A grammar meets its teachers in the span scores instead, which weight its derivations.
+        if batch.taught is not None and not self.generative:
+            found["teacher"] = trees.cross_entropy(batch.taught)
+        if trees.divergence is not None:
+            found["kl"] = trees.divergence.clamp(max=self.settings.kl_cap or math.inf)
+        if self.generative:
+            found["language"] = -trees.log_partition
+        return found
+
+    def embedded_spans(self, batch: Batch, trees: Distribution) -> Spans | None:
+        # The spans in the space of the images, if the batch has images and the family matches them.
+        return None
 
     def rule_tables(self, words: list[str]) -> Iterator[RuleTable]:
         """The grammar over the vocabulary ``words``, if the family has one."""
@@ -133,7 +161,7 @@ def seeded_model(settings: Settings, words: int | Lexicon, features: int, seed: 
     """A new model on the CPU, so that it starts the same on any device."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return family_named(settings.model)(settings, words, features)
+        return family_named(settings.model)(settings, words, features).eval()
 
 
 class SymbolLayer(nn.Module):

@@ -7,14 +7,13 @@ With p(A → B C) = L[A, B] · R[A, C], a span needs only ℓ = Lβ and r = Rβ 
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from parser.chart.problem import peak_of, phrase_mask
-from parser.declarations import SimpleSettings
 from parser.models.batches import Batch, pad
 from parser.models.lexicon import LearnedLexicon, Lexicon
 from parser.models.model import (
@@ -26,10 +25,41 @@ from parser.models.model import (
     symbol_names,
     symbol_network,
 )
-from parser.settings import Settings
+from parser.settings import SHAPE, MarginalsOnly, Settings, Values
 
 # Added to every rule's probability, so that no product of two can underflow.
 _FLOOR = 1e-17
+_RECIPES: dict[str, Values] = {
+    "paper": {  # as in its authors' code, TN-PCFG
+        "nonterminals": 4_096,
+        "symbol_size": 512,
+        "learning_rate": 2e-3,
+        "batch_size": 16,
+        "caption_batch_size": 16,
+        "first_max_length": 40,
+        "patience": 5,
+    },
+    "demo": {},
+}
+_ON_A_CPU = {
+    "nonterminals": 512,
+    "symbol_size": 256,
+    "learning_rate": 2e-3,
+    "sampled_words": 1_000,
+    "fast_products": True,
+}
+
+
+class SimpleSettings(MarginalsOnly):
+    #: Whose networks give the roots and the words. Checkpoints before version 3 have C-PCFG's.
+    networks: Annotated[Literal["authors", "c-pcfg"], SHAPE] = "authors"
+
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        sizes = _RECIPES.get(preset, _ON_A_CPU)
+        own = {**values, **sizes, "latent_size": 0, "decode": "mbr"}
+        count = chosen.get("nonterminals", own["nonterminals"])
+        return own | ({"preterminals": 2 * count} if type(count) is int else {})
 
 
 class SimpleDistribution(Distribution):
@@ -84,7 +114,9 @@ class _WordNetwork(SymbolLayer):
 
 
 class SimplePCFG(Model):
-    """A symbol has one embedding, and a network for each of its roles."""
+    """``simple-pcfg``. A symbol has one embedding, and a network for each of its roles."""
+
+    settings_type = SimpleSettings
 
     def __init__(self, settings: SimpleSettings, words: int | Lexicon, features: int) -> None:
         size, word_size = settings.symbol_size, None if isinstance(words, int) else words.size

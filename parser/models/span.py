@@ -8,13 +8,34 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, pad, softplus
 
 from parser.chart.problem import phrase_mask
-from parser.declarations import SpanSettings
 from parser.models.batches import Batch
 from parser.models.lexicon import Lexicon
 from parser.models.model import Distribution, Model
+from parser.settings import HeadSettings, MarginalsOnly, Values
 
 # Wider spans than this share one bias.
 _WIDTHS = 40
+_RECIPE = {
+    "encoder": "sentence-transformers/all-MiniLM-L12-v2",
+    "latent_size": 0,
+    "learning_rate": 3e-3,
+    "schedule": "one-cycle",
+    "betas": (0.9, 0.999),
+    "batch_size": 32,
+    "caption_batch_size": 32,
+    "first_max_length": 60,
+    "max_length": 60,
+    "epochs": 3,
+    "fast_products": True,
+    "decode": "mbr",
+}
+
+
+class SpanSettings(MarginalsOnly, HeadSettings):
+    @classmethod
+    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+        """The presets are recipes for grammars. The span parser has one under any of them."""
+        return _RECIPE
 
 
 class SpanDistribution(Distribution):
@@ -45,7 +66,8 @@ class SpanDistribution(Distribution):
 class SpanParser(Model):
     """A span starts with a word and the token before it, and ends with one and the token after."""
 
-    generative = False
+    settings_type, generative = SpanSettings, False
+    takes = needs = frozenset({"encoder", "teachers"})
     settings: SpanSettings
 
     def __init__(self, settings: SpanSettings, words: int | Lexicon, features: int) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from corpora.support.atomic import replacing, write_text
 from corpora.support.devices import fast_products
@@ -175,7 +176,10 @@ class Run:
                     self._measure()
                 rng = np.random.default_rng([self.seed, self.epoch, position.step + 1])
                 done = (self.epoch - 1 + position.step / len(groups)) / self.settings.epochs
-                self.stepper(training.feeder.batch(group, rng, done), done)
+                batch = training.feeder.batch(group, rng, done)
+                with torch.random.fork_rng(devices=[]):  # for a family that draws numbers itself
+                    torch.default_generator.manual_seed(int(rng.integers(2**32)))
+                    self.stepper(batch, done)
                 position.step += 1
                 advance(len(group))
                 if training.signals or training.out_of_time:

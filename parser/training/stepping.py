@@ -5,6 +5,7 @@ import ctypes
 import logging
 import math
 import platform
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from parser.models.batches import Batch
 from parser.models.model import Model
-from parser.training.objectives import OBJECTIVES, losses, weight_of
+from parser.training.objectives import losses, weight_of
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Stepper:
         # Since `take_means`: the summed loss, its sentences, and the skipped steps.
         self.totals = torch.zeros(3, device=device)
         self.dropped = torch.zeros((), device=device)  # sentences, of the steps that were taken
-        self.terms = {name: torch.zeros((), device=device) for name in OBJECTIVES}
+        self.terms = defaultdict[str, Tensor](lambda: torch.zeros((), device=device))
         self.steps = torch.zeros((), device=device)
         # A step touches few words, and a new gradient for them all costs a page fault a row.
         tables = model.lexicon.parameters() if device.type == "cpu" else ()
@@ -74,7 +75,8 @@ class Stepper:
         self.optimiser.zero_grad()
         for table, gradient in self._kept_gradients:
             table.grad = gradient.zero_()
-        terms = losses(model, batch)
+        terms = losses(model.train(), batch)
+        model.eval()  # a family's dropout acts in a step, and nowhere else
         weighted = [weight_of(name, settings) * term for name, term in terms.items()]
         by_sentence = torch.stack(weighted).sum(0)
         kept = by_sentence.isfinite()  # a sentence that underflowed does not take the batch with it
@@ -138,8 +140,7 @@ class Stepper:
             logger.warning("Left out %d sentences whose loss was not finite", dropped)
         for total in (self.totals, self.dropped, *self.terms.values()):
             total.zero_()
-        # A term is 0 if it never applied, and NaN in an epoch that an older release began.
-        known = {name: mean for name, mean in terms.items() if abs(mean) > 0}
+        known = {name: mean for name, mean in terms.items() if not math.isnan(mean)}
         return {"skipped_steps": int(skipped), "train_loss": loss / sentences, **known}
 
     def state(self) -> dict[str, Tensor]:
@@ -160,8 +161,10 @@ class Stepper:
         self.totals.copy_(tensors["totals"])
         self.steps.copy_(tensors["steps"])
         self.dropped.copy_(tensors.get("dropped", torch.tensor(0)))
-        for name, total in self.terms.items():
-            total.copy_(tensors.get(f"term.{name}", torch.tensor(math.nan)))
+        # Version 1 kept no terms, so they are unknown in an epoch that it began.
+        if not under("term.") and self.totals.any():
+            self.terms.default_factory = lambda: self.steps.new_full((), math.nan)
+        self.terms |= {k: total.to(self.steps) for k, total in under("term.").items() if total}
         self.model.load_state_dict(under("model."))
         if self.averaged is not self.model:
             self.averaged.load_state_dict(under("averaged."))

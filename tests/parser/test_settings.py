@@ -2,7 +2,7 @@ import pytest
 
 from corpora import InputError
 from parser import resolve_settings
-from parser.declarations import SimpleSettings
+from parser.models.simple import SimpleSettings
 from parser.settings import EverySetting
 from tests.conftest import ROOT
 

@@ -14,7 +14,7 @@ from parser.models.batches import Batch, pad
 from parser.models.grounding import Spans
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import seeded_model
-from parser.training.objectives import embedded_spans, losses
+from parser.training.objectives import losses
 from parser.training.stepping import Stepper
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
@@ -82,7 +82,7 @@ def test_padding_changes_neither_the_latent_nor_the_spans(tiny):
     alone = Batch(batch.words[1:, :5], *(x if x is None else x[1:] for x in batch[1:]))
     whole, part = (model(each, model.lexicon) for each in (batch, alone))
     assert_close(whole.lower_bound[1], part.lower_bound[0])
-    padded, single = embedded_spans(model, batch, whole), embedded_spans(model, alone, part)
+    padded, single = model.embedded_spans(batch, whole), model.embedded_spans(alone, part)
     ours, theirs = padded.counted[:, 1], single.counted[:, 0]
     assert ours.sum() == 5
     assert_close(padded.vectors[ours, 1], single.vectors[theirs, 0])
@@ -123,7 +123,7 @@ def test_the_authors_budget_counts_the_same_places_in_every_sentence(tiny):
         model = build(tiny("vc-pcfg", span_budget=budget))
         batch = batch_for(model.settings, (6, 3), (0, 1))
         counts.append(
-            embedded_spans(model, batch, model(batch, model.lexicon)).counted.sum(0).tolist()
+            model.embedded_spans(batch, model(batch, model.lexicon)).counted.sum(0).tolist()
         )
     assert counts == [[8, 2], [5, 2]]
 

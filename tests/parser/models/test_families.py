@@ -11,7 +11,6 @@ import parser
 from corpora import InputError
 from parser import checkpoint, families
 from parser.models.batches import pad
-from parser.models.dense import DensePCFG
 from parser.models.model import seeded_model
 from tests.plugins.toy_family import Seeing, Toy
 
@@ -19,7 +18,7 @@ WORDS, FEATURES = 9, 5
 SENTENCES = [[1, 2, 3, 4, 5, 6], [3, 1, 7, 2], [8, 2]]
 
 
-class Denser(DensePCFG):
+class Denser(parser.GroundedPCFG):
     """A plug-in that changes nothing."""
 
 
