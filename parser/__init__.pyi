@@ -1,5 +1,6 @@
 from . import chart as chart
 from .families import add_family as add_family
+from .families import run_code as run_code
 from .inference.decoding import Parse as Parse
 from .inference.decoding import TextPhrase as TextPhrase
 from .inference.decoding import vote as vote

@@ -17,6 +17,7 @@ from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located
 from corpora.support.home import user_path
+from parser.families import CODE, UnknownFamilyError
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import Model, seeded_model
 from parser.settings import Settings
@@ -25,6 +26,7 @@ FORMAT_VERSION = 3
 MANIFEST = "model.json"
 WEIGHTS = "model.safetensors"
 SEEN = "model.seen.safetensors"
+SOURCE = "model.code.py"
 RESUME = "resume.safetensors"
 METRICS = "metrics.jsonl"
 MONITOR = "monitor.jsonl"
@@ -83,6 +85,9 @@ def locate(model: str | Path, base: Path = Path()) -> Path:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    if code := CODE.get(manifest.settings.model):
+        with replacing(folder / SOURCE) as temporary:
+            temporary.write_bytes(code.source)
     write_text(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
 
 
@@ -98,6 +103,12 @@ def read_manifest(folder: Path) -> Manifest:
             _migrate_to_3(stored)
         settings = Settings(**stored["settings"])
         return Manifest(**stored | {"format_version": FORMAT_VERSION, "settings": settings})
+    except UnknownFamilyError:
+        raise UnknownFamilyError(
+            f"{folder}: its model {stored['settings']['model']!r} needs code that runs only if you "
+            "name it. Add --code FILE, or call parser.run_code(FILE), with the unchanged file that "
+            f"it was trained with. A copy should be in {folder / SOURCE}; read that first."
+        ) from None
     except InputError:
         raise
     except ValidationError as error:

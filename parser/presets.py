@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from corpora.support.errors import InputError, located
 from corpora.support.toml_files import line_of, read_toml
-from parser.families import DEFAULT_FAMILY, family_named
+from parser.families import DEFAULT_FAMILY, family_named, from_user
 from parser.settings import Settings
 
 _NARROW: dict[str, Any] = {
@@ -89,8 +89,8 @@ def resolve_settings(
 ) -> Settings:
     """A preset's values, changed by the TOML file ``config`` and then by ``overrides``.
 
-    ``model`` defaults to ``c-pcfg`` and ``preset`` to ``paper``. ``base``, a trained model's
-    settings, stands in for the preset if none is named.
+    ``model``, a name or ``FILE.py:CLASS``, defaults to ``c-pcfg`` and ``preset`` to ``paper``.
+    ``base``, a trained model's settings, stands in for the preset if none is named.
 
     >>> resolve_settings("n-pcfg", overrides={"epochs": 2}).latent_size
     0
@@ -98,7 +98,8 @@ def resolve_settings(
     from_file = read_toml(Path(config)) if config else {}
     named = {key: value for key, value in (("model", model), ("preset", preset)) if value}
     chosen = from_file | named | dict(overrides or {})
-    model = str(chosen.setdefault("model", base.model if base else DEFAULT_FAMILY))
+    given = chosen.get("model", base.model if base else DEFAULT_FAMILY)
+    model = chosen["model"] = from_user(str(given))
     own: type[Settings] = family_named(model).settings_type
     if base and "preset" not in chosen:
         values: Mapping[str, Any] = base.model_dump()

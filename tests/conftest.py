@@ -5,6 +5,7 @@ import sys
 import threading
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -32,6 +33,15 @@ def analysis_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("ANALYSIS_HOME", str(home))
     return home
+
+
+@pytest.fixture(autouse=True)
+def own_families():
+    """A family that a test adds is forgotten after it."""
+    from parser import families
+
+    with patch.dict(families._FAMILIES), patch.dict(families.CODE):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import typer
 
 import corpora
 from analysis.cli.annotating import own_parser
-from analysis.cli.options import CORPUS, Device
+from analysis.cli.options import CORPUS, Code, Device
 from analysis.cli.output import Format, FormatOption, print_frame
 from analysis.cli.reading import reads_files
 from corpora import Reading
@@ -196,6 +196,7 @@ def annotate(
         ),
     ] = "benepar_en3",
     device: Device = "auto",
+    code: Code = None,
     batch_size: BatchSize = 64,
     restart: Annotated[bool, typer.Option("--restart", help="Discard the stored trees.")] = False,
     yes: Yes = False,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import parser
-from analysis.cli.options import Device, Seed
+from analysis.cli.options import Code, Device, Seed
 from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
 from analysis.cli.parse_input import read_input
 from corpora import InputError, Reading
@@ -41,6 +41,7 @@ def grammar(
     format: FormatOption = Format.table,
     plot: PlotOption = None,
     device: Device = "auto",
+    code: Code = None,
     *,
     reading: Reading,
 ) -> None:

@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 
 import reports
 from analysis.cli.checking import CheckedCommand
-from analysis.cli.options import CORPUS
+from analysis.cli.options import CORPUS, Code
 from analysis.cli.output import ChosenFormat, Format, OutOption, PlotOption, format_of, print_frames
 from analysis.cli.reading import reads_files
 from corpora.support.garbage import paused_collector
@@ -60,6 +60,7 @@ def _function(name: str) -> Callable[..., None]:
 
     @paused_collector()
     def run(format: Format | None, plot: Any = None, out: Any = None, **options: Any) -> None:
+        options.pop("code", None)
         given = {key: value for key, value in options.items() if value is not None}
         frames = measure.command(**given) if measure.command else {"rows": measure.rows(**given)}
         views = frames["rows"].attrs.get("views") or [vars(view) for view in measure.views]
@@ -72,6 +73,8 @@ def _function(name: str) -> Callable[..., None]:
         options = _options(measure.rows) | options
     options["format"] = _parameter("format", ChosenFormat, None)
     options["out"] = _parameter("out", OutOption, None)
+    if "device" in options:
+        options["code"] = _parameter("code", Code, None)
     if measure.plot:
         options["plot"] = _parameter("plot", PlotOption, None)
     run.__signature__ = inspect.Signature(list(options.values()))  # type: ignore[attr-defined]

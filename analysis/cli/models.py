@@ -14,7 +14,7 @@ from typer import Option
 
 import corpora
 import parser
-from analysis.cli.options import Device, Seed
+from analysis.cli.options import Code, Device, Seed
 from analysis.cli.parse_input import SplitSentences, read_input
 from corpora import Reading
 from corpora.support.atomic import write_text
@@ -68,6 +68,7 @@ def parse(
     ] = None,
     seed: Seed = 0,
     device: Device = "auto",
+    code: Code = None,
     *,
     reading: Reading,
 ) -> None:

@@ -12,7 +12,7 @@ import typer
 import analysis
 import corpora
 import reports
-from analysis.cli.options import Device
+from analysis.cli.options import Code, Device
 from analysis.cli.output import Format, FormatOption, print_frame, print_frames
 from corpora.support.errors import InputError
 from corpora.support.extras import require_extra
@@ -44,6 +44,7 @@ def study(
         int | None, typer.Option(help="Jobs at once; by default one for each GPU, or else core.")
     ] = None,
     device: Device = "auto",
+    code: Code = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Run models × seeds × targets, here or on Slurm, skipping what is finished."""

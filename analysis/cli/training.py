@@ -10,7 +10,7 @@ from typer import Option
 
 import analysis
 import parser
-from analysis.cli.options import Device, Seed
+from analysis.cli.options import Code, Device, Seed
 from corpora import Reading
 from corpora.support.errors import InputError
 
@@ -31,7 +31,7 @@ def train(
     out: Out,
     model: Annotated[
         str | None,
-        Option(metavar="NAME", help="n-pcfg, c-pcfg (the default), vc-pcfg, simple-pcfg or span."),
+        Option(help="n-pcfg, c-pcfg (the default), vc-pcfg, simple-pcfg, span or FILE.py:CLASS."),
     ] = None,
     preset: Annotated[
         str | None,
@@ -66,18 +66,21 @@ def train(
     assignments: Assignments = None,
     seed: Seed = 0,
     device: Device = "auto",
+    code: Code = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an interrupted run.")] = False,
     *,
     reading: Reading,
 ) -> None:
     """Train a parser on text, and on images or other parsers' trees."""
     from parser.checkpoint import locate, read_manifest
+    from parser.families import from_user
 
     overrides = dict(map(_assignment, assignments or ()))
     named = {"epochs": epochs, "minutes": minutes, "encoder": encoder}
     overrides |= {key: value for key, value in named.items() if value is not None}
     if monitor_every and not monitor:
         raise InputError("--monitor-every needs a corpus to score. Add --monitor CORPUS.")
+    model = model and from_user(model)  # the model to start from may need its code
     base = read_manifest(locate(init)).settings if init else None
     settings = parser.resolve_settings(model, preset, config=config, overrides=overrides, base=base)
     parser.train(
@@ -115,6 +118,7 @@ def adapt(
     assignments: Assignments = None,
     seed: Seed = 0,
     device: Device = "auto",
+    code: Code = None,
     *,
     reading: Reading,
 ) -> None:

@@ -9,6 +9,7 @@ from corpora import Corpus, InputError, Reading, Vocabulary, file_fingerprint, r
 from corpora.catalogue.selection import Selection, path_and_split, select, select_whole
 from corpora.support.home import SAMPLE, VECTORS, user_path
 from corpora.trees.reading import DEFAULTS
+from parser.families import check_portable
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,12 @@ class Locator:
 
     def model(self, name: str) -> Data:
         """A model's folder, or else the bundled parser or the file of trees of that name."""
-        from parser.checkpoint import locate
+        from parser.checkpoint import MANIFEST, locate, read_manifest
 
-        return self.file(str(locate(name, self.base)))
+        found = self.file(str(locate(name, self.base)))
+        if Path(found.spec, MANIFEST).is_file():
+            check_portable(read_manifest(Path(found.spec)).settings.model)
+        return found
 
 
 def _check_genres(data: Data, selection: Selection) -> None:

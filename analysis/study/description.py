@@ -16,6 +16,7 @@ from pydantic import (
     PlainValidator,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -24,7 +25,7 @@ from analysis.scoring.baselines import BASELINES
 from corpora import Reading
 from corpora.support.errors import located
 from corpora.support.toml_files import line_of, read_toml
-from parser.families import family_named, takers
+from parser.families import check_portable, family_named, from_user, takers
 
 FORMAT_VERSION = 1
 #: In a system's corpus or features, this stands for the corpus of each target in turn.
@@ -73,6 +74,11 @@ def _reading(table: Any) -> Reading:
     return Reading(**{k: str(v) if isinstance(v, int) else v for k, v in table.items()})
 
 
+def _family(model: str, about: ValidationInfo) -> str:
+    """Code is part of the study, and not of its data, so its path starts at the study file."""
+    return check_portable(from_user(model, about.context or Path()))
+
+
 ReadingTable = Annotated[Reading, PlainValidator(_reading)]
 
 
@@ -88,6 +94,7 @@ class Target(_Table):
     reading: ReadingTable = Reading()
 
 
+_INPUTS = {"features": "images", "vectors": "vectors", "teachers": "teachers"}
 _NEEDS = {"embeddings": "vectors", "stage": "adapt", "monitor_every": "monitor"}
 _KEYS_WITH = {
     "predictions": (),
@@ -111,7 +118,7 @@ class System(_Table):
     teachers: Several[Name] = []
     monitor: Name | None = None
     monitor_every: PositiveInt | None = None
-    model: str = "c-pcfg"
+    model: Annotated[str, AfterValidator(_family)] = "c-pcfg"
     preset: str = "paper"
     settings: dict[str, Any] = {}
     vectors: Name | None = None
@@ -133,12 +140,12 @@ class System(_Table):
             idle = sorted(self.model_fields_set - {"name", "role", "reading", kind, *keys})
             if getattr(self, kind) and idle:
                 raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
-        if self.corpus and not self.adapt:
+        for key, kind in _INPUTS.items() if self.corpus and not self.adapt else ():
             family = family_named(self.model)
-            if self.features and "images" not in family.takes:
-                raise ValueError(f"the model {takers('images')}, and no other, takes 'features'")
-            if not self.features and "images" in family.needs:
-                raise ValueError(f"the model {self.model} needs 'features'")
+            if getattr(self, key) and kind not in family.takes:
+                raise ValueError(f"the model {takers(kind)}, and no other, takes {key!r}")
+            if not getattr(self, key) and kind in family.needs:
+                raise ValueError(f"the model {self.model} needs {key!r}")
         for key, needed in _NEEDS.items():
             if getattr(self, key) and not (getattr(self, needed) or self.trained):
                 raise ValueError(f"{key!r} needs {needed!r}")
@@ -264,10 +271,10 @@ def read_study(path: Path) -> Study:
         cause = f"it has format version {version}, and this program reads {FORMAT_VERSION}"
         raise located(path, None, cause, "Upgrade pcfg-transfer")
     try:
-        return Study.model_validate(table)
+        return Study.model_validate(table, context=path.parent)
     except ValidationError as error:
         first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
+        cause = first["msg"].removeprefix("Value error, ").rstrip(".")
         place = " ".join(f"#{p + 1}" if isinstance(p, int) else p for p in first["loc"])
         unknown = [cause.split("'")[1]] if cause.startswith("unknown key '") else []
         line = line_of(path, [*first["loc"], *unknown])

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,10 +15,18 @@ from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from corpora import Corpus, InputError
 from corpora.support.atomic import write_text
+from parser.families import Code
 
 GOLD = "gold"
 MODEL = "model"
 TREES = "trees.txt"
+
+
+def with_code(files: Sequence[Code], work: Callable[..., Any], *arguments: Any) -> Any:
+    """Work with the user's files as they were when the study began, whatever is edited since."""
+    for code in files:
+        code.run()
+    return work(*arguments)
 
 
 def train(

@@ -19,7 +19,7 @@ from analysis.study.forecasting import bundled_reference
 from analysis.study.job import Job
 from analysis.study.leaks import Exposure
 from corpora import InputError
-from parser.families import family_named
+from parser.families import CODE, family_named
 
 _PARSING_SETTINGS = ("decode", "punctuation_penalty")
 
@@ -65,6 +65,10 @@ class Plan:
         ):
             raise InputError("Baselines have no labels. Leave them out of a study with labels.")
         for system in self.study.systems:
+            if system.model in CODE:
+                from parser.training.objectives import try_out
+
+                try_out(_settings(system))
             for target in self.study.targets_of(system):
                 self.cells += self._cells(system, target)
 
@@ -355,7 +359,7 @@ class Plan:
             inputs["notes"] = [n for part in parts if isinstance(part, Data) for n in part.notes]
         needs = tuple(part for part in parts if isinstance(part, Job))
         missing = tuple(part.missing for part in parts if isinstance(part, Data) and part.missing)
-        work = partial(work, **arguments)
+        work = partial(modelling.with_code, [*CODE.values()], partial(work, **arguments))
         job = Job(kind, label, work, inputs, self.root, needs, missing, abridged)
         return self._jobs.setdefault(job.id, job)
 

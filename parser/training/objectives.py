@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parser.models.batches import Batch, group_by_length, inference_capacity
-from parser.models.model import Model
+from corpora import InputError
+from parser.families import CODE, family_named
+from parser.models.batches import Batch, group_by_length, inference_capacity, pad
+from parser.models.model import Model, seeded_model
 from parser.settings import Settings
 from parser.training.examples import Examples
 
@@ -20,7 +22,22 @@ def weight_of(name: str, settings: Settings) -> float:
 def losses(model: Model, batch: Batch) -> dict[str, Tensor]:
     """The unweighted terms that apply to a batch. One number stands for each sentence's."""
     found = model.losses(batch, model(batch, model.lexicon))
+    for name, loss in found.items():
+        if loss.shape not in ((), (1,), batch.lengths.shape):
+            shape = list(loss.shape)
+            raise InputError(
+                f"The loss {name!r} must have a number for each sentence, not {shape}."
+            )
     return {name: loss.expand(len(batch.lengths)) for name, loss in found.items()}
+
+
+def try_out(settings: Settings) -> None:
+    """Show a mistake in a file's family on made-up text, if it can learn from text alone."""
+    if not family_named(settings.model).needs:
+        with CODE[settings.model].blamed():
+            model = seeded_model(settings, settings.vocabulary_size + 1, 0, 0)
+            batch = pad([[1, 0, 1, 1, 0], [0, 1]])._replace(noise=torch.ones(2, model.noise_size))
+            torch.cat([*losses(model, batch).values()]).sum().backward()
 
 
 @torch.no_grad()

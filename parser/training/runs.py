@@ -14,6 +14,7 @@ from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
+from parser.families import UnknownFamilyError
 from parser.inference.parsing import Parser, load, resolve_device
 from parser.settings import Settings
 from parser.training.epochs import STARTS, Monitor, Training
@@ -104,7 +105,15 @@ def _earlier_run(folder: Path, resume: bool) -> checkpoint.Manifest | None:
     states = (checkpoint.WEIGHTS, checkpoint.RESUME, f"{STARTS}/*/{checkpoint.RESUME}")
     saved = any(file for pattern in states for file in folder.glob(pattern))
     if (folder / checkpoint.MANIFEST).exists():
-        manifest = checkpoint.read_manifest(folder)
+        try:
+            manifest = checkpoint.read_manifest(folder)
+        except UnknownFamilyError:
+            if not saved:
+                return None
+            remedy = (
+                f"Give another --out, or its code as --model {folder / checkpoint.SOURCE}:CLASS"
+            )
+            raise located(folder, None, "it holds a run of other code", remedy) from None
         if not (saved or manifest.finished):
             return None
         if resume:

@@ -23,6 +23,7 @@ genres = ["news", "fiction", "science"]
 
 [[systems]]
 name = "ours"
+model = "{model}"
 preset = "demo"
 corpus = "sample/email"
 vectors = "sample"
@@ -30,9 +31,11 @@ settings = {{ epochs = {epochs}, batch_size = 1 }}
 """
 
 
-def write_study(folder, partition="main", seeds=(0, 1), epochs=4):
+def write_study(folder, partition="main", seeds=(0, 1), epochs=4, model="c-pcfg"):
     path = folder / "study.toml"
-    path.write_text(STUDY.format(partition=partition, seeds=list(seeds), epochs=epochs))
+    path.write_text(
+        STUDY.format(partition=partition, seeds=list(seeds), epochs=epochs, model=model)
+    )
     return path
 
 

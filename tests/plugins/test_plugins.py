@@ -9,7 +9,6 @@ import analysis
 import corpora
 import parser
 from analysis.measures import MEASURES
-from parser import families
 from tests.conftest import ROOT
 from tests.plugins.toy_family import Toy
 
@@ -28,8 +27,7 @@ corpus = "sample/captions:dev"
 
 
 @pytest.fixture(autouse=True)
-def own_table(monkeypatch, tmp_path):
-    monkeypatch.setattr(families, "_FAMILIES", dict(families._FAMILIES))
+def own_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
@@ -47,6 +45,13 @@ def test_a_family_added_in_python(tmp_path):
     assert parse.confidences[-1] == pytest.approx(1)
     with pytest.raises(corpora.InputError, match="no Viterbi decoder"):
         model.parse(["a dog runs"], decode="viterbi")
+
+    trained = STUDY.partition("model =")[0] + 'trained = "m"'
+    for study in (STUDY, trained):
+        (tmp_path / "study.toml").write_text(study)
+        with pytest.raises(corpora.InputError, match="workers cannot see the model 'toy'"):
+            analysis.run_study("study.toml", "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_an_installed_family_and_a_measure_in_a_study(tmp_path, monkeypatch, run):

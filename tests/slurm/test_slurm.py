@@ -15,6 +15,7 @@ from tests.analysis.studies import (
     wait_until_training,
     write_study,
 )
+from tests.conftest import ROOT
 
 # These tests pre-empt and cancel jobs, so they must never meet somebody's own cluster.
 pytestmark = pytest.mark.skipif(
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.skipif(
     reason="the tests' Slurm is not running: start them with tests/slurm/with-slurm",
 )
 # Long enough for the scheduler to step in before training ends.
-ONE_MODEL = {"seeds": [0], "epochs": 14}
+ONE_MODEL = {"seeds": [0], "epochs": 10, "model": f"{ROOT}/studies/unambiguous.py:Unambiguous"}
 
 
 @pytest.fixture(scope="module")

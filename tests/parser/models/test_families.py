@@ -12,6 +12,7 @@ from corpora import InputError
 from parser import checkpoint, families
 from parser.models.batches import pad
 from parser.models.model import seeded_model
+from tests.conftest import ROOT
 from tests.plugins.toy_family import Seeing, Toy
 
 WORDS, FEATURES = 9, 5
@@ -22,21 +23,51 @@ class Denser(parser.GroundedPCFG):
     """A plug-in that changes nothing."""
 
 
-PLUGINS = {"toy": Toy, "seeing": Seeing, "denser": Denser}
+class Narrow(parser.SimplePCFG):
+    def span_scores(self, batch, lexicon):
+        gaps = torch.arange(batch.words.shape[1] + 1.0)
+        return (gaps[:, None] - gaps).expand(len(batch.words), -1, -1)
+
+
+class Rightwards(parser.NeuralPCFG):
+    """No left child is a phrase."""
+
+    def rule_scores(self, batch, lexicon, z):
+        terms, rules, roots = super().rule_scores(batch, lexicon, z)
+        left = torch.arange(rules.shape[2])[:, None]
+        rules = rules.masked_fill(left < self.settings.nonterminals, -torch.inf)
+        return terms, rules.flatten(2).log_softmax(2).view_as(rules), roots
+
+
+class Dropping(parser.NeuralPCFG):
+    def __init__(self, settings, words, features):
+        super().__init__(settings, words, features)
+        self.dropout = torch.nn.Dropout(0.5)
+
+    def span_scores(self, batch, lexicon):
+        size = batch.words.shape[1] + 1
+        return -self.dropout(torch.ones(len(batch.words), size, size))
+
+    def losses(self, batch, trees):
+        return super().losses(batch, trees) | {"in_training": torch.tensor(float(self.training))}
+
+
+PLUGINS = {"toy": Toy, "seeing": Seeing, "denser": Denser, "narrow": Narrow, "dropping": Dropping}
+EXAMPLE = f"{ROOT}/studies/unambiguous.py:Unambiguous"
 
 
 @pytest.fixture(autouse=True)
-def plugins(monkeypatch):
-    monkeypatch.setattr(families, "_FAMILIES", families._FAMILIES | PLUGINS)
+def plugins():
+    for name, family in PLUGINS.items():
+        parser.add_family(name, family)
 
 
-@pytest.fixture(params=[*families._FAMILIES, *PLUGINS])
+@pytest.fixture(params=[*families._FAMILIES, *PLUGINS, pytest.param(EXAMPLE, id="example")])
 def model(request, tiny, plugins):
     """With random weights, since some start at zero."""
-    takes = families.family_named(request.param).takes
-    model = seeded_model(
-        tiny(request.param), WORDS, FEATURES * bool(takes & {"images", "encoder"}), 0
-    )
+    settings = tiny(request.param)
+    takes = families.family_named(settings.model).takes
+    model = seeded_model(settings, WORDS, FEATURES * bool(takes & {"images", "encoder"}), 0)
     generator = torch.Generator().manual_seed(0)
     with torch.no_grad():
         for weights in model.parameters():
@@ -129,3 +160,42 @@ def test_a_family_has_its_own_settings_and_inputs(tmp_path, tiny):
         parser.train("sample/captions", tmp_path, settings=tiny("seeing"))
     with pytest.raises(InputError, match="--model vc-pcfg or seeing or denser"):
         parser.train("sample/captions", tmp_path, settings=tiny("toy"), features="sample")
+
+
+def test_a_familys_span_scores_weigh_each_tree(tiny):
+    narrow, plain = (seeded_model(tiny(n), WORDS, 0, 0) for n in ("narrow", "simple-pcfg"))
+    own = narrow.span_scores(pad(SENTENCES), narrow.lexicon)
+    found, expected = distribution(narrow), distribution(plain, span_scores=own)
+    assert_close(found.log_partition, expected.log_partition)
+    # The only phrase of two words has the score −2.
+    assert_close(found.log_partition[2], distribution(plain).log_partition[2] - 2)
+
+
+def test_a_familys_rules_are_those_that_parse_and_are_shown(tmp_path, tiny):
+    parser.add_family("rightwards", Rightwards)
+    model = parser.train("sample/news:all", tmp_path, settings=tiny("rightwards"))
+    (tree,) = model.parse(["the dog sleeps in the sun"])
+    assert {end for _, _, end in tree.phrases} == {6}
+    rules = model.rules(top=5).query("kind == 'rule'")
+    assert rules["children"].str.startswith("T-").all()
+
+
+def test_dropout_is_seeded_and_acts_only_in_training(tmp_path, tiny):
+    first, second = (
+        parser.train("sample/news:all", tmp_path / name, settings=tiny("dropping")) for name in "ab"
+    )
+    assert first.score(["the dog sleeps in the sun"]) == second.score(["the dog sleeps in the sun"])
+    metrics = json.loads((tmp_path / "a/metrics.jsonl").read_text())
+    assert metrics["in_training_loss"] == 1
+    assert metrics["train_loss"] == pytest.approx(metrics["language_loss"] + 1)
+    assert "dev_loss" in metrics
+
+
+def test_the_examples_loss_is_that_of_the_sharpened_derivations(tiny):
+    """Two words have one tree, so its derivations can be written out."""
+    model = seeded_model(tiny(EXAMPLE, sigma=0.5), WORDS, 0, 0)
+    trees = distribution(model, [[8, 2]])
+    first, second = trees.terms[0]
+    scores = trees.roots[0, :, None, None] + trees.rules[0, :, 4:, 4:] + first[:, None] + second
+    expected = -scores.flatten().softmax(0).square().sum().log() / 2
+    assert_close(model.losses(pad([[8, 2]]), trees)["ambiguity"][0], expected)
