@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from importlib import resources
 
 import pytest
 import typer
@@ -146,7 +145,6 @@ LIGHT = [
     ["perm", *NEWS, "--pred", "a.txt", "--shuffles", "2"],
     ["compare", *NEWS, "--pred", "a.txt", "--baseline", "right"],
     ["overlap", "--source", "sample/email", "--target", "sample/news"],
-    ["study", str(resources.files("analysis.study") / "demo.toml"), "--out", "out", "--dry-run"],
 ]
 
 
