@@ -13,7 +13,7 @@ from corpora.support.names import ENDINGS, distinct_names
 #: Columns whose cells name a corpus or a model, and columns of remarks.
 _NAMES = ("source", "target", "base", "corpus", "vocabulary", "adapted_from", "encoder")
 _REMARKS = ("domain", "note", "conclusion")
-_TEXTS = ("source", "notes", "cautions", "gaps", "failures")
+_TEXTS = ("source", "notes", "cautions", "gaps", "failures", "measures")
 _ROOTED = r"(?:~|\.\.?|[A-Za-z]:)?[/\\]"
 _FOLDERS = re.compile(rf"(?<![^\s'\"(=]){_ROOTED}(?:[^\s/\\]+[/\\])+")
 

@@ -48,29 +48,14 @@ _PREDICTORS = {
 }
 
 
-class Verbatim(str):
-    """A column's name that comes from the user, and is no key to be put into words.
-
-    It differs from the key of the same spelling, so that both columns can stand in one table.
-    """
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and str(self) == str(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    __hash__ = str.__hash__
-
-
 def heading(column: str) -> str:
     """A column's key in words, as a paper would have it.
 
     >>> [heading(key) for key in ("seed_p_value", "partial_rho", "corpus_f1_low", "type_rate")]
     ['p (seeds)', 'Partial ρ', 'C-F1 2.5%', 'Type rate']
     """
-    if isinstance(column, Verbatim) or column.isupper():
-        return system_name(str(column))
+    if column.isupper():
+        return column
     if column in _READABLE:
         return _READABLE[column]
     if column.startswith("partial_"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 import analysis
-from reports.tables.views import select
+from reports.items.item import select
 
 FOLDER = Path(__file__).parent
 # The other tables are large, or quote corpora that may not be passed on.

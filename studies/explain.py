@@ -12,8 +12,8 @@ from pathlib import Path
 import analysis
 import corpora
 import parser
-from analysis.frames import records
 from analysis.logs import logging_to_stderr
+from analysis.result import records
 
 SENTENCES = 1_500
 DOMAINS = {"COCO": "coco", "WSJ sample": "wsj-sample", "MCTB": "mctb"}

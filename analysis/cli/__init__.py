@@ -10,21 +10,22 @@ from typing import Annotated, Any
 import typer
 
 from analysis.cli import corpus, grammar, models, studies, training, voting
+from analysis.cli.analyses import AnalysisCommand, takes_experiment
 from analysis.cli.checking import CheckedCommand, CheckedGroup
-from analysis.cli.measures import MeasureCommand
-from analysis.cli.reading import reads_files
+from analysis.cli.composing import reads_files
 from analysis.logs import logging_to_stderr
-from analysis.measures import MEASURES
+from analysis.measures import ANALYSES
+from analysis.result import VERSION
 from corpora.support.errors import InputError
 
 
 class _Commands(CheckedGroup):
-    """The commands below, and one for each measure."""
+    """The commands below, and one for each analysis."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        for name, (_, summary) in MEASURES.items():
-            self.add_command(MeasureCommand(name, help=summary, rich_help_panel="Analyses"))
+        for name, (_, summary) in ANALYSES.items():
+            self.add_command(AnalysisCommand(name, help=summary, rich_help_panel="Analyses"))
 
 
 app = typer.Typer(
@@ -48,7 +49,7 @@ for _panel, _commands in {
         reads_files(voting.vote),
         reads_files(grammar.grammar),
     ),
-    "Studies": (studies.demo, studies.study, reads_files(studies.report)),
+    "Studies": (studies.demo, studies.study, takes_experiment(studies.report, studies.INPUTS)),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
@@ -58,8 +59,6 @@ for _info in (*app.registered_commands, *corpus.app.registered_commands):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from analysis.signature import VERSION
-
         print(f"pcfg-transfer {VERSION}")
         raise typer.Exit
 

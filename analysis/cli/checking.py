@@ -1,21 +1,14 @@
 """What holds for every command: no option is dropped, and no output destroys anything."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-from analysis.cli.reading import READING_OPTIONS
 from corpora import InputError
-from corpora.support.home import user_path
-
-_OUTPUTS = ("out", "plot", "scores")
-#: Any other value may be an input. These are words, or folders that are not read as corpora.
-_NO_INPUTS = {"format", "device", "baseline", "baselines", "preset", "score", "change_from"}
-_NO_INPUTS |= {"decode", "embeddings", "against", "data", "folder", "images"}
-_NO_INPUTS |= {"direction", "title", "weight", "show", "map_labels", "sentences", *READING_OPTIONS}
+from reports.charts.suffixes import check_plot_path
 
 
 def plain_switches(options: list[Any]) -> list[Any]:
@@ -56,23 +49,19 @@ class CheckedCommand(TyperCommand):
         from corpora.catalogue.outputs import check_output
 
         written: dict[Path, str] = {}
-        for name in _OUTPUTS:
-            if (value := context.params.get(name)) and str(value) != "-":
-                # A shell leaves the ~ of --out=~/x.csv as it is.
-                value = context.params[name] = user_path(value)
-                check_output(f"--{name}", value, _inputs(context.params))
-                if (other := written.setdefault(value.resolve(), name)) != name:
-                    raise InputError(f"--{name} {value} would overwrite --{other}. Rename it.")
+        for option, path in context.meta.get("outputs", {}).items():
+            if option == "--plot":
+                check_plot_path(path)
+            check_output(option, path, _files(context.meta.get("inputs", ())))
+            if (other := written.setdefault(path.resolve(), option)) != option:
+                raise InputError(f"{option} {path} would overwrite {other}. Rename it.")
         return super().invoke(context)
 
 
-def _inputs(values: Mapping[str, Any]) -> Iterator[str | Path]:
-    """Each value that may name something to read, with both sides of a ``NAME=FILE``."""
-    from analysis.scoring.systems import files_of, split_name
+def _files(inputs: list[str]) -> Iterator[str | Path]:
+    """Whatever the inputs may name: each part of a ``SYSTEM=GOLD=FILE``, and a pattern's files."""
+    from analysis.scoring.grid import files_of, split_name
 
-    for name in values.keys() - _NO_INPUTS - set(_OUTPUTS):
-        for value in values[name] if isinstance(values[name], list | tuple) else [values[name]]:
-            if isinstance(value, str | Path) and value:
-                given, path = split_name(str(value))
-                yield given or value
-                yield from files_of(path) if "pred" in name or name == "gold" else ()
+    for value in inputs:
+        names, path = split_name(value)
+        yield from [names, *names.split("="), *files_of(path)] if names else files_of(value)

@@ -11,9 +11,9 @@ import typer
 
 import corpora
 from analysis.cli.annotating import own_parser
-from analysis.cli.options import CORPUS, Code, Device
+from analysis.cli.composing import Code, reads_files
 from analysis.cli.output import Format, FormatOption, print_frame
-from analysis.cli.reading import reads_files
+from analysis.options import CORPUS, Device, note_input, reads, writes
 from corpora import Reading
 from corpora.catalogue.silver_trees import store_path
 from corpora.support.atomic import write_text
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 app = typer.Typer(help="Register, inspect, fetch and export corpora.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that commands know it by.")]
-Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.")]
+Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.", callback=note_input)]
 Replace = Annotated[bool, typer.Option("--replace", help="Take over a name that is registered.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Lower it if memory runs out.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Delete stored trees or splits without asking.")]
@@ -161,9 +161,7 @@ def export(
     format: Annotated[
         ExportFormat, typer.Option(help="'spans' is the JSON lines of the authors' code.")
     ] = ExportFormat.trees,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default, standard output.")
-    ] = None,
+    out: Annotated[Path | None, writes("FILE", "By default, standard output.")] = None,
     punctuation: Annotated[bool, typer.Option("--punctuation", help="Put it back in.")] = False,
     *,
     reading: Reading,
@@ -216,9 +214,9 @@ def annotate(
 
 def features(
     images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of images.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The .npz file to write.")],
+    out: Annotated[Path, writes("FILE", "The .npz file to write.")],
     model: Annotated[
-        str, typer.Option(help="A Hugging Face vision model's name or folder.")
+        str, reads("NAME", "A Hugging Face vision model's name or folder.")
     ] = "microsoft/resnet-101",
     device: Device = "auto",
     batch_size: BatchSize = 32,

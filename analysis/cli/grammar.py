@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import parser
-from analysis.cli.options import Code, Device, Seed
-from analysis.cli.output import Format, FormatOption, PlotOption, print_frames
+from analysis.cli.composing import Code
+from analysis.cli.output import Format, FormatOption, PlotOption, print_result
 from analysis.cli.parse_input import read_input
+from analysis.options import Device, Seed, reads
+from analysis.result import Result, Table
 from corpora import InputError, Reading
 
 if TYPE_CHECKING:
@@ -26,12 +28,12 @@ _MOVED = 10
 
 
 def grammar(
-    model: Annotated[Path, Option(metavar="DIR", help="A trained model.")],
+    model: Annotated[Path, reads("DIR", "A trained model.")],
     input: Annotated[
         list[str] | None,
-        Option(
-            metavar="CORPUS",
-            help="Count symbols in its parses, and against its gold trees if it has any. With "
+        reads(
+            "CORPUS",
+            "Count symbols in its parses, and against its gold trees if it has any. With "
             "several, show what changes from the first.",
         ),
     ] = None,
@@ -46,14 +48,13 @@ def grammar(
     reading: Reading,
 ) -> None:
     """Show what each symbol of a grammar is used for, and its likeliest rules or words."""
-    import pandas as pd
 
-    from analysis.scoring.domains import domain_names
+    from analysis.scoring.grid import short_names
 
     loaded = parser.load(model, device=device)
     rules, specs = loaded.rules(top=top), input or []
     texts = [read_input(each, reading, loaded.language)[0] for each in specs]
-    frames = _on_inputs(loaded, dict(zip(domain_names(specs), texts, strict=True)), seed)
+    frames = _on_inputs(loaded, dict(zip(short_names(specs), texts, strict=True)), seed)
     if plot and "gold" not in frames:
         raise InputError("The heat map needs gold trees. Give a treebank as --input.")
     symbols = frames["symbols"] if texts else loaded.symbols(seed=seed).assign(input="")
@@ -63,23 +64,15 @@ def grammar(
         dead = rules["parent"][~is_used].nunique()
         logger.info("note: %d symbols are hardly or never used. --unused shows them.", dead)
         rules, symbols = rules[is_used], used
-    first = {"input": symbols["input"].iloc[0]}
-    views: list[dict[str, Any]] = [
-        {"of": "inputs", "columns": None},
-        {
-            "of": "changes",
-            "columns": _CHANGES,
-            "caption": "The symbols whose % of uses moves most.",
-        },
-        {"of": "symbols", "columns": _SYMBOLS, "where": first},
-    ]
-    frames |= {"rows": rules, "symbols": symbols}
-    if format is not Format.json and "gold" not in frames:
+    tables = [Table(frames["inputs"], list(frames["inputs"]))] if texts else []
+    if "changes" in frames:
+        tables.append(Table(frames["changes"], _CHANGES, "The symbols whose % of uses moves most."))
+    tables.append(Table(symbols[symbols["input"] == symbols["input"].iloc[0]], _SYMBOLS))
+    if "gold" not in frames:
         listed = rules["children"] + rules["probability"].map(" {:.2f}".format)
         joined = listed.groupby([rules["kind"], rules["parent"]], sort=False).agg(" | ".join)
-        frames["listed"] = pd.DataFrame({"likeliest": joined}).reset_index()
-        views.append({"of": "listed", "columns": None})
-    print_frames(frames, views, format)
+        tables.append(Table(joined.reset_index(name="likeliest"), ["kind", "parent", "likeliest"]))
+    print_result(Result(frames | {"rows": rules, "symbols": symbols}), tables, format)
     if plot:
         from reports.plots import plot_symbols
 

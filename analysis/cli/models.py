@@ -14,8 +14,9 @@ from typer import Option
 
 import corpora
 import parser
-from analysis.cli.options import Code, Device, Seed
+from analysis.cli.composing import Code
 from analysis.cli.parse_input import SplitSentences, read_input
+from analysis.options import Device, Seed, reads, writes
 from corpora import Reading
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
@@ -30,14 +31,12 @@ Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open
 def parse(
     model: Annotated[
         list[Path] | None,
-        Option(metavar="DIR", help="A trained model, english or multilingual. Several vote."),
+        reads("DIR", "A trained model, english or multilingual. Several vote."),
     ] = None,
-    input: Annotated[
-        str, Option(metavar="CORPUS", help="A corpus, a text file, or - for standard input.")
-    ] = "-",
+    input: Annotated[str, reads("CORPUS", "A corpus, a text file, or - for standard input.")] = "-",
     split_sentences: SplitSentences = False,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
+        Path | None, writes("FILE", "Where the trees go; by default standard output.")
     ] = None,
     format: Annotated[
         Output, Option(help="json has each phrase's text, character offsets and confidence.")
@@ -51,20 +50,20 @@ def parse(
     ] = None,
     embeddings: Annotated[Strategy | None, Option(help="How new words get vectors.")] = None,
     vocabulary: Annotated[
-        str | None, Option(metavar="CORPUS", help="Take the target's vocabulary from this corpus.")
+        str | None, reads("CORPUS", "Take the target's vocabulary from this corpus.")
     ] = None,
     vectors: Annotated[
-        str | None, Option(metavar="FILE", help="The model's vector file, if it has moved.")
+        str | None, reads("FILE", "The model's vector file, if it has moved.")
     ] = None,
     pred: Annotated[
-        list[str] | None, Option(metavar="[NAME=]FILE", help="Predicted trees that vote too.")
+        list[str] | None, reads("[NAME=]FILE", "Predicted trees that vote too.")
     ] = None,
     punctuation: Annotated[
         bool, Option("--punctuation", help="Put the punctuation back into the trees.")
     ] = False,
     scores: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Write the lines of --format json there too."),
+        writes("FILE", "Write the lines of --format json there too."),
     ] = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -73,7 +72,7 @@ def parse(
     reading: Reading,
 ) -> None:
     """Write one tree for each sentence, a line each."""
-    from analysis.scoring.systems import files_of, split_name
+    from analysis.scoring.grid import files_of, split_name
 
     folders, files = model or [], [f for each in pred or () for f in files_of(split_name(each)[1])]
     if not folders and len(files) < 2:

@@ -2,16 +2,17 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import reports
+from analysis.options import writes
+from analysis.result import Result, Table, records, signature
 from corpora.support.atomic import write_text
-from reports.charts.suffixes import check_plot_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,13 +28,6 @@ class Format(StrEnum):
     latex = "latex"
 
 
-def _check_plot(path: Path | None) -> Path | None:
-    """Refuse a figure that cannot be drawn before the analysis takes its time."""
-    if path is not None:
-        check_plot_path(path)
-    return path
-
-
 FormatOption = Annotated[
     Format, typer.Option("--format", metavar="NAME", help=f"One of {', '.join(Format)}.")
 ]
@@ -45,15 +39,8 @@ ChosenFormat = Annotated[
         help=f"One of {', '.join(Format)}; by default a table, or as --out ends.",
     ),
 ]
-OutOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write the result here, and do not print it.")
-]
-PlotOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", callback=_check_plot, help="Also draw the result, as .pdf, .svg or .png."
-    ),
-]
+OutOption = Annotated[Path | None, writes("FILE", "Write the result here, and do not print it.")]
+PlotOption = Annotated[Path | None, writes("FILE", "Also draw the result, as .pdf, .svg or .png.")]
 
 
 def format_of(out: Path | None) -> Format:
@@ -64,51 +51,42 @@ def format_of(out: Path | None) -> Format:
 
 def print_frame(frame: "DataFrame", format: Format, columns: Sequence[str] | None = None) -> None:
     """Print one frame. JSON and CSV hold every column, and the other formats only ``columns``."""
-    print_frames({"rows": frame}, [{"columns": columns}], format)
+    result = Result({"rows": frame}, notes=frame.attrs.get("notes", ()))
+    print_result(result, [Table(frame, columns or list(frame))], format)
 
 
-def print_frames(
-    frames: Mapping[str, "DataFrame"],
-    views: Sequence[Mapping[str, Any]],
+def print_result(
+    result: Result,
+    tables: Iterable[Table],
     format: Format,
     render: str = "",
     out: Path | None = None,
 ) -> None:
     """Print a result or write it to ``out``, with its notes and signature on standard error.
 
-    JSON holds every frame, CSV the one called ``rows``, and the other formats the ``views``,
+    JSON holds every frame, CSV the one called ``rows``, and the other formats the ``tables``,
     or what the function of ``reports`` called ``render`` makes of the rows.
     """
-    from analysis.frames import records
-    from analysis.signature import signature
-    from reports.tables.views import apply_view
-    from reports.tables.writing import caption_text
+    from reports.tables.writing import captioned
 
-    rows = frames["rows"]
-    signed = rows.attrs.get("signature", signature())
-    notes = [note for each in frames.values() for note in each.attrs.get("notes", ())]
+    notes, signed = list(result.notes), signature(**result.settings)
     if format is Format.json:
-        document = {key: records(frame) for key, frame in frames.items()}
+        document = {key: records(frame) for key, frame in result.frames.items()}
         text = json.dumps({**document, "signature": signed}, indent=2, allow_nan=False) + "\n"
-    elif render and format is not Format.csv:
-        text = getattr(reports, render)(rows, format.value)
+    elif format is Format.csv:
+        text = reports.render_table(result.rows, "csv")
+    elif render:
+        text = getattr(reports, render)(result.rows, format.value)
     else:
-        tables = [("", rows)]
-        if format is not Format.csv:
-            tables = [(view.get("caption", ""), apply_view(frames, **view)) for view in views]
-            tables = [each for each in tables if len(each[1])] or tables[:1]
-            notes += [note for each in frames.values() for note in each.get("note", ()) if note]
-        texts = (
-            caption_text(caption, format.value)
-            + reports.render_table(table, cast(Any, format.value)).rstrip("\n")
-            for caption, table in tables
-        )
-        text = "\n\n".join(texts) + "\n"
+        listed = list(tables)
+        shown = [each for each in listed if len(each.rows)] or listed[:1]
+        text = "\n".join(captioned(format.value, **vars(each)) for each in shown)
+        notes += [note for each in result.frames.values() for note in each.get("note", ()) if note]
     if out and str(out) != "-":
         write_text(out, text)
     else:
         print(text, end="", flush=True)
     for note in dict.fromkeys(notes):
         logger.info("note: %s", note)
-    if format is not Format.json and "signature" in rows.attrs:
+    if format is not Format.json and result.settings:
         logger.info("signature: %s", signed)

@@ -12,8 +12,10 @@ import typer
 import analysis
 import corpora
 import reports
-from analysis.cli.options import Code, Device
-from analysis.cli.output import Format, FormatOption, print_frame, print_frames
+from analysis.cli.composing import Code
+from analysis.cli.output import Format, FormatOption, print_frame, print_result
+from analysis.options import Device, MapLabels, note_input, writes
+from analysis.result import Result, Table
 from corpora.support.errors import InputError
 from corpora.support.extras import require_extra
 from corpora.support.home import user_path
@@ -23,12 +25,14 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+#: The options that make the experiment of a page from files.
+INPUTS = ("gold", "pred", "source", "baseline", "convention", "labelled", "change_from")
 _FREE = ("wsj-sample", "mctb", "indonesian", "flickr", "glove-100")
 
 
 def study(
-    file: Annotated[Path, typer.Argument(help="The study, in TOML.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where models and results are kept.")],
+    file: Annotated[Path, typer.Argument(help="The study, in TOML.", callback=note_input)],
+    out: Annotated[Path, writes("DIR", "Where models and results are kept.")],
     data: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where relative paths start, if not beside the file."),
@@ -67,55 +71,23 @@ def report(
         Path | None,
         typer.Argument(metavar="[DIR]", help="A study's output folder, or a model's."),
     ] = None,
-    gold: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CORPUS",
-            help="In place of DIR, the gold trees. Several are domains: a --pred FILE belongs to "
-            "the one named in its path.",
-        ),
-    ] = None,
-    pred: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[NAME=]FILE", help="Predicted trees, as for evaluate."),
-    ] = None,
-    source: Annotated[
-        str | None,
-        typer.Option(metavar="CORPUS", help="What they were trained on. Adds overlap and explain."),
-    ] = None,
-    baseline: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="left, right, random or oracle.")
-    ] = None,
-    convention: Annotated[
-        str | None,
-        typer.Option("--convention", "--params", metavar="NAME", help="As for evaluate."),
-    ] = None,
-    labelled: Annotated[bool, typer.Option("--labelled", help="Labels must match too.")] = False,
-    map_labels: Annotated[
-        list[str] | None, typer.Option("--map-label", metavar="OLD=NEW", help="As for explain.")
-    ] = None,
-    change_from: Annotated[str | None, typer.Option(metavar="NAME", help="As for explain.")] = None,
+    map_labels: MapLabels = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's title.")] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write; by default DIR/report.")
-    ] = None,
+    out: Annotated[Path | None, writes("DIR", "Where to write; by default DIR/report.")] = None,
     *,
-    reading: corpora.Reading,
+    experiment: Any,
 ) -> None:
     """One HTML page with its tables and figures, from files of trees or from a study's results."""
-    from analysis.study.from_files import results_of_files
     from analysis.study.results import results_of_model
+    from analysis.study.survey import survey_files
     from reports.page.publishing import check_folder
 
-    options: dict[str, Any] = {"source": source, "baselines": baseline, "convention": convention}
-    options |= {"labelled": labelled, "map_labels": map_labels, "change_from": change_from}
-    options = {key: value for key, value in options.items() if value}
-    if folder and (gold or pred or options or reading != corpora.Reading()):
+    if folder and (experiment.domains or map_labels):
         raise InputError(
             f"{folder} is taken as a study's folder, which has its own settings. Leave out the "
             "other options; or, for a page from files, put --pred before each file."
         )
-    if not (folder or (pred and out)):
+    if not (folder or (experiment.domains and out)):
         raise InputError("Give --gold CORPUS --pred FILE --out DIR, or a study's folder.")
     folder = folder and user_path(folder)
     out = out or Path(str(folder), "report")
@@ -125,12 +97,12 @@ def report(
         results = results_of_model(folder) if trained else analysis.load_results(folder)
         results = replace(results, about={**results.about, **({"title": title} if title else {})})
     else:
-        results = results_of_files(gold, pred or [], title=title, reading=reading, **options)
+        results = survey_files(experiment, title, map_labels)
     _write_report(results, out)
 
 
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("demo"),
+    out: Annotated[Path, writes("DIR", "Where to write.")] = Path("demo"),
     real: Annotated[
         bool,
         typer.Option("--real", help="Fetch free corpora, and try the bundled parsers on them."),
@@ -165,18 +137,15 @@ def _fetch_what_is_free() -> None:
 
 def _print_summary(results: "StudyResults", format: Format) -> None:
     scores, about = results.tables["scores"], results.about
-    main = scores.query("genre == 'all' and default == True and perm == False").copy()
-    main.attrs = {"signature": about["signature"], "notes": [*about["notes"], *about["gaps"]]}
+    main = scores.query("genre == 'all' and default == True and perm == False")
     published = ["published_sentence_f1"] if main["published_sentence_f1"].notna().any() else []
-    views: list[dict[str, Any]] = [
-        {"columns": ["target", "system", "corpus_f1", "sentence_f1", *published]}
-    ]
     frames = {"rows": main.drop(columns="note")}
+    tables = [Table(main, ["target", "system", "corpus_f1", "sentence_f1", *published])]
     if "compare" in results.tables:
         frames["compare"] = results.tables["compare"].query("metric == 'sentence_f1'")
         test = ["difference", "low", "high", "p_value", "seed_p_value"]
-        views.append({"of": "compare", "columns": ["target", "first", "second", *test]})
-    print_frames(frames, views, format)
+        tables.append(Table(frames["compare"], ["target", "first", "second", *test]))
+    print_result(Result(frames, about["settings"], about["notes"] + about["gaps"]), tables, format)
 
 
 def _write_report(results: "StudyResults", out: Path) -> None:

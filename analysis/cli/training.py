@@ -10,16 +10,17 @@ from typer import Option
 
 import analysis
 import parser
-from analysis.cli.options import Code, Device, Seed
+from analysis.cli.composing import Code
+from analysis.options import Device, Seed, reads, writes
 from corpora import Reading
 from corpora.support.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-Out = Annotated[Path, Option(metavar="DIR", help="The folder for the model.")]
+Out = Annotated[Path, writes("DIR", "The folder for the model.")]
 Encoder = Annotated[
     str | None,
-    Option(metavar="NAME", help="The span parser's text encoder: a hub name or a folder."),
+    reads("NAME", "The span parser's text encoder: a hub name or a folder."),
 ]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any one setting. Repeatable.")
@@ -27,42 +28,40 @@ Assignments = Annotated[
 
 
 def train(
-    corpus: Annotated[str, Option(help="The text to learn from; it needs no trees.")],
+    corpus: Annotated[str, reads("CORPUS", "The text to learn from; it needs no trees.")],
     out: Out,
     model: Annotated[
         str | None,
-        Option(help="n-pcfg, c-pcfg (the default), vc-pcfg, simple-pcfg, span or FILE.py:CLASS."),
+        reads("NAME", "n-pcfg, c-pcfg (the default), vc-pcfg, simple-pcfg, span or FILE.py:CLASS."),
     ] = None,
     preset: Annotated[
         str | None,
         Option(help="paper (the default; days on a CPU), quick, grounded, pixels, or another."),
     ] = None,
     vectors: Annotated[
-        str | None, Option(metavar="FILE", help="Frozen word vectors, for a transferable model.")
+        str | None, reads("FILE", "Frozen word vectors, for a transferable model.")
     ] = None,
-    features: Annotated[str | None, Option(metavar="FILE", help="Image features.")] = None,
+    features: Annotated[str | None, reads("FILE", "Image features.")] = None,
     unpaired: Annotated[
-        list[str] | None, Option(metavar="CORPUS", help="More text, without images. Repeatable.")
+        list[str] | None, reads("CORPUS", "More text, without images. Repeatable.")
     ] = None,
-    dev: Annotated[
-        str | None, Option(metavar="CORPUS", help="Text to choose the epoch by.")
-    ] = None,
-    init: Annotated[Path | None, Option(metavar="DIR", help="A trained model to adapt.")] = None,
+    dev: Annotated[str | None, reads("CORPUS", "Text to choose the epoch by.")] = None,
+    init: Annotated[Path | None, reads("DIR", "A trained model to adapt.")] = None,
     teacher: Annotated[
         list[str] | None,
-        Option(metavar="X", help="A model, a file of trees for the text, or gold. Repeatable."),
+        reads("X", "A model, a file of trees for the text, or gold. Repeatable."),
     ] = None,
     encoder: Encoder = None,
     monitor: Annotated[
         str | None,
-        Option(metavar="CORPUS", help="Record F1 on it as training goes; it chooses nothing."),
+        reads("CORPUS", "Record F1 on it as training goes; it chooses nothing."),
     ] = None,
     monitor_every: Annotated[
         int | None, Option(min=1, metavar="N", help="Updates between two such records.")
     ] = None,
     epochs: Annotated[int | None, Option(help="The most epochs to train.")] = None,
     minutes: Annotated[float | None, Option(help="Stop training after this long.")] = None,
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")] = None,
+    config: Annotated[Path | None, reads("FILE", "Settings in TOML.")] = None,
     assignments: Assignments = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -106,14 +105,12 @@ def train(
 
 
 def adapt(
-    model: Annotated[str, Option(metavar="DIR", help="A trained model, english or multilingual.")],
-    text: Annotated[
-        list[str], Option(metavar="CORPUS", help="The new text; it needs no trees. Repeatable.")
-    ],
+    model: Annotated[str, reads("DIR", "A trained model, english or multilingual.")],
+    text: Annotated[list[str], reads("CORPUS", "The new text; it needs no trees. Repeatable.")],
     out: Out,
     encoder: Encoder = None,
     vectors: Annotated[
-        str | None, Option(metavar="FILE", help="Word vectors, if not those of the model.")
+        str | None, reads("FILE", "Word vectors, if not those of the model.")
     ] = None,
     assignments: Assignments = None,
     seed: Seed = 0,

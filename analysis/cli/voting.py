@@ -10,7 +10,7 @@ from typer import Option
 
 import corpora
 import parser
-from analysis.cli.options import CORPUS
+from analysis.options import CORPUS, reads, writes
 from corpora import Reading
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
@@ -20,33 +20,31 @@ logger = logging.getLogger(__name__)
 
 
 def vote(
-    pred: Annotated[
-        list[str], Option(metavar="[NAME=]FILE", help="Predicted trees. Each file has a vote.")
-    ],
+    pred: Annotated[list[str], reads("[NAME=]FILE", "Predicted trees. Each file has a vote.")],
     weight: Annotated[
         list[str] | None,
         Option(metavar="[NAME=]W", help="The weight of each file of a system; by default 1."),
     ] = None,
     input: Annotated[
         str | None,
-        Option(metavar="CORPUS", help=f"What was parsed: {CORPUS}. By default, the first file."),
+        reads("CORPUS", f"What was parsed: {CORPUS}. By default, the first file."),
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Where the trees go; by default standard output.")
+        Path | None, writes("FILE", "Where the trees go; by default standard output.")
     ] = None,
     *,
     reading: Reading,
 ) -> None:
     """For each sentence, the binary tree whose spans have the most votes."""
-    from analysis.scoring.inputs import text_of
-    from analysis.scoring.systems import name_runs
+    from analysis.scoring.grid import name_runs
+    from analysis.scoring.texts import words_of
 
     systems = name_runs(pred)
     weights = _weights(weight or (), list(systems))
     runs = [(run, weights[name]) for name, seeds in systems.items() for run in seeds]
     if len(runs) < 2:
         raise InputError("A vote needs at least two files. Give another --pred FILE.")
-    text = text_of(input, systems, reading)
+    text = corpora.load(input, reading=reading) if input else words_of(systems, reading)
     ballots = [corpora.read_predictions(run, text, reading=reading) for run, _ in runs]
     trees = parser.vote(ballots, weights=[share for _, share in runs])
     lines = "".join(f"{corpora.write_brackets(tree) or FAILURE}\n" for tree in trees)

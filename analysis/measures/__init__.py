@@ -1,9 +1,13 @@
-"""One file for each analysis, and the table that commands, studies and reports find them in."""
+"""One file for each analysis, and the table that commands, studies and pages find them in."""
 
-#: A command's name, the module that declares its ``MEASURE``, and what it does.
-MEASURES = {
+from importlib import import_module
+
+from analysis.result import Analysis
+
+#: A command's name, the module that declares its ``ANALYSIS``, and what it does.
+ANALYSES = {
     "evaluate": ("analysis.measures.evaluation", "Label recall, C-F1 and S-F1."),
-    "explain": ("analysis.study.explaining", "Why the score differs between domains."),
+    "explain": ("analysis.measures.explaining", "Why the score differs between domains."),
     "forecast": ("analysis.study.forecasting", "The S-F1 to expect where there are no gold trees."),
     "perm": ("analysis.measures.permutation", "Does a parser use the words, or only the length?"),
     "compare": ("analysis.measures.comparison", "A paired test between two systems."),
@@ -14,3 +18,7 @@ MEASURES = {
     "overlap": ("analysis.measures.overlaps", "How much of a target occurs in a source."),
     "correlate": ("analysis.measures.correlation", "What predicts S-F1 across domains."),
 }
+
+
+def load_analysis(name: str) -> Analysis:
+    return import_module(ANALYSES[name][0]).ANALYSIS

@@ -1,118 +1,112 @@
 """What predicts a parser's score across domains?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from typer import Argument, Option
 
-from analysis.frames import derived, require_at_least, signed
 from analysis.measures.domain_files import column_key, is_total, read_domains
-from analysis.measures.measure import Frames, Measure, View
 from analysis.measures.overlaps import FACTORS, overlap
-from analysis.measures.scores import count_runs, score_rows
-from analysis.scoring.conventions import ConventionLike
-from analysis.scoring.counts import F1S
-from analysis.scoring.domains import by_domain
-from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, read_test_set
-from analysis.scoring.systems import Run
-from analysis.scoring.unknowns import VocabularyLike, stated_vocabulary, with_unknown_rates
+from analysis.measures.scores import score_rows, unknown_rates
+from analysis.options import VocabularyOption, note_input
+from analysis.result import Analysis, Result, Table, require_at_least
+from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.counts import F1S, f1_scores
+from analysis.scoring.experiment import WHOLE, Experiment
 from analysis.stats.spearman import Correlation, spearman
-from corpora import InputError, Reading
-from corpora.trees.reading import resolved
+from corpora import InputError
 
 RATES = tuple(f"{factor}_{level}_rate" for factor in FACTORS for level in ("type", "instance"))
-_RUNS, _SYSTEMS = (
-    {"seed", "run", "file", "job", "note"},
-    {"system", "source", "model", "parser", "baseline"},
-)
+_RUNS = {"seed", "run", "file", "job", "note"}
+_SYSTEMS = {"system", "source", "model", "parser", "baseline"}
 PREDICTORS = (*RATES, "unknown_token_rate", "mean_length")
 
 
-def domain_table(
-    source: CorpusLike,
-    targets: Sequence[tuple[CorpusLike, Run | Sequence[Run]]],
-    *,
-    by_genre: bool = False,
-    vocabulary: VocabularyLike | None = None,
-    baseline: str = "right",
-    convention: ConventionLike = "paper",
-    labelled: bool = False,
-    reading: Reading | None = None,
-) -> pd.DataFrame:
-    """A row per domain with one system's S-F1 and what may predict it: the input of ``correlate``.
+def correlate(
+    experiment: Experiment,
+    table: Annotated[
+        str | None,
+        Argument(help="A CSV file with a row per domain, in place of trees.", callback=note_input),
+    ] = None,
+    by_genre: Annotated[bool, Option("--by-genre", help="Each genre is a domain.")] = False,
+    vocabulary: VocabularyOption = None,
+    score: Annotated[str, Option(metavar="NAME", help="The column to predict.")] = "sentence_f1",
+    factors: Annotated[
+        list[str] | None,
+        Option("--factor", metavar="NAME", help="By default overlap, unknown words and length."),
+    ] = None,
+    control: Annotated[
+        str, Option(metavar="NAME", help="The column that the partial_ results hold fixed.")
+    ] = "mean_length",
+) -> Result:
+    if table and not (experiment.domains or experiment.sources or by_genre or vocabulary):
+        domains = Result({"rows": read_domains(Path(table))})
+        return correlations(domains, score, factors, control, experiment.seed)
+    if table or not (experiment.domains and experiment.sources):
+        raise InputError("Give either a CSV file alone, or --source with --pred GOLD=FILE.")
+    domains = domain_table(experiment, by_genre, vocabulary)
+    result = correlations(domains, score, factors, control, experiment.seed)
+    return replace(result, frames={"rows": result.rows, "domains": domains.rows})
 
-    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
 
-    Args:
-        source: What the parser learned from.
-        targets: Pairs of a gold corpus and the system's run, or runs, on it.
-        by_genre: Each genre of a target is a domain.
-        vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
-        baseline: The control, whose unlabelled scores are in the columns ``baseline_``.
-    """
-    if not targets:
-        raise InputError("There is no domain. Give at least one gold corpus with its predictions.")
-    golds = [as_corpus(gold, reading) for gold, _ in targets]
+def domain_table(experiment: Experiment, by_genre: bool, vocabulary: Any) -> Result:
+    """A row per domain with one system's scores, its control's, and what may predict them."""
+    first, golds = experiment.domains[0], [each.text.corpus for each in experiment.domains]
+    if not first.given:
+        raise InputError("There are no predictions. Give --pred GOLD=FILE for each domain.")
+    if len(first.given) > 1 or len(first.baselines) > 1:
+        raise InputError(
+            f"correlate cannot take several systems or baselines: {', '.join(first.systems)}. "
+            "Give the files of one, or as its seeds with --pred NAME=FILE."
+        )
     for one, other in combinations(golds, 2):
         if one.fingerprint == other.fingerprint:
             raise InputError(f"{one.name} and {other.name} are one domain. Name it one way.")
-    rates = overlap(source, golds, by_genre=by_genre, reading=reading)
-    known, described = stated_vocabulary(
-        source if vocabulary is None else vocabulary, source, reading
-    )
-    notes, frames = rates.attrs["notes"], []
-    for gold, (_, runs) in zip(golds, targets, strict=True):
-        test_set = read_test_set(
-            gold, {"system": runs}, convention, labelled=labelled, reading=reading
-        )
-        rows = with_unknown_rates(
-            score_rows(test_set, count_runs(test_set), by_genre=by_genre), test_set, known
-        )
-        plain = replace(test_set.gold, convention=replace(test_set.convention, labelled=False))
-        control = replace(test_set, gold=plain, runs={})
-        scores = score_rows(control, count_runs(control, baseline), by_genre=by_genre)
-        rows = rows.join(scores[list(F1S)].add_prefix("baseline_")).assign(baseline=baseline)
-        frames.append(rows if len(rows) == 1 else rows[rows["genre"] != WHOLE])
-        notes += test_set.notes
-    table = with_overlap_rates(pd.concat(frames), rates)
-    table.insert(0, "domain", domain_labels(table))
+    (baseline,) = first.baselines or ["right"]
+    domains = [replace(each, title=None, baselines=()) for each in experiment.domains]
+    experiment = replace(experiment, domains=domains)
+    rates, parts = overlap(experiment, by_genre), []
+    known, whose = experiment.vocabulary(vocabulary, first)
+    for domain in domains:
+        rows = score_rows(domain, by_genre)
+        rows["unknown_token_rate"] = rows["genre"].map(unknown_rates(domain, known))
+        plain = replace(domain.gold, convention=replace(domain.gold.convention, labelled=False))
+        runs = baseline_runs(baseline, plain, domain.seed)
+        for key in F1S:
+            rows[f"baseline_{key}"] = [
+                np.mean([f1_scores(run.counts[mask].sum())[key] for run in runs])
+                for mask in domain.genres(by_genre).values()
+            ]
+        parts.append(rows if len(rows) == 1 else rows[rows["genre"] != WHOLE])
+    table = with_overlap_rates(pd.concat(parts), rates.rows).assign(baseline=baseline)
     columns = ["domain", "target", "genre", "sentences", "sentence_f1", "sentence_f1_sd"]
-    columns += ["corpus_f1", "corpus_f1_sd"]
-    return signed(
-        table[[*columns, *PREDICTORS, "baseline", *(f"baseline_{each}" for each in F1S)]],
-        notes,
-        convention=test_set.convention.name,
-        labelled=test_set.settings["labelled"],
-        **resolved(reading).signature(),
+    columns += ["corpus_f1", "corpus_f1_sd", *PREDICTORS, "baseline"]
+    columns += [f"baseline_{each}" for each in F1S]
+    return experiment.result(
+        table.assign(domain=domain_labels(table))[columns],
+        rates.notes,
         language=",".join(dict.fromkeys(gold.language.name for gold in golds)),
         gold=",".join(gold.fingerprint for gold in golds),
-        source=rates["source"].iloc[0],
-        vocabulary=described,
+        source=experiment.sources[0].counts.name,
+        vocabulary=whose,
     )
 
 
-def correlate(
-    table: pd.DataFrame,
-    *,
+def correlations(
+    domains: Result,
     score: str = "sentence_f1",
     factors: Sequence[str] | None = None,
     control: str = "mean_length",
     seed: int = 0,
-) -> pd.DataFrame:
-    """Spearman's ρ between a score and each factor, over a table with a row per domain.
-
-    Args:
-        table: A row per domain, such as ``domain_table`` gives.
-        score: The column to predict.
-        factors: The columns to try; by default overlap rates, unknown-token rate and mean length.
-        control: The column that the ``partial_`` results hold fixed.
-        seed: Seeds the permutation test, where there are too many points to try every order.
-    """
+) -> Result:
+    """Spearman's ρ between a score and each factor, over a table with a row per domain."""
     require_at_least(0, seed=seed)
+    table = domains.rows
     table = table if table.index.name == "line" else table.reset_index(drop=True)
     names = {column_key(column): column for column in table}
     asked = [score, control, *(factors or ())]
@@ -134,8 +128,8 @@ def correlate(
             f"The table has none of the usual factors. Name some of its columns "
             f"({', '.join(map(str, table.columns))}) with --factor."
         )
-    has_control = control in table or control != "mean_length"
-    used = list(dict.fromkeys([score, *factors, *[control] * has_control, *baseline]))
+    fixed = [control] if control in table or control != "mean_length" else []
+    used = list(dict.fromkeys([score, *factors, *fixed, *baseline]))
     numbers = pd.DataFrame({column: _numbers(table, column) for column in used}, table.index)
     points = numbers.groupby(
         _domains(table, numbers.drop(columns=[score, *baseline])), sort=False
@@ -143,7 +137,7 @@ def correlate(
     if len(points) < len(table):
         notes.append(f"The {len(table)} rows are averaged within their {len(points)} domains.")
     scores = points[score]
-    controls = points[control] if has_control else None
+    controls = points[control] if fixed else None
     rows = []
     for factor in factors:
         values = points[factor]
@@ -164,7 +158,7 @@ def correlate(
             partials |= {"baseline_rho": same.rho, "baseline_p_value": same.p_value}
         columns = {"factor": factor, "score": score, "control": control}
         rows.append({**columns, **plain, **partials, "note": reason.strip()})
-    frame = derived(pd.DataFrame(rows), table, score=score, control=control, seed=seed)
+    frame = pd.DataFrame(rows)
     if baseline:
         notes.append(
             "baseline_rho is the same ρ for the baseline's trees, which rest on no words. Where it "
@@ -172,8 +166,8 @@ def correlate(
         )
     if undefined := frame["factor"][frame["rho"].isna()].tolist():
         notes.append(f"There is no ρ for {', '.join(undefined)}.")
-    frame.attrs["notes"] += notes
-    return frame
+    settings = {**domains.settings, "score": score, "control": control, "seed": seed}
+    return Result({"rows": frame}, settings, [*domains.notes, *notes])
 
 
 def with_overlap_rates(scores: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
@@ -212,11 +206,8 @@ def _domains(table: pd.DataFrame, factors: pd.DataFrame) -> pd.Series:
 
 
 def _row(table: pd.DataFrame, index: int) -> str:
-    return (
-        f"Line {index} of the table"
-        if table.index.name == "line"
-        else f"Row {index + 1} of the table"
-    )
+    place = f"Line {index}" if table.index.name == "line" else f"Row {index + 1}"
+    return f"{place} of the table"
 
 
 def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
@@ -224,68 +215,23 @@ def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
         names = ", ".join(map(str, table.columns))
         raise InputError(f"The table has no column {column!r}. Its columns are {names}.")
     values = pd.to_numeric(table[column], errors="coerce").to_numpy(float)
-    for row in np.flatnonzero(~np.isfinite(values) & table[column].notna().to_numpy()):
+    if len(odd := table[column][~np.isfinite(values)].dropna()):
         raise InputError(
-            f"{_row(table, table.index[row])} has '{table[column].iloc[row]}' as its {column}. "
+            f"{_row(table, odd.index[0])} has '{odd.iloc[0]}' as its {column}. "
             "Give a plain number, or leave the cell empty."
         )
     return values
 
 
-def _command(
-    table: str | None = None,
-    source: str | None = None,
-    pred: Sequence[str] = (),
-    gold: list[str] | None = None,
-    by_genre: bool = False,
-    vocabulary: str | None = None,
-    baseline: str = "right",
-    convention: ConventionLike = "paper",
-    labelled: bool = False,
-    reading: Reading | None = None,
-    **options: Any,
-) -> Frames:
-    """
-    Args:
-        table: A CSV file with a row per domain, in place of --source and --pred.
-        source: What the parser learned from.
-        pred: GOLD=FILE: a gold corpus and the parser's trees. Files that share GOLD are seeds.
-        by_genre: Each genre is a domain.
-        vocabulary: Count unknown tokens under this corpus's vocabulary, not the source's.
-        baseline: The control: left, right, random or oracle.
-    """
-    if table and not (source or pred or gold or by_genre or vocabulary):
-        return {"rows": correlate(read_domains(Path(table)), **options)}
-    if table or not source or not pred:
-        raise InputError("Give either a CSV file alone, or --source with --pred GOLD=FILE.")
-    found = by_domain(gold, pred).values()
-    if len(systems := {name for each in found for name in each.systems}) > 1:
-        raise InputError(
-            f"The files are of several systems: {', '.join(sorted(systems))}. Give those of one, "
-            "or as its seeds with --pred NAME=FILE."
-        )
-    for each in (each for each in found if not each.systems):
-        raise InputError(f"No --pred FILE has the name of {each.gold} in its path. Give one.")
-    targets = [(each.gold, runs) for each in found for runs in each.systems.values()]
-    scoring: dict[str, Any] = {"convention": convention, "labelled": labelled, "reading": reading}
-    domains = domain_table(
-        source, targets, by_genre=by_genre, vocabulary=vocabulary, baseline=baseline, **scoring
-    )
-    return {"rows": correlate(domains, **options), "domains": domains}
+def _tables(result: Result) -> Iterator[Table]:
+    test = ["rho", "low", "high", "p_value"]
+    columns = ["factor", "points", *test, "baseline_rho", *(f"partial_{name}" for name in test)]
+    yield Table(result.rows.dropna(subset="rho"), columns)
+    if "domains" in result.frames:
+        shown = ["domain", "sentence_f1", "baseline_sentence_f1", "lexical_rule_instance_rate"]
+        shown += ["word_instance_rate", "unknown_token_rate", "mean_length"]
+        yield Table(result.frames["domains"], shown)
 
 
-_TEST = ["rho", "low", "high", "p_value"]
-_SHOWN = ["lexical_rule_instance_rate", "word_instance_rate", "unknown_token_rate", "mean_length"]
-MEASURE = Measure(
-    correlate,
-    [
-        View(
-            ["factor", "points", *_TEST, "baseline_rho", *(f"partial_{name}" for name in _TEST)],
-            defined="rho",
-        ),
-        View(["domain", "sentence_f1", "baseline_sentence_f1", *_SHOWN], of="domains"),
-    ],
-    plot="plot_correlations",
-    command=_command,
-    per=None,
-)
+_INPUTS = ("source", "gold", "pred", "baseline", "seed", "convention", "labelled")
+ANALYSIS = Analysis(correlate, _tables, "plot_correlations", inputs=_INPUTS, surveyed=False)

@@ -25,9 +25,9 @@ _ALIASES = {"s_f1": "sentence_f1", "c_f1": "corpus_f1"}
 def read_domains(path: Path) -> pd.DataFrame:
     """The rows under the header, indexed by line. Cells that are numbers are read as such."""
     lines = [unicodedata.normalize("NFKC", line) for line in read_lines(path)]
-    for number in (n for n, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE):
+    if long := [number for number, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE]:
         cause = f"this line has over {_LONGEST_LINE:,} characters, which is the limit"
-        raise located(path, number, cause, "Remove the long cells")
+        raise located(path, long[0], cause, "Remove the long cells")
     rows = max((_rows(lines, separator) for separator in ",;\t|"), key=_numbers_in_rows)
     filled = {line: [cell for cell in row if cell] for line, row in rows.items()}
     first = next((line for line, row in filled.items() if _is_data(row)), None)

@@ -1,28 +1,21 @@
 """What a parser gets wrong: by type, label, rule, tag pattern, sentence length and span width."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from typer import Option
 
-from analysis.frames import joined, require_at_least
 from analysis.measures.bucketing import equal_count_edges
-from analysis.measures.measure import Frames, Measure, View
-from analysis.measures.scores import mean_counts, system_runs
+from analysis.result import Analysis, Result, Table, require_at_least
 from analysis.scoring import misattachment
-from analysis.scoring.conventions import ConventionLike
-from analysis.scoring.counts import ratio
-from analysis.scoring.domains import Golds, by_domain, listed_golds
-from analysis.scoring.inputs import TestSet, read_test_set
+from analysis.scoring.counts import mean_counts, ratio
+from analysis.scoring.experiment import Domain, Experiment
 from analysis.scoring.misattachment import errors_of, has_penn_labels
 from analysis.scoring.rules import written
 from analysis.scoring.runs import CROSSING, EXTRA, FOUND, MISLABELLED, MISSED, Gold, Run
-from analysis.scoring.systems import Predictions
-from corpora import Reading
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
 _COLUMNS += ["matched", "precision", "recall", "f1", "sentences", "sentence_f1", "mean_words"]
@@ -36,89 +29,44 @@ _HANDY, _SHOWN, _CONTEXT = 8, 10, 2
 
 
 def errors(
-    gold: Golds,
-    predictions: Predictions,
-    *,
-    baselines: str | Sequence[str] = (),
-    top: int = 5,
-    min_length: int | None = None,
-    max_length: int | None = None,
-    seed: int = 0,
-    convention: ConventionLike = "paper",
-    labelled: bool = False,
-    reading: Reading | None = None,
-) -> pd.DataFrame:
-    """A row per system, ``kind`` and ``item``. With several seeds, the counts are their means.
-
-    The kind ``type`` counts errors by linguistic type, with their ``rate`` per 100 sentences
-    and ``per_1000_words``, and the ``brackets`` that they cost. With several golds,
-    ``target`` is the domain's name.
-    The kinds ``label``, ``rule`` and ``pattern`` give recall. ``missed``, ``crossing`` and
-    ``extra`` count wrong spans by tag pattern, with an example, and ``mislabelled`` those with
-    only a wrong label. ``length`` and ``width`` give F1.
-    With two systems, ``only`` counts the gold spans that one finds and the ``other`` misses.
-
-    ``convention``, ``labelled`` and ``reading`` are as for ``evaluate``.
-
-    Args:
-        gold: As for ``evaluate``.
-        predictions: As for ``evaluate``.
-        baselines: Trees that need no parser: left, right, random or oracle.
-        top: How many rules and tag patterns of each kind.
-        min_length: Score no sentence with fewer words.
-        max_length: Score no sentence with more words.
-        seed: Seeds the random baseline.
-    """
+    experiment: Experiment,
+    top: Annotated[int, Option(help="How many rules and tag patterns of each kind.")] = 5,
+) -> Result:
     require_at_least(1, top=top)
-    require_at_least(0, seed=seed)
-    read = partial(read_test_set, convention=convention, labelled=labelled, reading=reading)
-    limits: dict[str, Any] = {"min_length": min_length, "max_length": max_length}
-    if len(golds := listed_golds(gold)) == 1:
-        return error_rows(read(golds[0], predictions, **limits), baselines, top, seed)
-    frames = [
-        error_rows(replace(read(*domain, **limits), target=name), baselines, top, seed)
-        for name, domain in by_domain(gold, predictions).items()
+    rows = experiment.rows(lambda domain: _rows(domain, top))
+    notes = [
+        f"{each.name} lacks the Penn Treebank's labels, so its errors of attachment count as other."
+        for each in experiment.domains
+        if not has_penn_labels(each.gold.labels)
     ]
-    return joined(frames)
+    if rows["system"].nunique() > 2:
+        notes.append("Give exactly two systems to see what one finds and the other misses.")
+    return experiment.result(rows, notes, top=top, seed=experiment.seed_if_random)
 
 
-def error_rows(
-    test_set: TestSet, baselines: str | Sequence[str] = (), top: int = 5, seed: int = 0
-) -> pd.DataFrame:
-    """The rows of ``errors`` on one domain."""
-    systems = system_runs(test_set, baselines, seed)
+def _rows(domain: Domain, top: int) -> pd.DataFrame:
     frames, golds = [], {}
-    for system, runs in systems.items():
+    for system, runs in domain.systems.items():
         spans = pd.concat(_spans(run, 1 / len(runs)) for run in runs)
         listed = pd.concat(_listed(run, 1 / len(runs)) for run in runs)
         golds[system] = gold = spans[spans["is_gold"]]
         fates = dict(list(spans.groupby("fate", observed=False)))
         kinds = {
-            "type": _by_type(test_set, runs),
+            "type": _by_type(domain, runs),
             "label": _recall(listed, "label"),
             "rule": _recall(listed, "rule").head(top),
             "pattern": _recall(gold, "pattern").head(top),
-            **{fate: _commonest(test_set, fates[fate], top) for fate in (MISSED, CROSSING, EXTRA)},
-            MISLABELLED: _commonest(test_set, _relabellings(fates[MISLABELLED], gold), top),
-            "length": _by_length(test_set, runs),
+            **{fate: _commonest(domain, fates[fate], top) for fate in (MISSED, CROSSING, EXTRA)},
+            MISLABELLED: _commonest(domain, _relabellings(fates[MISLABELLED], gold), top),
+            "length": _by_length(domain, runs),
             "width": _by_width(spans),
         }
         frames += [rows.assign(system=system, kind=kind) for kind, rows in kinds.items()]
     for system, other in permutations(golds, 2) if len(golds) == 2 else ():
-        only = _commonest(test_set, _only(golds[system], golds[other]), top)
+        only = _commonest(domain, _only(golds[system], golds[other]), top)
         frames.append(only.assign(system=system, kind="only", other=other))
-    frame = pd.concat(filter(len, frames)).assign(target=test_set.target).reindex(columns=_COLUMNS)
-    frame = frame.round({"gold": 0}).astype({"gold": "Int64", "sentences": "Int64"})
-    notes = []
-    if len(golds) > 2:
-        notes.append("Give exactly two systems to see what one finds and the other misses.")
-    if not has_penn_labels(test_set.gold.labels):
-        notes.append(
-            f"{test_set.target} lacks the Penn Treebank's labels, so its errors of attachment "
-            "count as other."
-        )
-    is_random = "random" in systems.keys() - test_set.runs.keys()
-    return test_set.signed(frame, *notes, top=top, seed=seed if is_random else None)
+    frame = pd.concat(filter(len, frames)).assign(target=domain.name).reindex(columns=_COLUMNS)
+    return frame.round({"gold": 0}).astype({"gold": "Int64", "sentences": "Int64"})
 
 
 def _spans(run: Run, weight: float) -> pd.DataFrame:
@@ -174,15 +122,15 @@ def _only(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     return only.assign(count=only["count"] * only["phrase"].map(missed), pattern=pattern)
 
 
-def _by_type(test_set: TestSet, runs: Sequence[Run]) -> pd.DataFrame:
+def _by_type(domain: Domain, runs: Sequence[Run]) -> pd.DataFrame:
     """A row for each type that the convention and the parser allow, with an example."""
-    convention, parts = test_set.convention, []
+    convention, parts = domain.gold.convention, []
     for errors, of_bracket in map(errors_of, runs):
         brackets = np.bincount(of_bracket + 1, minlength=len(errors) + 1)[1:]
         parts.append(errors.assign(brackets=brackets))
     groups = pd.concat(parts).groupby("type")
     rows = pd.DataFrame({"count": groups.size(), "brackets": groups["brackets"].sum()})
-    possible = dict.fromkeys(misattachment.LINGUISTIC, has_penn_labels(test_set.gold.labels))
+    possible = dict.fromkeys(misattachment.LINGUISTIC, has_penn_labels(domain.gold.labels))
     possible[misattachment.UNARY] = convention.labelled or convention.multiset
     possible[misattachment.ONE_WORD] = convention.one_word
     possible[misattachment.LABEL] = convention.labelled
@@ -193,9 +141,9 @@ def _by_type(test_set: TestSet, runs: Sequence[Run]) -> pd.DataFrame:
     # An example is of the first seed, which is the one that is drawn, and has few other errors.
     first = parts[0]
     others = (first["type"] != misattachment.HARMLESS).groupby(first["at"]).transform("sum")
-    first = first.assign(others=others, oddness=abs(test_set.lengths[first["at"]] - _HANDY))
+    first = first.assign(others=others, oddness=abs(domain.lengths[first["at"]] - _HANDY))
     best = first.sort_values(["others", "oddness"], kind="stable").drop_duplicates("type")
-    rows = rows.join(_examples(test_set, best.set_index("type")))
+    rows = rows.join(_examples(domain, best.set_index("type")))
     totals = mean_counts([run.counts for run in runs]).sum()
     return rows.reset_index(names="item").assign(
         rate=lambda each: 100 * each["count"] / totals["sentences"],
@@ -211,18 +159,18 @@ def _recall(phrases: pd.DataFrame, by: str) -> pd.DataFrame:
     return rows.assign(recall=100 * rows["matched"] / rows["gold"])
 
 
-def _commonest(test_set: TestSet, spans: pd.DataFrame, top: int) -> pd.DataFrame:
+def _commonest(domain: Domain, spans: pd.DataFrame, top: int) -> pd.DataFrame:
     """The patterns with the greatest counts, each with its shortest example."""
     counts = spans.groupby("pattern")["count"].sum().round(9).nlargest(top)
     chosen = spans[spans["pattern"].isin(counts.index)].sort_values(["width", "at"], kind="stable")
-    examples = _examples(test_set, chosen.drop_duplicates("pattern").set_index("pattern"))
+    examples = _examples(domain, chosen.drop_duplicates("pattern").set_index("pattern"))
     rows = pd.DataFrame({"count": counts, "share": 100 * counts / spans["count"].sum()})
     return rows.join(examples).reset_index(names="item")
 
 
-def _examples(test_set: TestSet, spans: pd.DataFrame) -> pd.DataFrame:
+def _examples(domain: Domain, spans: pd.DataFrame) -> pd.DataFrame:
     examples = [
-        (in_context(test_set.gold.trees.tree(at).words, start, end), test_set.corpus.ids[at])
+        (in_context(domain.gold.trees.tree(at).words, start, end), domain.corpus.ids[at])
         for at, start, end in spans[_SPAN].to_numpy(int).tolist()
     ]
     return pd.DataFrame(examples, spans.index, ["example", "sentence"])
@@ -239,8 +187,8 @@ def in_context(words: Sequence[str], start: int, end: int) -> str:
     return " ".join([*before, f"[{' '.join(span)}]", *after])
 
 
-def _by_length(test_set: TestSet, runs: Sequence[Run]) -> pd.DataFrame:
-    lengths = test_set.lengths
+def _by_length(domain: Domain, runs: Sequence[Run]) -> pd.DataFrame:
+    lengths = domain.lengths
     counts = mean_counts([run.counts for run in runs]).assign(length=lengths)
     groups = counts.groupby(np.searchsorted(equal_count_edges(lengths, _LENGTH_RANGES), lengths))
     sums = groups[["sentences", "f1"]].sum()
@@ -275,54 +223,40 @@ def _by_width(spans: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _scores(kind: str, columns: Sequence[str], caption: str) -> View:
-    """The last column, with the systems side by side."""
-    return View(
-        [kind, *columns], {"kind": kind}, renamed={"item": kind}, caption=caption, across="system"
+def _tables(result: Result) -> Iterator[Table]:
+    def of_kind(kind: str) -> pd.DataFrame:
+        rows = result.rows[result.rows["kind"] == kind]
+        return rows.drop(columns=kind, errors="ignore").rename(columns={"item": kind})
+
+    def scores(kind: str, columns: Sequence[str], caption: str) -> Table:
+        return Table(of_kind(kind), [kind, *columns], caption, across="system", name=kind)
+
+    def counts(kind: str, caption: str, *more: str) -> Table:
+        columns = ["system", kind, *more, "count", "share", "example"]
+        return Table(of_kind(kind), columns, caption, name=kind)
+
+    caption = "Errors per 1,000 words. One misplaced phrase is one error."
+    if result.rows["target"].nunique() > 1:
+        columns = ["system", "type", "per_1000_words"]
+        yield Table(of_kind("type"), columns, caption, across="target", name="type")
+    else:
+        yield scores("type", ["per_1000_words"], caption)
+    yield Table(
+        of_kind("type").dropna(subset="example"),
+        ["system", "type", "count", "brackets", "sentence", "example"],
+        "The brackets that each type costs, and an example for draw --sentence.",
+        name="type examples",
     )
+    yield scores("label", ["gold", "recall"], "Recall for every label.")
+    yield scores("rule", ["gold", "recall"], "Recall for the commonest rules.")
+    yield scores("pattern", ["gold", "recall"], "Recall for the commonest tag patterns.")
+    yield counts("missed", "The gold spans that are missed most often.")
+    yield counts("crossing", "The commonest predicted spans that cross a gold one.")
+    yield counts("extra", "The commonest predicted spans that only add structure.")
+    yield counts("mislabelled", "The commonest wrong labels on a right span.")
+    yield scores("length", ["sentences", "sentence_f1"], "S-F1 by sentence length.")
+    yield scores("width", ["gold", "f1"], "F1 by span width.")
+    yield counts("only", "The gold spans that one system finds and the other misses.", "other")
 
 
-def _counts(kind: str, caption: str, *columns: str) -> View:
-    shown = ["system", kind, *columns, "count", "share", "example"]
-    return View(shown, {"kind": kind}, renamed={"item": kind}, caption=caption)
-
-
-def _command(gold: list[str], **options: Any) -> Frames:
-    rows = errors(gold, **options)
-    if rows["target"].nunique() > 1:
-        types, *others = (
-            replace(each, columns=["target", *each.columns]) for each in MEASURE.views
-        )
-        across = replace(types, columns=["system", "type", "per_1000_words"], across="target")
-        rows.attrs["views"] = [vars(each) for each in (across, *others)]
-    return {"rows": rows}
-
-
-MEASURE = Measure(
-    errors,
-    [
-        _scores(
-            "type", ["per_1000_words"], "Errors per 1,000 words. One misplaced phrase is one error."
-        ),
-        View(
-            ["system", "type", "count", "brackets", "sentence", "example"],
-            {"kind": "type"},
-            renamed={"item": "type"},
-            caption="The brackets that each type costs, and an example for draw --sentence.",
-            defined="example",
-        ),
-        _scores("label", ["gold", "recall"], "Recall for every label."),
-        _scores("rule", ["gold", "recall"], "Recall for the commonest rules."),
-        _scores("pattern", ["gold", "recall"], "Recall for the commonest tag patterns."),
-        _counts("missed", "The gold spans that are missed most often."),
-        _counts("crossing", "The commonest predicted spans that cross a gold one."),
-        _counts("extra", "The commonest predicted spans that only add structure."),
-        _counts("mislabelled", "The commonest wrong labels on a right span."),
-        _scores("length", ["sentences", "sentence_f1"], "S-F1 by sentence length."),
-        _scores("width", ["gold", "f1"], "F1 by span width."),
-        _counts("only", "The gold spans that one system finds and the other misses.", "other"),
-    ],
-    plot="plot_errors",
-    command=_command,
-    per="focus",
-)
+ANALYSIS = Analysis(errors, _tables, "plot_errors")

@@ -1,13 +1,15 @@
 """Scoring a parser again and again while it trains."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-import corpora
-from analysis.frames import records
-from analysis.measures.evaluation import evaluate
+from analysis.measures.scores import score_rows
+from analysis.result import records
 from analysis.scoring.conventions import ConventionLike
-from analysis.scoring.inputs import CorpusLike, as_corpus
+from analysis.scoring.experiment import Domain
+from analysis.scoring.grid import CorpusLike
+from analysis.scoring.texts import Scoring, Text
 from corpora import Reading
 
 
@@ -21,13 +23,12 @@ def monitor(
     Args:
         gold: The corpus to score on. Name its dev split, if the curve is to guide your choices.
     """
-    corpus = as_corpus(gold, reading)
-    evaluate(corpus, baselines="right", convention=convention)  # refuses before training starts
-    known = corpora.load_vocabulary(gold, reading=reading) if isinstance(gold, str) else None
+    text = Text(gold, Scoring(convention, reading=reading))
+    score_rows(Domain(text, baselines=["right"]))  # refuses before training starts
 
     def scores(model: Any) -> dict[str, float]:
-        trees = model.parse(corpus, vocabulary=known)
-        (row,) = records(evaluate(corpus, trees, convention=convention))
-        return {key: row[key] for key in ("sentence_f1", "corpus_f1", *corpus.language.labels)}
+        trees = model.parse(text.corpus, vocabulary=text.vocabulary[0])
+        (row,) = records(score_rows(Domain(replace(text, given=text.corpus), {"model": [trees]})))
+        return {key: row[key] for key in ("sentence_f1", "corpus_f1", *text.corpus.language.labels)}
 
     return scores

@@ -1,21 +1,18 @@
 """How much of a target's labels, rules and words occur in a source."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from os import PathLike
-from typing import Any
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
+from typer import Option
 
 import corpora
-from analysis.frames import require_at_least, signed
-from analysis.measures.measure import Case, Frames, Measure, View
-from analysis.scoring.inputs import WHOLE, CorpusLike, as_corpus, genres_of, spec_of
+from analysis.options import ByGenre, MapLabels
+from analysis.result import Analysis, Result, Table, require_at_least
+from analysis.scoring.experiment import WHOLE, Domain, Experiment, genres_of
 from analysis.scoring.rules import (
-    LabelMap,
     is_foreign,
     map_signature,
     mapped_counts,
@@ -23,161 +20,82 @@ from analysis.scoring.rules import (
     symbols_of,
     written,
 )
-from analysis.scoring.unknowns import unknown_rates
-from corpora import Corpus, InputError, ItemCounts, Reading, Sentence, Vocabulary
-from corpora.trees.lists import is_tree
+from corpora import Corpus, InputError, ItemCounts
 from corpora.trees.reading import resolved
 
 FACTORS = ("label", "rule", "lexical_rule", "nonlexical_rule", "word")
 SAMPLES = 5
+LACKING = ["source", "target", "factor", "item", "count", "share"]
 _RATES = ["type_rate", "instance_rate", "unknown_type_rate", "unknown_token_rate"]
 _KEYS = ["source", "target", "genre", "factor"]
 
-Corpora = CorpusLike | Sequence[CorpusLike]
+
+class _Part(NamedTuple):
+    target: str
+    genre: str
+    counts: ItemCounts
 
 
 def overlap(
-    sources: Corpora,
-    targets: Corpora,
-    *,
-    by_genre: bool = False,
-    equal_size: bool = False,
-    map_labels: LabelMap = (),
-    seed: int = 0,
-    reading: Reading | None = None,
-) -> pd.DataFrame:
-    """A row per source, target, genre and factor, for the factors that both corpora can give.
-
-    ``type_rate`` is the percentage of the target's distinct items that occur in the source, and
-    ``instance_rate`` weights them by their counts. The ``word`` rows also have the unknown rates
-    under the source's vocabulary. Of the instances of rules that the source lacks,
-    ``foreign_share`` is the percentage that hold a label or tag which it never uses.
-
-    Args:
-        sources: What a parser learns from: one corpus or several, by default their training splits.
-        targets: What it is tested on, by default the test splits.
-        by_genre: Add rows for each genre of a target.
-        equal_size: Sample each source down to the words of the smallest, five times.
-        map_labels: Rename a label or tag in every corpus, as OLD=NEW, where guidelines differ.
-        seed: Seeds those samples.
-        reading: The options for reading corpora.
-    """
-    require_at_least(0, seed=seed)
-    sources, targets = _checked(reading, sources, targets)
-    if equal_size and len(sources) < 2:
+    experiment: Experiment,
+    by_genre: ByGenre = False,
+    equal_size: Annotated[
+        bool, Option("--equal-size", help="Sample each source down to the smallest, five times.")
+    ] = False,
+    map_labels: MapLabels = None,
+    uncovered: Annotated[
+        int, Option(help="List so many of the most frequent words and rules that a source lacks.")
+    ] = 0,
+) -> Result:
+    require_at_least(0, uncovered=uncovered)
+    if equal_size and len(experiment.sources) < 2:
         raise InputError("Sampling to an equal size needs at least two sources.")
-    whole_sources = [
-        corpora.count_items(each, default_split="train", reading=reading) for each in sources
-    ]
-    parts = [part for target in targets for part in _parts(target, by_genre, reading)]
-    used = set().union(*map(symbols_of, [*whole_sources, *(counts for _, counts in parts)]))
-    names = read_label_map(map_labels, used)
-    parts = [(genre, mapped_counts(counts, names)) for genre, counts in parts]
-    size = min(each.words.total() for each in whole_sources)
+    sources = [each.counts for each in experiment.sources]
+    parts = [part for domain in experiment.domains for part in _parts(domain, by_genre)]
+    counted = [*sources, *(part.counts for part in parts)]
+    names = read_label_map(map_labels or (), set().union(*map(symbols_of, counted)))
+    parts = [part._replace(counts=mapped_counts(part.counts, names)) for part in parts]
+    size = min(each.words.total() for each in sources)
     rows, notes, warnings = [], [], []
-    for source, whole in zip(sources, whole_sources, strict=True):
-        sampled = equal_size and whole.words.total() > size
-        for counts in (
-            _samples(as_corpus(source, reading, "train"), size, seed) if sampled else [whole]
-        ):
-            counts, vocabulary = mapped_counts(counts, names), counts.vocabulary
-            rows += [row for part in parts for row in _rows(counts, vocabulary, *part)]
-        for target in (counts for genre, counts in parts if genre == WHOLE):
-            warnings.append(corpora.warn_if_shared(whole, target))
-            notes += _notes(whole, target)
-    frame = _over_samples(pd.DataFrame(rows)) if equal_size else pd.DataFrame(rows)
-    language = _languages([*whole_sources, *(counts for _, counts in parts)])
-    frame = signed(
-        frame,
-        notes,
-        language=language,
-        map_labels=map_signature(names),
-        **resolved(reading).signature(),
-        **({"equal_size": size, "seed": seed} if equal_size else {}),
-    )
-    frame.attrs["warnings"] = [warning for warning in warnings if warning]
-    return frame
+    lacking: list[tuple] = []
+    for text, source in zip(experiment.sources, sources, strict=True):
+        is_sampled = equal_size and source.words.total() > size
+        for sample in _samples(text.corpus, size, experiment.seed) if is_sampled else [source]:
+            mapped = mapped_counts(sample, names)
+            rows += [row for part in parts for row in _rows(mapped, part)]
+        for part in (part for part in parts if part.genre == WHOLE):
+            warnings.append(corpora.warn_if_shared(source, part.counts))
+            notes += _notes(source, part.counts)
+            if uncovered:
+                lacking += _lacking(mapped_counts(source, names), part, uncovered)
+    frames = {"rows": _over_samples(pd.DataFrame(rows)) if equal_size else pd.DataFrame(rows)}
+    if uncovered:
+        frames["uncovered"] = pd.DataFrame(lacking, columns=LACKING)
+    settings = {
+        "language": ",".join(dict.fromkeys(each.language.name for each in counted)),
+        "map_labels": map_signature(names),
+        **resolved(experiment.scoring.reading).signature(),
+        **({"equal_size": size, "seed": experiment.seed} if equal_size else {}),
+    }
+    return Result(frames, settings, notes, {"warnings": [each for each in warnings if each]})
 
 
-def uncovered(
-    sources: Corpora,
-    targets: Corpora,
-    *,
-    top: int = 10,
-    map_labels: LabelMap = (),
-    reading: Reading | None = None,
-) -> pd.DataFrame:
-    """For each factor, the ``top`` most frequent items of ``targets`` that ``sources`` lack.
-
-    Corpora, ``map_labels`` and ``reading`` are as for ``overlap``. ``share`` is the percentage of
-    the factor's instances.
-    """
-    require_at_least(1, top=top)
-    sources, targets = _checked(reading, sources, targets)
-    target_counts = [corpora.count_items(each, reading=reading) for each in targets]
-    counted = [
-        corpora.count_items(each, default_split="train", reading=reading) for each in sources
-    ]
-    names = read_label_map(map_labels, set().union(*map(symbols_of, counted + target_counts)))
-    rows, notes = [], []
-    for source in (mapped_counts(each, names) for each in counted):
-        for target in (mapped_counts(each, names) for each in target_counts):
-            notes += _notes(source, target)
-            tallies = _tallies(source, target)
-            for factor in (f for f in ("word", "lexical_rule", "nonlexical_rule") if f in tallies):
-                ((known, items),) = tallies[factor]
-                lacking = sorted(
-                    (-n, written(item)) for item, n in items.items() if not known[item]
-                )
-                rows += [
-                    (source.name, target.name, factor, item, -n, -100 * n / items.total())
-                    for n, item in lacking[:top]
-                ]
-    return signed(
-        pd.DataFrame(rows, columns=_LACKING), notes, top=top, map_labels=map_signature(names)
-    )
+def _parts(domain: Domain, by_genre: bool) -> Iterator[_Part]:
+    genres = genres_of(domain.text.corpus) if by_genre else ()
+    name = domain.title or domain.text.counts.name
+    yield _Part(name, WHOLE, domain.text.counts)
+    for genre in genres:
+        yield _Part(name, genre, corpora.count_items(domain.text.corpus.of_genres([genre])))
 
 
-def _languages(counts: Sequence[ItemCounts]) -> str:
-    return ",".join(dict.fromkeys(each.language.name for each in counts))
-
-
-def _checked(reading: Reading | None, *sides: Corpora) -> list[list]:
-    """Both sides as lists, so that one error can tell of every corpus that is not registered."""
-    lists = []
-    for side in sides:
-        is_one = isinstance(side, str | PathLike | Corpus) or any(map(_is_sentence, side))
-        listed: Any = [side] if is_one else side
-        lists.append([spec_of(each, reading) for each in listed])
-        names = [each.name if isinstance(each, Corpus) else str(each) for each in lists[-1]]
-        if not names:
-            raise InputError("Overlap needs at least one source and one target.")
-        for name in (name for name, times in Counter(names).items() if times > 1):
-            raise InputError(f"Two sources or two targets are called {name}. Give each once.")
-    corpora.check_corpora(each for listed in lists for each in listed)
-    return lists
-
-
-def _is_sentence(item: Any) -> bool:
-    """Whether a list with this item is one corpus. Sentences in a list of lists are several."""
-    if isinstance(item, str):
-        return is_tree(item) or (" " in item and not os.access(item, os.F_OK))
-    is_tokens = isinstance(item, list | tuple) and all(
-        isinstance(w, str) and " " not in w for w in item
-    )
-    return is_tokens or isinstance(item, Sentence) or is_tree(item)
-
-
-def _parts(
-    target: str | Corpus, by_genre: bool, reading: Reading | None
-) -> Iterator[tuple[str, ItemCounts]]:
-    if not by_genre:
-        yield WHOLE, corpora.count_items(target, reading=reading)
-        return
-    corpus = as_corpus(target, reading)
-    yield WHOLE, corpora.count_items(corpus)
-    for genre in genres_of(corpus):
-        yield genre, corpora.count_items(corpus.of_genres([genre]))
+def _lacking(source: ItemCounts, part: _Part, top: int) -> Iterator[tuple]:
+    """For each factor, the most frequent items that the source lacks."""
+    tallies = _tallies(source, part.counts)
+    for factor in ("word", "lexical_rule", "nonlexical_rule"):
+        for known, items in tallies.get(factor, ()):
+            lacking = sorted((-n, written(item)) for item, n in items.items() if not known[item])
+            for n, item in lacking[:top]:
+                yield source.name, part.target, factor, item, -n, -100 * n / items.total()
 
 
 def _samples(corpus: Corpus, words: int, seed: int) -> Iterator[ItemCounts]:
@@ -187,8 +105,7 @@ def _samples(corpus: Corpus, words: int, seed: int) -> Iterator[ItemCounts]:
     for _ in range(SAMPLES):
         order = generator.permutation(len(corpus))
         chosen = order[: np.searchsorted(np.cumsum(lengths[order]), words) + 1]
-        sample = tuple(corpus.sentences[index] for index in chosen)
-        yield corpora.count_items(replace(corpus, sentences=sample))
+        yield corpora.count_items(corpus.take(chosen))
 
 
 def _tallies(source: ItemCounts, target: ItemCounts) -> dict[str, list[tuple[Counter, Counter]]]:
@@ -210,29 +127,35 @@ def _tallies(source: ItemCounts, target: ItemCounts) -> dict[str, list[tuple[Cou
     }
 
 
-def _rows(
-    source: ItemCounts, vocabulary: Vocabulary, genre: str, target: ItemCounts
-) -> Iterator[dict]:
-    symbols = symbols_of(source)
+def _rows(source: ItemCounts, part: _Part) -> Iterator[dict]:
+    symbols, target = symbols_of(source), part.counts
     for factor, pairs in _tallies(source, target).items():
         covered = [n for known, items in pairs for item, n in items.items() if item in known]
         types = sum(len(items) for _, items in pairs)
         instances = sum(items.total() for _, items in pairs)
         rules = (rule for _, items in pairs for rule in items.items() if "rule" in factor)
-        foreign, new = (
-            sum(n for rule, n in rules if is_foreign(rule, symbols)),
-            instances - sum(covered),
-        )
+        foreign = sum(n for rule, n in rules if is_foreign(rule, symbols))
+        new = instances - sum(covered)
         yield {
-            **dict(zip(_KEYS, (source.name, target.name, genre, factor), strict=True)),
+            **dict(zip(_KEYS, (source.name, part.target, part.genre, factor), strict=True)),
             "type_rate": 100 * len(covered) / types,
             "instance_rate": 100 * sum(covered) / instances,
             "types": types,
             "instances": instances,
             "source_words": source.words.total(),
             "foreign_share": 100 * foreign / new if new and "rule" in factor else np.nan,
-            **(unknown_rates(target.words, vocabulary) if factor == "word" else {}),
+            **(_unknown_rates(source, target) if factor == "word" else {}),
         }
+
+
+def _unknown_rates(source: ItemCounts, target: ItemCounts) -> dict[str, float]:
+    """The percentages of a target's types and tokens outside the source's vocabulary."""
+    known = source.vocabulary.index
+    unknown = [n for word, n in target.words.items() if not known.get(word)]
+    return {
+        "unknown_type_rate": 100 * len(unknown) / len(target.words),
+        "unknown_token_rate": 100 * sum(unknown) / target.words.total(),
+    }
 
 
 def _over_samples(rows: pd.DataFrame) -> pd.DataFrame:
@@ -265,58 +188,19 @@ def _notes(source: ItemCounts, target: ItemCounts) -> list[str]:
     ]
 
 
-def _command(uncovered: int = 0, **options: Any) -> Frames:
-    """
-    Args:
-        uncovered: List so many of the most frequent words and rules that a source lacks.
-    """
-    try:
-        rows = overlap(**options)
-    except corpora.UnknownCorpusError as error:
-        example = "analysis overlap --source sample/captions --target sample --by-genre"
-        message = f"{error}\nTo try the command on the bundled sample:\n    {example}"
-        raise InputError(message) from None
-    sides = options["sources"], options["targets"]
-    if not uncovered:
-        return {"rows": rows}
-    return {
-        "rows": rows,
-        "uncovered": _uncovered(
-            *sides,
-            top=uncovered,
-            **{k: options[k] for k in options.keys() & {"map_labels", "reading"}},
-        ),
-    }
-
-
-def _study(case: Case) -> Frames:
-    rates = overlap(case.source, case.target, by_genre=case.by_genre, reading=case.reading)
-    lacking = uncovered(case.source, case.target, reading=case.reading).query(
-        "factor != 'lexical_rule'"
+def _tables(result: Result) -> Iterator[Table]:
+    rows = result.rows
+    yield Table(rows, [*_KEYS, "type_rate", "instance_rate"])
+    yield Table(rows[rows["factor"] == "word"], [*_KEYS[:3], *_RATES[2:]])
+    yield Table(
+        rows[rows["factor"] != "rule"].dropna(subset="foreign_share"),
+        [*_KEYS, "foreign_share"],
+        "Of the new rules, the % that hold a label or tag which the source never uses.",
     )
-    return {"overlap": rates, "uncovered": lacking}
+    if "uncovered" in result.frames:
+        yield Table(result.frames["uncovered"], LACKING)
 
 
-_uncovered = uncovered  # The command's option hides the function's name.
-_LACKING = ["source", "target", "factor", "item", "count", "share"]
-_SAVED = ["source", "source_role", "target", "genre", "domain", "factor", *_RATES[:2], "types"]
-_SAVED += ["instances", "source_words"]
-MEASURE = Measure(
-    overlap,
-    [
-        View([*_KEYS, *_RATES[:2]]),
-        View([*_KEYS[:3], *_RATES[2:]], where={"factor": "word"}),
-        View(
-            [*_KEYS, "foreign_share"],
-            where={"factor": ["lexical_rule", "nonlexical_rule"]},
-            defined="foreign_share",
-            caption="Of the new rules, the % that hold a label or tag which the source never uses.",
-        ),
-        View(_LACKING, of="uncovered"),
-    ],
-    plot="plot_overlap",
-    command=_command,
-    per="source",
-    study=_study,
-    saved={"overlap": [*_SAVED, *_RATES[2:], "foreign_share"], "uncovered": _LACKING},
+ANALYSIS = Analysis(
+    overlap, _tables, "plot_overlap", inputs=("source", "target", "seed"), surveyed=False
 )

@@ -1,4 +1,4 @@
-"""From a test set to each system's counts, and from counts to rows of scores."""
+"""From runs' counts to rows of scores, and to the test of a difference between two systems."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,72 +6,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.measures.measure import LABELS
-from analysis.scoring.baselines import baseline_runs
-from analysis.scoring.counts import F1S, ratio, scores
-from analysis.scoring.inputs import TestSet
+from analysis.scoring.counts import F1S, f1_scores, mean_counts, ratio, scores
+from analysis.scoring.experiment import Domain
 from analysis.scoring.runs import Run
-from analysis.stats.resampling import bootstrap_f1, interval
-from corpora import InputError
+from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
+from analysis.stats.significance import holm, seed_p_value
+from corpora import InputError, Language, Vocabulary
 
-Counts = dict[str, list[pd.DataFrame]]
-SCORES = (LABELS, *F1S)
 #: The figures of EVALB's summary, which it also gives for the sentences up to a length.
 SUMMARY = ["recall", "precision", "corpus_f1", "exact_match", "crossing"]
 SUMMARY += ["no_crossing", "two_crossing", "tagging_accuracy"]
+#: Programs rely on these keys, so another treebank's rows have them, with no value.
+_PENN_KEYS = [label + end for label in Language().labels for end in ("", "_sd")]
 
 
-def system_runs(
-    test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0
-) -> dict[str, Sequence[Run]]:
-    """The runs of each system, baselines first."""
-    baselines = [baselines] if isinstance(baselines, str) else baselines
-    for name in test_set.runs.keys() & set(baselines):
-        raise InputError(f"{name!r} names both a baseline and predictions. Use --pred NAME=FILE.")
-    if baselines and test_set.convention.labelled:
-        raise InputError(
-            f"The baseline {baselines[0]} has no labels. Score it without --labelled, under a "
-            "convention such as paper or evalb."
-        )
-    if not baselines and not test_set.runs:
-        raise InputError("There is nothing to score. Give --pred FILE or --baseline right.")
-    gold = test_set.gold
-    trees = {name: baseline_runs(name, gold.brackets, seed) for name in baselines}
-    return {n: [Run.of_brackets(gold, b) for b in trees[n]] for n in trees} | dict(test_set.runs)
-
-
-def count_runs(test_set: TestSet, baselines: str | Sequence[str] = (), seed: int = 0) -> Counts:
-    """The per-sentence counts of each run of each system."""
-    return {
-        name: [run.counts for run in runs]
-        for name, runs in system_runs(test_set, baselines, seed).items()
-    }
-
-
-def mean_counts(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each sentence's counts, averaged over a system's seeds."""
-    return pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
-
-
-def score_rows(
-    test_set: TestSet, systems: Counts, *, by_genre: bool, bootstrap: int = 0, seed: int = 0
-) -> pd.DataFrame:
-    """The rows of ``evaluate``."""
-    rows = []
-    genres = list(test_set.genres(by_genre))
-    for system, runs in systems.items():
-        for genre, mask in genres:
-            parts = [counts if mask.all() else counts[mask] for counts in runs]
-            short = test_set.short
-            row = over_seeds(
-                [_all_scores(part, None if short is None else short[mask]) for part in parts]
-            )
-            row |= _intervals(parts, bootstrap, seed) if bootstrap else {}
-            rows.append(score_row(test_set, system, genre, mask, row, runs))
+def score_rows(domain: Domain, by_genre: bool = False, bootstrap: int = 0) -> pd.DataFrame:
+    """A row for each system and genre."""
+    rows, short = [], domain.text.matcher.short
+    for system, runs in domain.systems.items():
+        for genre, mask in domain.genres(by_genre).items():
+            parts = [run.counts if mask.all() else run.counts[mask] for run in runs]
+            within = None if short is None else short[mask]
+            row = mean_and_deviation([_all_scores(part, within) for part in parts])
+            row |= _intervals(parts, bootstrap, domain.seed) if bootstrap else {}
+            rows.append(score_row(domain, system, genre, mask, row, runs))
     return pd.DataFrame(rows)
 
 
-def over_seeds(runs: Sequence[Mapping[str, float]]) -> dict[str, Any]:
+def mean_and_deviation(runs: Sequence[Mapping[str, float]]) -> dict[str, Any]:
     """Each score's mean over the runs, then its sample deviation, then the number of runs."""
     frame = pd.DataFrame(runs, dtype=float)
     means, deviations = frame.mean(skipna=False), frame.std(ddof=1, skipna=False)
@@ -79,17 +41,17 @@ def over_seeds(runs: Sequence[Mapping[str, float]]) -> dict[str, Any]:
 
 
 def score_row(
-    test_set: TestSet,
+    domain: Domain,
     system: str,
     genre: str,
     mask: np.ndarray,
     values: Mapping[str, Any],
-    runs: Sequence[pd.DataFrame],
+    runs: Sequence[Run],
 ) -> dict[str, Any]:
     """A system's scores on some sentences, with what they are and why any is undefined."""
     reasons = []
-    if absent := [label for label in test_set.gold.labels if np.isnan(values[label])]:
-        place = test_set.target if mask.all() else genre
+    if absent := [label for label in domain.gold.labels if np.isnan(values[label])]:
+        place = domain.name if mask.all() else genre
         reasons.append(f"{place} has no gold {', '.join(absent)} to recall.")
     if any(np.isnan(values.get(name, 0)) for name in ("corpus_f1", "precision", "recall")):
         reasons.append(f"{system} or the gold has no span that counts.")
@@ -97,12 +59,13 @@ def score_row(
         reasons.append("A system with one run has no deviation over seeds.")
     return {
         "system": system,
-        "target": test_set.target,
+        "target": domain.name,
         "genre": genre,
         **values,
-        "sentences": round(np.mean([run["sentences"][mask].sum() for run in runs])),
-        "mean_length": test_set.lengths[mask].mean(),
+        "sentences": round(np.mean([run.scored[mask].sum() for run in runs])),
+        "mean_length": domain.lengths[mask].mean(),
         "note": " ".join(reasons),
+        **{key: np.nan for key in _PENN_KEYS if key not in values},
     }
 
 
@@ -132,3 +95,49 @@ def _intervals(runs: list[pd.DataFrame], resamples: int, seed: int) -> dict[str,
         mean = np.mean([run[metric] for run in resampled], axis=0)
         bounds[f"{metric}_low"], bounds[f"{metric}_high"] = interval(mean)
     return bounds
+
+
+def unknown_rates(domain: Domain, vocabulary: Vocabulary | None) -> dict[str, float]:
+    """For each genre, the percentage of its scored words that a vocabulary lacks."""
+    if vocabulary is None:
+        return {}
+    unknown = domain.gold.unknown_words(vocabulary)
+    words = np.bincount(domain.gold.trees.sentences, domain.gold.are_words, len(unknown))
+    genres = domain.genres(by_genre=True).items()
+    return {genre: 100 * unknown[mask].sum() / words[mask].sum() for genre, mask in genres}
+
+
+def paired_counts(
+    first: Sequence[Run], second: Sequence[Run], mask: np.ndarray | bool = True
+) -> list[list[pd.DataFrame]]:
+    """Two systems' counts for each seed, on the sentences that no run skips."""
+    both = np.all([run.scored for run in (*first, *second)], axis=0)
+    if not both.any():
+        raise InputError("No sentence has a valid tree in every run, so none can be compared.")
+    return [[run.counts[both & mask] for run in runs] for runs in (first, second)]
+
+
+def paired_test(
+    sides: Sequence[Sequence[pd.DataFrame]], resamples: int, seed: int
+) -> dict[str, dict[str, Any]]:
+    """For each F1, the first system less the second, tested over sentences and over seeds."""
+    first, second = map(mean_counts, sides)
+    p_values, is_exact = paired_p_values(first, second, resamples, seed)
+    tests = {}
+    for metric in F1S:
+        ours, theirs = ([f1_scores(run.sum())[metric] for run in side] for side in sides)
+        tests[metric] = {
+            "first_score": np.mean(ours),
+            "second_score": np.mean(theirs),
+            "difference": np.mean(ours) - np.mean(theirs),
+            "p_value": p_values[metric],
+            "p_method": "exact" if is_exact else "sampled",
+            "seed_p_value": seed_p_value(ours, theirs),
+        }
+    return tests
+
+
+def holm_of(tests: pd.DataFrame) -> pd.Series:
+    """The larger of each test's two p-values, corrected for the number of tests."""
+    larger = tests[["p_value", "seed_p_value"]].astype(float).max(axis="columns")
+    return pd.Series(holm(larger), tests.index)

@@ -3,13 +3,18 @@
 import numpy as np
 
 from analysis.scoring.brackets import Brackets, Integers, runs_of
+from analysis.scoring.runs import Gold, Run
 from corpora import InputError
 
 BASELINES = ("left", "right", "random", "oracle")
 RANDOM_DRAWS = 4
 
 
-def baseline_runs(name: str, gold: Brackets, seed: int) -> list[Brackets]:
+def baseline_runs(name: str, gold: Gold, seed: int) -> list[Run]:
+    return [Run.of_brackets(gold, each) for each in baseline_brackets(name, gold.brackets, seed)]
+
+
+def baseline_brackets(name: str, gold: Brackets, seed: int) -> list[Brackets]:
     """The baseline's trees over the gold's sentences: one run, or several draws if it is random."""
     lengths = gold.lengths
     # A binary tree has n - 1 brackets, but a one-word sentence has its one.

@@ -1,6 +1,6 @@
 """Scores from counts. Every score, interval and test only sums or resamples those."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,11 @@ def scores(totals: pd.Series | pd.DataFrame) -> dict[str, Any]:
         each: ratio(100 * totals[f"{each}_found"], totals[f"{each}_gold"]) for each in labels
     }
     return recalls | f1_scores(totals)
+
+
+def mean_counts(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each sentence's counts, averaged over a system's seeds."""
+    return pd.DataFrame(np.mean(runs, axis=0), columns=runs[0].columns)
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Any:

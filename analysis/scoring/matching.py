@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 from os import PathLike
 from typing import Any
@@ -10,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.scoring.conventions import Convention
+from analysis.scoring.grid import File, is_parser
 from analysis.scoring.parameters import Parameters, classes_of, cut
 from analysis.scoring.runs import Gold, Run
-from analysis.scoring.systems import File, is_parser
 from corpora import Corpus, InputError, Reading
 from corpora.predictions import align_run
 from corpora.predictions.pairing import is_trivial
+from corpora.support.garbage import paused_collector
 from corpora.trees.cleaning import PUNCTUATION, cut_label, token_kinds, with_cut_labels
 from corpora.trees.forest import Forest, applied
 from corpora.trees.language import GENERAL, PENN, PENN_TAGS
@@ -40,7 +42,8 @@ class Matcher:
     ) -> None:
         self.corpus, self.convention, self.reading = corpus, convention, reading
         self.needs_trees, self.could_be_labelled = needs_trees, False
-        self.notes: list[str] = []
+        self.notes = list(corpus.notes)
+        self._runs: dict[int, tuple[Any, Run]] = {}
         self._parameters = parameters = convention.parameters or Parameters()
         self._written = written = corpus.forest
         self._has_kept_tag = ~written.is_among(parameters.deleted)[written.tags]
@@ -108,14 +111,25 @@ class Matcher:
                 self.notes.append(f"{name}: sentences {reason} are not scored ({count:,}).")
             keep &= ~excluded
         if not keep.any():
-            raise InputError(f"No sentence is left to score. {' '.join(self.notes)}")
+            reasons = " ".join(self.notes[len(self.corpus.notes) :])
+            raise InputError(f"No sentence is left to score. {reasons}")
         return keep
 
-    def read(self, system: str, given: Any) -> Run:
-        """A file, a list of trees or a parser, aligned with the gold and set against it."""
+    @cached_property
+    def scored(self) -> Corpus:
+        return self.corpus.take(self.places)
+
+    def read(self, system: str, given: Any, seed: int = 0) -> Run:
+        """A file, a list of trees or a parser, aligned with the gold and set against it, once."""
+        if id(given) not in self._runs:
+            trees = given.parse(self.corpus, seed=seed) if is_parser(given) else given
+            self._runs[id(given)] = given, self._run(system, trees)
+        return self._runs[id(given)][1]
+
+    @paused_collector()
+    def _run(self, system: str, given: Any) -> Run:
         name = str(given) if isinstance(given, str | PathLike) else system
         reading = given.reading if isinstance(given, File) else self.reading
-        given = given.parse(self.corpus) if is_parser(given) else given
         corpus, respelt = self.corpus, classes_of(self._parameters.equal_words)
         if respelt:
             same = (replace(s, words=tuple(respelt.get(w, w) for w in s.words)) for s in corpus)

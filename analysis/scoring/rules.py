@@ -12,8 +12,6 @@ from corpora import InputError, ItemCounts
 from corpora.trees.forest import Forest
 
 Rule = tuple[str, tuple[str, ...]]
-#: ``OLD=NEW`` pairs, or a mapping.
-LabelMap = str | Sequence[str] | Mapping[str, str]
 
 
 def rules_of(trees: Forest) -> tuple[NDArray[np.intp], list[Rule]]:
@@ -55,16 +53,14 @@ def is_foreign(rule: tuple, symbols: set[str]) -> bool:
     return not symbols.issuperset([parent] if isinstance(children, str) else [parent, *children])
 
 
-def read_label_map(given: LabelMap, used: set[str]) -> dict[str, str]:
+def read_label_map(given: Sequence[str], used: set[str]) -> dict[str, str]:
     """Each old name's new one. An old name must be among those that are ``used``.
 
     >>> read_label_map(["NML=NP, ADD=NN"], {"NML", "ADD"})
     {'NML': 'NP', 'ADD': 'NN'}
     """
-    if isinstance(given, Mapping):
-        given = [f"{old}={new}" for old, new in given.items()]
     names: dict[str, str] = {}
-    for pair in re.findall(r"[^\s,]+", given if isinstance(given, str) else " ".join(given)):
+    for pair in re.findall(r"[^\s,]+", " ".join(given)):
         old, _, new = pair.partition("=")
         if not (old and new) or names.setdefault(old, new) != new:
             raise InputError(f"--map-label cannot take {pair!r}. Write OLD=NEW, once for each OLD.")

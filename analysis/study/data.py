@@ -32,11 +32,6 @@ class Data:
         """What a job's result depends on; neither the name nor the place is part of it."""
         return [self.digest or self.spec, *sorted(self.genres)]
 
-    @property
-    def is_named_training_set(self) -> bool:
-        """Whether the spec alone, taken as a source, selects these sentences."""
-        return self.split == "train" and not self.genres
-
 
 @dataclass
 class Locator:
@@ -102,12 +97,12 @@ class Locator:
 
 
 def _check_genres(data: Data, selection: Selection) -> None:
-    known = (
-        (selection.genre,) if selection.genre else selection.layout.genres if data.genres else ()
-    )
-    for genre in (genre for genre in data.genres if genre not in known):
+    if not data.genres:
+        return
+    known = (selection.genre,) if selection.genre else selection.layout.genres
+    if lacking := [genre for genre in data.genres if genre not in known]:
         choice = f"Its genres are {', '.join(known)}." if known else "It has no genres."
-        raise InputError(f"The corpus {data.spec!r} has no genre {genre!r}. {choice}")
+        raise InputError(f"The corpus {data.spec!r} has no genre {lacking[0]!r}. {choice}")
 
 
 @lru_cache(maxsize=8)

@@ -35,8 +35,8 @@ TEXT_OF = "@"
 
 
 def _distinct(values: list) -> list:
-    for value in (value for index, value in enumerate(values) if value in values[:index]):
-        raise ValueError(f"{value!r} is listed twice")
+    if repeated := [value for index, value in enumerate(values) if value in values[:index]]:
+        raise ValueError(f"{repeated[0]!r} is listed twice")
     return values
 
 
@@ -224,8 +224,8 @@ class Study(_Table):
         _require_among([self.focus] if self.focus else [], systems, "system")
         _require_among(self.forecast_targets, targets, "target")
         tested = Counter((s.name, t.name) for s in self.systems for t in self.targets_of(s))
-        for system_name, target_name in (pair for pair, times in tested.items() if times > 1):
-            raise ValueError(f"two systems called {system_name!r} are tested on {target_name!r}")
+        if twice := [pair for pair, times in tested.items() if times > 1]:
+            raise ValueError("two systems called {!r} are tested on {!r}".format(*twice[0]))
         published = [(e.system, e.perm, name) for e in self.published for name in e.sentence_f1]
         _distinct(published)
         return self

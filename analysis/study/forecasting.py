@@ -3,108 +3,102 @@
 Its numbers come from ``analysis.measures.forecasting``, which sees only trees and probabilities.
 """
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 
 import corpora
 import parser
-from analysis.frames import require_at_least
-from analysis.measures.forecasting import VIEWS, Reference, forecast_rows
-from analysis.measures.forecasting.calibration import CONVENTION
-from analysis.measures.forecasting.correcting import read_known_trees
-from analysis.measures.measure import Measure
-from analysis.measures.scores import system_runs
-from analysis.scoring.inputs import CorpusLike, read_test_set, text_of
-from analysis.scoring.systems import Predictions, name_runs
-from analysis.study.named_models import Models, load_models
-from corpora import InputError, Reading
+from analysis.measures.forecasting import Reference, forecast_rows
+from analysis.measures.forecasting.calibration import CONVENTION, shipped
+from analysis.measures.forecasting.correcting import check_known_trees
+from analysis.options import ByGenre, Device, reads
+from analysis.result import Analysis, Result, Table
+from analysis.scoring.experiment import Domain, Experiment
+from analysis.scoring.grid import is_parser
+from analysis.scoring.texts import Text
+from corpora import InputError
 from corpora.support.home import user_path
+
+logger = logging.getLogger(__name__)
 
 
 def forecast(
-    predictions: Predictions | None = None,
-    *,
-    input: CorpusLike | None = None,
-    models: Models = (),
-    baselines: str | Sequence[str] = (),
-    calibrate: CorpusLike | None = None,
-    reference: str | PathLike[str] | None = None,
-    by_genre: bool = False,
-    min_length: int | None = None,
-    max_length: int | None = None,
-    seed: int = 0,
-    device: str = "auto",
-    reading: Reading | None = None,
-) -> pd.DataFrame:
-    """The S-F1 to expect on text with no gold trees: a row per system, the best first.
+    experiment: Experiment,
+    calibrate: Annotated[
+        str | None,
+        reads("CORPUS", "Gold trees for some random sentences of the text, to correct it by."),
+    ] = None,
+    reference: Annotated[
+        Path | None,
+        reads("DIR", "The parser that stands in for gold trees. Any but ours needs --calibrate."),
+    ] = None,
+    by_genre: ByGenre = False,
+    device: Device = "auto",
+) -> Result:
+    first, known = experiment.domains[0], None
+    if not (first.given or first.baselines):
+        raise InputError("There is nothing to forecast. Give --pred, --model or --baseline.")
+    if "oracle" in first.baselines:
+        raise InputError("The oracle needs gold trees, which a forecast does not use.")
+    if calibrate is not None:
+        known = Text(calibrate, experiment.scoring).corpus
+        for domain in experiment.domains:
+            check_known_trees(known, domain.text.corpus)
+    folder = user_path(reference or bundled_reference())
+    judge, seed = parser.load(folder, device=device), experiment.seed_if_random
+    experiment = replace(experiment, domains=[_parsed(each) for each in experiment.domains])
+    parts, warnings = [], []
+    for domain in experiment.domains:
+        tables = judge.span_probabilities(domain.corpus.sentences)
+        evidence = Reference(tables, judge.vocabulary, fingerprint(folder))
+        rows, unlike = forecast_rows(domain, evidence, known, by_genre)
+        parts.append(rows)
+        warnings += unlike
+    for warning in warnings:
+        logger.warning("%s", warning)
+    return experiment.result(
+        pd.concat(parts, ignore_index=True),
+        _advantages(first, judge),
+        {"warnings": warnings},
+        reference=fingerprint(folder),
+        calibration=shipped()[1],
+        calibrate=known.fingerprint if known else None,
+        seed=seed,
+    )
 
-    ``low`` and ``high`` bound a 90% interval for the score on these sentences. If the text does
-    have trees, they change no forecast, and ``true_sentence_f1`` is the score against them.
-    A system that is beyond what the reference can judge has only ``low``, and no ``sentence_f1``.
 
-    Args:
-        predictions: As for ``evaluate``.
-        input: The text, best with its punctuation; by default the words of the first prediction.
-        models: A trained or bundled parser to run on the text. Those that share a NAME are seeds.
-        baselines: Trees that need no parser: left, right or random.
-        calibrate: Gold trees for some sentences of the text, chosen at random. They correct the
-            forecast and narrow its interval.
-        reference: The parser whose probabilities stand in for gold trees; by default the bundled
-            one. Any other needs gold trees to calibrate on.
-        by_genre: Add rows for each genre.
-        min_length: Leave out sentences with fewer words.
-        max_length: Leave out sentences with more words.
-        seed: Seeds the random baseline and the models.
-        device: Where to parse: auto, cpu, cuda, cuda:N or mps.
-        reading: As for ``evaluate``.
-    """
+def _parsed(domain: Domain) -> Domain:
+    """The domain as a forecast scores it, with the trees that ``analysis parse`` would write."""
     from parser.settings import MAX_WORDS
 
-    require_at_least(0, seed=seed)
-    runs = name_runs(predictions)
-    named = load_models(models, device, runs)
-    if not (runs or named or baselines):
-        raise InputError("There is nothing to forecast. Give --pred, --model or --baseline.")
-    if input is None and not runs:
-        raise InputError("There is no text to forecast on. Give it with --input.")
-    if "oracle" in ([baselines] if isinstance(baselines, str) else baselines):
-        raise InputError("The oracle needs gold trees, which a forecast does not use.")
-    text = text_of(input, runs, reading)
-    known = None if calibrate is None else read_known_trees(calibrate, text, reading)
-    folder = user_path(reference or bundled_reference())
-    judge, notes = parser.load(folder, device=device), []
-    for name, seeds in named.items():
-        runs[name] = []
-        for model in seeds:
-            runs[name].append(model.parse(text, vocabulary=_vocabulary(input, reading), seed=seed))
-            if model.settings.encoder:
-                notes.append(f"{name} uses a pretrained encoder and punctuation.")
-            if model.supervised and model.settings.encoder == judge.settings.encoder:
-                notes.append(
-                    f"{name} is supervised and has the reference's encoder, which flatters it."
-                )
-
+    text, limit = domain.text.corpus, domain.text.scoring.max_length
+    given = {
+        name: [
+            run.parse(text, vocabulary=domain.text.vocabulary[0], seed=domain.seed)  # type: ignore[union-attr]
+            if is_parser(run)
+            else run
+            for run in runs
+        ]
+        for name, runs in domain.given.items()
+    }
     if any(len(each.words) > MAX_WORDS for each in text):
-        max_length = min(max_length or MAX_WORDS, MAX_WORDS)
-    scored = input is not None and all(each.tree for each in text)
-    test_set = read_test_set(
-        text, runs, CONVENTION, min_length, max_length, reading=reading, scored=scored
-    )
-    test_set = replace(test_set, notes=(*test_set.notes, *dict.fromkeys(notes)))
-    systems = system_runs(test_set, baselines, seed)
-    tables = judge.span_probabilities(test_set.corpus.sentences)
-    return forecast_rows(
-        test_set,
-        systems,
-        Reference(tables, judge.vocabulary, fingerprint(folder)),
-        known=known,
-        by_genre=by_genre,
-        seed=seed if named or "random" in baselines else None,
-    )
+        limit = min(limit or MAX_WORDS, MAX_WORDS)
+    terms = {"name": CONVENTION, "max_length": limit, "needs_trees": text.has_tree.all()}
+    return replace(domain, given=given).rescored(**terms)
+
+
+def _advantages(domain: Domain, judge: "parser.Parser") -> Iterator[str]:
+    for name, runs in domain.given.items():
+        for model in (run for run in runs if isinstance(run, parser.Parser)):
+            if model.settings.encoder:
+                yield f"{name} uses a pretrained encoder and punctuation."
+            if model.supervised and model.settings.encoder == judge.settings.encoder:
+                yield f"{name} is supervised and has the reference's encoder, which flatters it."
 
 
 def bundled_reference() -> Path:
@@ -121,11 +115,15 @@ def fingerprint(reference: Path) -> str:
     return corpora.file_fingerprint(locate(reference) / WEIGHTS)[:12]
 
 
-def _vocabulary(input: CorpusLike | None, reading: Reading | None) -> corpora.Vocabulary | None:
-    """The target's, so that a model gives the trees that ``analysis parse`` would write."""
-    return (
-        corpora.load_vocabulary(input, reading=reading) if isinstance(input, str | Path) else None
+def _tables(result: Result) -> Iterator[Table]:
+    names = {"sentence_f1": "forecast", "sentence_f1_sd": "forecast_sd", "low": "5%", "high": "95%"}
+    yield Table(
+        result.rows.rename(columns=names),
+        ["system", "genre", "forecast", "5%", "95%", "true_sentence_f1", "sentences"],
+        "Forecast S-F1, with a 90% interval for the score on these sentences.",
     )
 
 
-MEASURE = Measure(forecast, VIEWS, plot="plot_forecast", per=None)
+_INPUTS = ["input", "pred", "baseline", "min_length", "max_length", "seed"]
+_INPUTS += ["model", "device", "code"]
+ANALYSIS = Analysis(forecast, _tables, "plot_forecast", inputs=_INPUTS, surveyed=False)

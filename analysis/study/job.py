@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from analysis.signature import VERSION
+from analysis.result import VERSION
 from corpora import InputError
 from corpora.support.atomic import write_text
 from corpora.support.locks import locked

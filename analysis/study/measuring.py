@@ -1,90 +1,102 @@
-"""The jobs that need no parser. Each returns rows for some of the study's tables."""
+"""The jobs that measure: one for each target, and one across them. Each returns tables' rows."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import corpora
-from analysis.frames import records
-from analysis.measures.explaining import NotEstimableError
-from analysis.measures.measure import Case, load_measure
-from analysis.scoring.inputs import WHOLE, genres_of
-from analysis.scoring.systems import File
-from analysis.study import explaining
+from analysis.measures.agreement import agreement
+from analysis.scoring.experiment import WHOLE, Domain, Experiment, genres_of
+from analysis.scoring.grid import File, Systems
+from analysis.scoring.texts import Scoring, Text
+from analysis.study import forecasting
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
-from analysis.study.modelling import TREES
-from corpora import Corpus, Vocabulary
+from analysis.study.modelling import TREES, has_vectors
+from analysis.study.survey import Row, Survey
+from corpora import InputError, Vocabulary
 
-
-def describe(
-    folder: Path, device: str, *, target: Data, every_split: Data, by_genre: bool
-) -> dict[str, Any]:
-    """The target's size by genre, and that of every split of its corpus."""
-    corpus = load_corpus(target)
-    genres = genres_of(corpus) if _has_genre_rows(corpus, by_genre) else []
-    parts = {WHOLE: corpus} | {genre: corpus.of_genres([genre]) for genre in genres}
-    sizes = [
-        {
-            "genre": genre,
-            "sentences": len(part),
-            "mean_length": sum(len(sentence.words) for sentence in part) / len(part),
-            "has_trees": any(sentence.tree for sentence in part),
-            "labels": " ".join(corpus.language.labels),
-            "language": corpus.language.name,
-            "fingerprint": part.fingerprint,
-        }
-        for genre, part in parts.items()
-    ]
-    stats = records(
-        corpora.corpus_stats(
-            load_corpus(every_split) if target.genres else target.spec, reading=target.reading
-        )
-    )
-    return {"targets": sizes, "corpus_stats": stats, "notes": corpus.notes}
+Runs = Mapping[int, Job | Data]
 
 
 def measure(
     folder: Path,
     device: str,
     *,
-    measures: Sequence[str],
-    target: Data,
-    name: str,
-    by_genre: bool,
-    source: Data | None = None,
-    system: str = "",
-    runs: Mapping[int, Job | Data] | None = None,
-    systems: Mapping[str, Mapping[int, Job | Data]] | None = None,
-    vocabulary: Data | None = None,
-    reference: Data | None = None,
-    **settings: Any,
+    target: Row,
+    scoring: Row,
+    every_split: Data,
+    sources: Sequence[Row],
+    baselines: Sequence[str],
+    cells: Sequence[Row],
+    focus: str | None,
+    shuffles: int,
+    paired_tests: bool,
 ) -> dict[str, Any]:
-    """The rows of some measures on a target, for a source, baselines, a system or all systems."""
-    corpus = replace(load_corpus(target), name=name)
-    if source:
-        settings["source"] = source.spec if source.is_named_training_set else load_corpus(source)
-    if isinstance(file := settings.get("convention"), Data):
-        settings["convention"] = file.spec
-    if reference:
-        settings["reference"] = reference.spec
-    if runs:
-        systems = {system: runs}
-        seeds = [{"seed": seed, "job": getattr(run, "id", "")} for seed, run in runs.items()]
-        known, described = _vocabulary(next(iter(runs.values())), vocabulary)
-        settings |= {"runs": seeds, "vocabulary": known, "vocabulary_name": described}
-    settings["predictions"] = {each: _files(seeded) for each, seeded in (systems or {}).items()}
-    case = Case(
-        corpus, _has_genre_rows(corpus, by_genre), reading=(source or target).reading, **settings
-    )
-    result: dict[str, list] = defaultdict(list)
-    for each in measures:
-        for table, frame in load_measure(each).on(case, each).items():
-            result[table] += records(frame)
-            result["notes"] += [*frame.attrs.get("notes", ()), *frame.attrs.get("warnings", ())]
-    return result
+    """Every analysis of a target. A source or a system that cannot be read fails alone."""
+    survey, domain = Survey(), _domain(target, scoring, baselines=baselines)
+    corpus, name = domain.text.corpus, domain.name
+    by_genre = target["by_genre"] and len(genres_of(corpus)) > 1
+
+    @contextmanager
+    def attempt(label: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            survey.rows["failures"].append({"job": label, "error": str(error)})
+
+    _describe(survey, corpus, by_genre, target["data"], every_split)
+    for source in sources:
+        with attempt(f"overlap of {name} with {source['name']}"):
+            about = {"source": source["name"], "source_role": source["role"]}
+            survey.source(domain, _source(source["data"], scoring), about, by_genre=by_genre)
+    has_trees, given = corpus.has_tree.any(), Systems()
+    if has_trees:
+        with attempt(f"score the baselines on {name}"):
+            survey.baselines(domain, by_genre)
+    for cell in cells:
+        with attempt(f"score {cell['label']} on {name}"):
+            runs = {cell["system"]: _files(cell["runs"])}
+            if has_trees:
+                seeds = [{"seed": n, "job": getattr(r, "id", "")} for n, r in cell["runs"].items()]
+                about, known = _about(cell), _vocabulary(cell)
+                survey.system(
+                    replace(domain, given=runs, baselines=()),
+                    about,
+                    seeds,
+                    known,
+                    by_genre,
+                    shuffles,
+                )
+            given |= runs if cell["default"] else {}
+    if given:
+        with attempt(f"compare the systems on {name}"):
+            domain = replace(domain, given=given, baselines=["right"])
+            survey.add("agreement", agreement(Experiment([domain.rescored(labelled=False)])).rows)
+            if has_trees:
+                survey.systems(domain, focus, list(given) if paired_tests else ())
+                survey.rows["notes"] += domain.text.matcher.notes
+    return survey.rows
+
+
+def forecast(
+    folder: Path,
+    device: str,
+    *,
+    target: Row,
+    systems: Sequence[tuple[str, Runs]],
+    baselines: Sequence[str],
+    reference: Data,
+) -> dict[str, Any]:
+    """What the systems may be expected to score on a target."""
+    survey, given = Survey(), {name: _files(runs) for name, runs in systems}
+    domain = _domain(target, {"convention": "paper"}, given=given, baselines=baselines)
+    by_genre = target["by_genre"] and len(genres_of(domain.text.corpus)) > 1
+    result = forecasting.forecast(Experiment([domain]), None, Path(reference.spec), by_genre)
+    survey.add("forecast", result.rows)
+    return survey.rows | {"notes": [*result.notes, *result.about["warnings"]]}
 
 
 def explain(
@@ -92,57 +104,85 @@ def explain(
     device: str,
     *,
     source: Data,
+    scoring: Row,
     system: str,
-    names: Sequence[str],
-    targets: Sequence[Data],
-    runs: Sequence[Mapping[int, Job | Data]],
-    convention: Data | str,
-    labelled: bool = False,
+    targets: Sequence[tuple[Row, Runs]],
 ) -> dict[str, Any]:
-    """Why a system's score changes from the first target that has phrases to each other."""
-    corpora_read = {name: load_corpus(each) for name, each in zip(names, targets, strict=True)}
-    golds = {
-        name: replace(corpus, name=name)
-        for name, corpus in corpora_read.items()
-        if any(
-            each.tree and len({p[1:] for p in each.tree.phrases if p.end - p.start > 1}) > 1
-            for each in corpus
-        )
-    }
-    if len(golds) < 2:
-        return {}
-    files: Any = {
-        system: {n: _files(each) for n, each in zip(names, runs, strict=True) if n in golds}
-    }
-    try:
-        rows = explaining.explain(
-            source.spec if source.is_named_training_set else load_corpus(source),
-            files,
-            gold=golds,
-            convention=convention.spec if isinstance(convention, Data) else convention,
-            labelled=labelled,
-            reading=source.reading,
-        )
-    except NotEstimableError as error:
-        return {"notes": [f"No change is explained. {error}"]}
-    return {"explain": records(rows)}
+    """Why a system's score changes from its first target to each other."""
+    survey, domains = Survey(), []
+    for target, runs in targets:
+        # A target with no trees, or a run that cannot be read, is reported by the target's own job.
+        with suppress(InputError):
+            if (domain := _domain(target, scoring, given={system: _files(runs)})).runs:
+                domains.append(domain)
+    if len(domains) > 1:
+        survey.changes(Experiment(domains, [_source(source, scoring)]))
+    return survey.rows
 
 
-def _files(runs: Mapping[int, Job | Data]) -> list:
+def _scoring(scoring: Row, data: Data) -> Scoring:
+    convention = scoring["convention"]
+    name = convention.spec if isinstance(convention, Data) else convention
+    return Scoring(name, scoring.get("labelled", False), data.reading)
+
+
+def _domain(target: Row, scoring: Row, **systems: Any) -> Domain:
+    corpus = load_corpus(target["data"]).renamed(target["name"])
+    return Domain(Text(corpus, _scoring(scoring, target["data"])), title=corpus.name, **systems)
+
+
+def _source(data: Data, scoring: Row) -> Text:
+    """By its name where that is enough, so that its counts are cached and it is never held."""
+    is_named = data.split == "train" and not data.genres
+    return Text(data.spec if is_named else load_corpus(data), _scoring(scoring, data), "train")
+
+
+def _files(runs: Runs) -> list:
     return [
         run.folder / TREES if isinstance(run, Job) else File(run.spec, run.reading)
         for run in runs.values()
     ]
 
 
-def _has_genre_rows(corpus: Corpus, by_genre: bool) -> bool:
-    return by_genre and len(genres_of(corpus)) > 1
+def _describe(
+    survey: Survey, corpus: corpora.Corpus, by_genre: bool, data: Data, every_split: Data
+) -> None:
+    """A target's size by genre, and that of every split of its corpus."""
+    genres = genres_of(corpus) if by_genre else []
+    survey.rows["targets"] += [
+        {
+            "target": corpus.name,
+            "genre": genre,
+            "sentences": len(part),
+            "mean_length": sum(len(sentence.words) for sentence in part) / len(part),
+            "has_trees": bool(part.has_tree.any()),
+            "labels": " ".join(corpus.language.labels),
+            "language": corpus.language.name,
+            "fingerprint": part.fingerprint,
+        }
+        for genre, part in ({WHOLE: corpus} | {g: corpus.of_genres([g]) for g in genres}).items()
+    ]
+    whole = load_corpus(every_split) if data.genres else data.spec
+    survey.add(
+        "corpus_stats", corpora.corpus_stats(whole, reading=data.reading), target=corpus.name
+    )
+    survey.rows["notes"] += corpus.notes
 
 
-def _vocabulary(run: Job | Data, stated: Data | None) -> tuple[Vocabulary | None, str]:
+def _about(cell: Row) -> Row:
+    """The columns that tell a system's rows from those of its other embedding strategies."""
+    about = {"role": cell["role"], "default": cell["default"], "embeddings": ""}
+    if isinstance(parse := next(iter(cell["runs"].values())), Job):
+        about["train_mean_length"] = parse.needs[0].record()["result"]["mean_length"]
+        about["embeddings"] = parse.record()["result"]["embeddings"] if has_vectors(parse) else ""
+    return about
+
+
+def _vocabulary(cell: Row) -> tuple[Vocabulary | None, str]:
     """What counts as unknown: what did to the model, or else what the study states."""
-    if isinstance(run, Job):
-        result = run.record()["result"]
-        kept = result["embeddings"] in ("direct", "open")
-        return Vocabulary(tuple(result["vocabulary"])), "training corpus" if kept else "target"
+    if isinstance(parse := next(iter(cell["runs"].values())), Job):
+        result = parse.record()["result"]
+        is_kept = result["embeddings"] in ("direct", "open")
+        return Vocabulary(tuple(result["vocabulary"])), "training corpus" if is_kept else "target"
+    stated = cell["vocabulary"]
     return (load_vocabulary(stated), stated.spec) if stated else (None, "")

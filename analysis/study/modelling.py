@@ -178,6 +178,12 @@ def parse(
     }
 
 
+def has_vectors(parse: Job) -> bool:
+    """Whether a finished parse was made with pretrained word vectors."""
+    model = parse.needs[0].record()["result"]
+    return model.get("transferable", parse.inputs["vectors"] is not None)
+
+
 @lru_cache(maxsize=1)
 def _load(model: Path, device: str, vectors: Data | None) -> "parser.Parser":
     return parser.load(model, device=device, vectors=vectors.spec if vectors else None)

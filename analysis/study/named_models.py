@@ -1,12 +1,12 @@
 """The parsers that an analysis is asked to run, by name."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import parser
-from analysis.scoring.systems import is_parser, split_name
+from analysis.scoring.grid import is_parser, split_name
 from corpora import InputError
 from corpora.support.home import user_path
 
@@ -14,14 +14,11 @@ from corpora.support.home import user_path
 Models = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Any]
 
 
-def load_models(models: Models, device: str, taken: Collection[str]) -> dict[str, list[Any]]:
-    """Each system's parsers. The names of predictions are ``taken``."""
-    named = _name_models(models)
-    for name in (name for name in named if name in taken):
-        raise InputError(f"{name!r} names both a model and predictions. Use --model NAME=DIR.")
+def load_models(models: Models, device: str) -> dict[str, list[Any]]:
+    """Each system's parsers."""
     return {
         name: [parser.load(m, device=device) if isinstance(m, str | Path) else m for m in seeds]
-        for name, seeds in named.items()
+        for name, seeds in _name_models(models).items()
     }
 
 

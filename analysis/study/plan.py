@@ -1,4 +1,4 @@
-"""From a study file to its jobs, and to where each job's rows go in the tables."""
+"""From a study file to its jobs."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import parser
-from analysis.measures import MEASURES
-from analysis.measures.measure import load_measure
+from analysis.result import VERSION
 from analysis.scoring.conventions import CONVENTIONS, named_convention
-from analysis.scoring.systems import name_runs
-from analysis.signature import VERSION
+from analysis.scoring.grid import name_runs
 from analysis.study import measuring, modelling
 from analysis.study.data import Data, Locator
 from analysis.study.description import EACH_TARGET, TEXT_OF, Study, System, Target
@@ -33,6 +31,7 @@ class Cell:
     runs: Mapping[int, Job | Data]
     default: bool = True
     trained_on: str = ""
+    strategy: str | None = None
 
 
 @dataclass
@@ -53,16 +52,9 @@ class Plan:
         self.convention = named_convention(
             name if not file or file.missing else file.spec, self.study.labelled
         )
-        #: The arguments of each job that scores. Baselines have no labels to be scored by.
-        self._scoring = {"convention": file or name} | (
-            {"labelled": True} if self.study.labelled else {}
-        )
+        self._scoring = {"convention": file or name, "labelled": self.study.labelled}
         self.baselines = [] if self.convention.labelled else self.study.baselines
-        if (
-            self.convention.labelled
-            and "baselines" in self.study.model_fields_set
-            and self.study.baselines
-        ):
+        if "baselines" in self.study.model_fields_set and self.baselines != self.study.baselines:
             raise InputError("Baselines have no labels. Leave them out of a study with labels.")
         for system in self.study.systems:
             if system.model in CODE:
@@ -83,95 +75,96 @@ class Plan:
                 chains.setdefault(first, []).append(job)
         return list(chains.values())
 
-    def measurements(self, *, foreseen: bool = False) -> Iterator[tuple[Job, dict[str, Any]]]:
-        """The jobs that need no parser, each with the values of columns that its rows lack.
+    def measurements(self, *, foreseen: bool = False) -> list[Job]:
+        """The jobs that come after parsing. They take what is finished, or if ``foreseen``, all."""
 
-        A system is scored on the seeds that are finished, or if ``foreseen``, on all of them.
-        """
-        for target in self.study.targets:
-            yield from self._about(target)
-            systems = {}
-            for cell in (cell for cell in self.cells if cell.target is target):
-                runs = {seed: run for seed, run in cell.runs.items() if foreseen or _is_ready(run)}
-                if runs:
-                    scoring = self._score(cell, runs)
-                    yield scoring, {"target": target.name, "cell": cell}
-                    # Trees that could not be scored would fail the comparison of all the others.
-                    if cell.default and scoring.status != "failed":
-                        systems[cell.system.name] = runs
-            if systems:
-                yield self._compare(target, systems, _per("target")), {"target": target.name}
-            if target.name in self.study.forecast_targets:
-                yield self._forecast(target, systems), {"target": target.name}
-            focus = self.study.main_system
-            for other in systems if self.study.paired_tests and focus in systems else ():
-                if focus and other != focus:
-                    pair = {name: systems[name] for name in (focus, other)}
-                    yield self._compare(target, pair, ["compare"]), {"target": target.name}
-        yield from self._explanations(foreseen)
+        def is_there(part: Job | Data | None) -> bool:
+            is_ready = part.status == "done" if isinstance(part, Job) else part and not part.missing
+            return foreseen or bool(is_ready)
 
-    def _explanations(self, foreseen: bool) -> Iterator[tuple[Job, dict[str, Any]]]:
-        """Why the focus's score changes from its first target, over the seeds that all have."""
-        own = [c for c in self.cells if c.default and c.system.name == self.study.main_system]
-        own = [cell for cell in own if not self._test_set(cell.target).missing]
-        seeds = [
-            seed
-            for seed in (own[0].runs if len(own) > 1 else ())
-            if all(seed in c.runs and (foreseen or _is_ready(c.runs[seed])) for c in own)
+        cells = [
+            replace(cell, runs=runs)
+            for cell in self.cells
+            if (runs := {seed: run for seed, run in cell.runs.items() if is_there(run)})
         ]
-        runs = [{seed: cell.runs[seed] for seed in seeds} for cell in own]
-        is_scored = all(
-            self._score(*each).status != "failed" for each in zip(own, runs, strict=True) if seeds
+        jobs = []
+        for target in self.study.targets:
+            own = [cell for cell in cells if cell.target is target]
+            jobs.append(self._measure(target, own, is_there))
+            if target.name in self.study.forecast_targets:
+                jobs.append(self._forecast(target, own))
+        focus = [c for c in cells if c.default and c.system.name == self.study.main_system]
+        focus = [cell for cell in focus if not self._test_set(cell.target).missing]
+        is_transferred = len(focus) > 1 and focus[0].system.kind not in ("in-domain", "l10")
+        return jobs + self._explain(focus) if is_transferred else jobs
+
+    def _measure(self, target: Target, cells: list[Cell], is_there: Callable[..., bool]) -> Job:
+        study = self.study
+        roles = dict.fromkeys(study.overlap_sources, "source")
+        short = [c.trained_on for c in self.cells if c.target is target and c.system.kind == "l10"]
+        sources: list[dict[str, Any]] = [
+            {"name": name, "role": role, "data": self._text(name, target)}
+            for name, role in [*roles.items(), *((name, "l10") for name in short[:1] if name)]
+        ]
+        first = sources[0]["data"] if roles else None
+        stated = (
+            self._vocabulary(target) or (first and self.locator.split_of(first, "train")) or first
         )
-        if (
-            seeds
-            and is_scored
-            and self.study.overlap_sources
-            and own[0].system.kind not in ("in-domain", "l10")
-        ):
-            arguments = {
-                "source": self._text(self.study.overlap_sources[0], own[0].target),
-                "system": self.study.main_system,
-                "names": [cell.target.name for cell in own],
-                "targets": [self._test_set(cell.target) for cell in own],
-                "runs": runs,
-                **self._scoring,
-            }
-            label = f"explain the scores of {self.study.main_system}"
-            yield self._job("compare", label, measuring.explain, arguments), {}
+        stated = stated if is_there(stated) else None
+        arguments = {
+            "target": self._target(target),
+            "scoring": self._scoring,
+            "every_split": self.locator.corpus(
+                target.corpus, "all", tuple(target.genres), target.reading
+            ),
+            "sources": [each for each in sources if is_there(each["data"])],
+            "baselines": self.baselines,
+            "cells": [
+                {"system": cell.system.name, "role": cell.system.kind, "runs": cell.runs}
+                | {"label": cell.system.name + _aside(cell.strategy), "default": cell.default}
+                | {"vocabulary": stated if cell.system.predictions else None}
+                for cell in cells
+            ],
+            "focus": study.main_system,
+            "shuffles": study.shuffles,
+            "paired_tests": study.paired_tests,
+        }
+        return self._job("measure", f"measure on {target.name}", measuring.measure, arguments)
+
+    def _forecast(self, target: Target, cells: list[Cell]) -> Job:
+        arguments = {
+            "target": self._target(target),
+            "systems": [[cell.system.name, cell.runs] for cell in cells if cell.default],
+            "baselines": [each for each in self.study.baselines if each != "oracle"],
+            "reference": self.locator.file(str(bundled_reference())),
+        }
+        return self._job("measure", f"forecast on {target.name}", measuring.forecast, arguments)
+
+    def _explain(self, cells: list[Cell]) -> list[Job]:
+        """Why the focus's score changes from its first target, over the seeds that all have."""
+        seeds = [seed for seed in cells[0].runs if all(seed in cell.runs for cell in cells)]
+        if not (seeds and self.study.overlap_sources):
+            return []
+        arguments = {
+            "source": self._text(self.study.overlap_sources[0], cells[0].target),
+            "scoring": self._scoring,
+            "system": self.study.main_system,
+            "targets": [[self._target(c.target), {s: c.runs[s] for s in seeds}] for c in cells],
+        }
+        label = f"explain the scores of {self.study.main_system}"
+        return [self._job("measure", label, measuring.explain, arguments)]
+
+    def _target(self, target: Target) -> dict[str, Any]:
+        return {"data": self._test_set(target), "name": target.name, "by_genre": target.by_genre}
 
     def missing(self) -> list[str]:
         """For each corpus or file that is not there, how to provide it."""
-        jobs = [*self._jobs.values(), *(job for job, _ in self.measurements(foreseen=True))]
+        jobs = [*self._jobs.values(), *self.measurements(foreseen=True)]
         return list(dict.fromkeys(reason for job in jobs for reason in job.missing))
 
     def seeds(self, system: System) -> list[int]:
         """A system's seeds. Those of trained models are their places in its list."""
         return [*range(len(system.trained))] or system.seeds or self.study.seeds
-
-    def _about(self, target: Target) -> Iterator[tuple[Job, dict[str, Any]]]:
-        place = {"target": target.name}
-        shared: dict[str, Any] = {"target": self._test_set(target), "by_genre": target.by_genre}
-        every_split = self.locator.corpus(
-            target.corpus, "all", tuple(target.genres), target.reading
-        )
-        arguments = shared | {"every_split": every_split}
-        yield self._job("describe", f"describe {target.name}", measuring.describe, arguments), place
-
-        shared["name"] = target.name
-        sources = [(source, "source") for source in self.study.overlap_sources]
-        short = [c.trained_on for c in self.cells if c.target is target and c.system.kind == "l10"]
-        sources += [(source, "l10") for source in short[:1] if source]
-        for source, role in sources:
-            label = f"overlap of {target.name} with {source}"
-            arguments = shared | {"source": self._text(source, target), "measures": _per("source")}
-            job = self._job("overlap", label, measuring.measure, arguments)
-            yield job, place | {"source": source, "source_role": role}
-        if self.baselines:
-            label = f"score the baselines on {target.name}"
-            shared |= {"baselines": self.baselines, **self._scoring}
-            shared["measures"] = ["evaluate"]
-            yield self._job("score", label, measuring.measure, shared), place
 
     def _cells(self, system: System, target: Target) -> Iterator[Cell]:
         if system.predictions:
@@ -188,7 +181,7 @@ class Plan:
             runs = {
                 seed: self._parse(system, target, strategy, seed) for seed in self.seeds(system)
             }
-            yield Cell(system, target, runs, default=index == 0, trained_on=trained_on)
+            yield Cell(system, target, runs, index == 0, trained_on, strategy)
 
     def _exposure(self, system: System, target: Target) -> Exposure:
         """What a system learns from, itself and through the system that it is adapted from."""
@@ -293,54 +286,6 @@ class Plan:
         label = f"parse {target.name} with {system.name}{_aside(strategy)}, seed {seed}"
         return self._job("parse", label, modelling.parse, arguments)
 
-    def _score(self, cell: Cell, runs: Mapping[int, Job | Data]) -> Job:
-        first = next(iter(runs.values()))
-        is_focus = cell.system.name == self.study.main_system
-        sources = [self._text(source, cell.target) for source in self.study.overlap_sources[:1]]
-        sources = [self.locator.split_of(source, "train") or source for source in sources]
-        stated = self._vocabulary(cell.target) or next(iter(sources), None)
-        arguments = {
-            "runs": runs,
-            "system": cell.system.name,
-            "target": self._test_set(cell.target),
-            "name": cell.target.name,
-            "by_genre": cell.target.by_genre,
-            "vocabulary": None if isinstance(first, Job) else stated,
-            **self._scoring,
-            "shuffles": self.study.shuffles,
-            "measures": _per("system", "focus" if is_focus else "")
-            if cell.default
-            else ["evaluate", "perm"],
-        }
-        strategy = first.inputs["embeddings"] if isinstance(first, Job) else None
-        label = f"score {cell.system.name}{_aside(strategy)} on {cell.target.name}"
-        return self._job("score", label, measuring.measure, arguments)
-
-    def _compare(
-        self, target: Target, systems: Mapping[str, Mapping[int, Job | Data]], measures: list[str]
-    ) -> Job:
-        arguments: dict[str, Any] = {
-            "systems": systems,
-            "system": next(iter(systems)),  # a job's id does not tell the order of a mapping
-            "measures": measures,
-            **self._scoring,
-        }
-        arguments |= {"target": self._test_set(target), "name": target.name, "by_genre": False}
-        who = " with ".join(systems) if measures == ["compare"] else "the systems"
-        return self._job("compare", f"compare {who} on {target.name}", measuring.measure, arguments)
-
-    def _forecast(self, target: Target, systems: Mapping[str, Mapping[int, Job | Data]]) -> Job:
-        arguments = {
-            "systems": systems,
-            "baselines": [each for each in self.study.baselines if each != "oracle"],
-            "measures": ["forecast"],
-            "reference": self.locator.file(str(bundled_reference())),
-            "target": self._test_set(target),
-            "name": target.name,
-            "by_genre": target.by_genre,
-        }
-        return self._job("compare", f"forecast on {target.name}", measuring.measure, arguments)
-
     def _job(
         self,
         kind: str,
@@ -352,7 +297,7 @@ class Plan:
         """A job's identity is made of its arguments, so that none of them can be forgotten."""
         parts: list[Job | Data] = []
         inputs = _identity(arguments, parts)
-        if kind not in ("train", "parse"):
+        if kind == "measure":
             # A new version measures afresh, but does not throw away days of training.
             inputs["version"] = VERSION
             inputs["reading"] = [repr(p.reading) for p in parts if isinstance(p, Data)]
@@ -388,10 +333,6 @@ class Plan:
         return self.locator.file(_filled(name, target)) if name else None
 
 
-def _per(*units: str) -> list[str]:
-    return [name for name in MEASURES if load_measure(name).per in units]
-
-
 def _identity(value: Any, parts: list[Job | Data]) -> Any:
     """An argument with digests in place of its data and jobs, which are added to ``parts``."""
     if isinstance(value, Job | Data):
@@ -425,7 +366,3 @@ def _filled(text: str, target: Target) -> str:
 
 def _aside(strategy: str | None) -> str:
     return f" ({strategy})" if strategy else ""
-
-
-def _is_ready(run: Job | Data) -> bool:
-    return run.status == "done" if isinstance(run, Job) else not run.missing

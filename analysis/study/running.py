@@ -1,12 +1,11 @@
 """Running a study: models first, here or on Slurm, then the measurements, then the tables."""
 
 import re
-from collections.abc import Iterable
 from os import PathLike
 
 import pandas as pd
 
-from analysis.frames import require_at_least, signed
+from analysis.result import Result, require_at_least
 from analysis.study.collecting import collect
 from analysis.study.data import Locator
 from analysis.study.description import read_study
@@ -33,9 +32,10 @@ def list_jobs(
     """
     plan = _plan(study, out, data)
     jobs = [job for chain in plan.chains() for job in chain]
-    jobs += dict.fromkeys(job for job, _ in plan.measurements(foreseen=True))
+    jobs += plan.measurements(foreseen=True)
     rows = [{"job": j.id, "kind": j.kind, "status": j.status, "label": j.label} for j in jobs]
-    return signed(pd.DataFrame(rows), [*plan.notes, *plan.gaps, *plan.missing()])
+    notes = [*plan.notes, *plan.gaps, *plan.missing()]
+    return Result({"rows": pd.DataFrame(rows)}, {}, notes).frame()
 
 
 def run_study(
@@ -87,15 +87,11 @@ def run_study(
         elif chains:
             run_locally(chains, announce, device=device, workers=workers, threads=threads)
 
-        for job, _ in plan.measurements():
-            job.forget_failure()
-        # Which systems are compared depends on which were scored, so the plan is asked twice.
-        for kinds in (("describe", "overlap", "score"), ("compare",)):
-            measurements = _pending(job for job, _ in plan.measurements() if job.kind in kinds)
-            announce = announcer(measurements)
-            for job in measurements:
-                job.execute("cpu")
-                announce(job)
+        measurements = _unfinished(plan.measurements())
+        announce = announcer(measurements)
+        for job in measurements:
+            job.execute("cpu")
+            announce(job)
         results = collect(plan)
         save_results(results, folder)
     return results
@@ -115,8 +111,4 @@ def _unfinished(jobs: list[Job]) -> list[Job]:
     """The jobs that can and need to run, among them those that failed the last time."""
     for job in jobs:
         job.forget_failure()
-    return _pending(jobs)
-
-
-def _pending(jobs: Iterable[Job]) -> list[Job]:
-    return [job for job in dict.fromkeys(jobs) if job.status == "pending"]
+    return [job for job in jobs if job.status == "pending"]

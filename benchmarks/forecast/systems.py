@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 import parser
-from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.baselines import baseline_brackets
 from analysis.scoring.brackets import Brackets
 from benchmarks.forecast.reference import ENCODER, training_text
 from corpora import Corpus
@@ -80,7 +80,7 @@ def parsed(name: str, folder: Path | str, corpus: Corpus) -> Iterator[System]:
 def derived(corpus: Corpus, models: Sequence[System]) -> Iterator[System]:
     """Baselines, votes and mixtures of the models, and trees that know the gold."""
     charts, gold = Charts(corpus), Brackets.from_trees([each.tree for each in corpus])
-    baselines = {name: baseline_runs(name, gold, 0)[0] for name in ("left", "right", "random")}
+    baselines = {name: baseline_brackets(name, gold, 0)[0] for name in ("left", "right", "random")}
     yield from (System("baseline", name, run) for name, run in baselines.items())
     right, truth = charts.tables(baselines["right"]), charts.tables(gold)
     marks = [straddling([each])[0].numpy() for each in corpus]

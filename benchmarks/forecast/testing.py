@@ -9,7 +9,7 @@ import pandas as pd
 import analysis.measures.forecasting as forecasting
 from analysis.measures.forecasting.calibration import Calibration
 from analysis.measures.forecasting.correcting import corrected
-from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.baselines import baseline_brackets
 from analysis.scoring.brackets import Brackets
 from benchmarks.forecast.fitting import FROM_GOLD, limits
 from benchmarks.forecast.gathering import Gathered
@@ -129,7 +129,7 @@ def foreign(gathered: Gathered, calibration: Calibration, trees: int) -> dict[st
     corpus, generator = gathered.texts["foreign"], np.random.default_rng(0)
     gold = Brackets.from_trees([each.tree for each in corpus])
     found: dict[str, list] = {"unwarned": [], "with_trees": []}
-    for run in (baseline_runs(name, gold, 0)[0] for name in ("left", "right")):
+    for run in (baseline_brackets(name, gold, 0)[0] for name in ("left", "right")):
         rows = gathered.chances["foreign"].evidence(run).assign(true=forecasting.f1_of(gold, [run]))
         for _, part in rows.groupby(np.array([each.genre for each in corpus])):
             true = part["true"]

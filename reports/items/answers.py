@@ -7,7 +7,7 @@ import pandas as pd
 
 from reports import plots
 from reports.items.item import Part, Results, Unsupported, reasons, select, some
-from reports.names import HEADINGS, PARTS, Verbatim, error_rate, system_name
+from reports.names import HEADINGS, PARTS, error_rate, system_name
 from reports.tables.cells import Block, Cell, Table, cell, from_frame
 
 _MOST_COLUMNS, _MOST_WATERFALLS = 7, 4
@@ -44,8 +44,8 @@ def systems_by_domains(results: Results) -> Iterator[Part]:
     shown = rows.assign(domain=rows["target"], system=rows["system"].map(system_name))
     if len(targets) > 1:
         means = select(shown, targets=len(targets)).drop_duplicates("system")
-        mean = {"domain": Verbatim("Mean"), score: means["mean"], f"{score}_sd": None}
-        shown = pd.concat([shown, means.assign(**mean)]).astype({"domain": object})
+        mean = {"domain": f"Mean of {len(targets)}", score: means["mean"], f"{score}_sd": None}
+        shown = pd.concat([shown, means.assign(**mean)])
     rivals = shown[shown["system"] != "oracle"].groupby("domain", sort=False)[score]
     best = {name: cell(score, each.max()).text for name, each in rivals if len(each) > 1}
 
@@ -163,7 +163,7 @@ def error_types(results: Results) -> Iterator[Part]:
     if several:
         yield Part(table, rows, caption)
     rows = select(shown, target=(target := results.farthest(rows["target"].unique())))
-    names = {rate: Verbatim(per.capitalize())}
+    names = {rate: per.capitalize()}
     examples = rows.dropna(subset="example")[["type", rate, "brackets", "example", "sentence"]]
     if len(examples):
         caption = f"On {target}, with the brackets that each type costs." if several else caption

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 
 import pandas as pd
 
@@ -20,8 +19,7 @@ from reports.items import (
     training_figures,
 )
 from reports.items.item import Part, Results
-from reports.tables.cells import Block, from_frame
-from reports.tables.views import apply_view, select
+from reports.tables.cells import from_frame, shown_columns
 
 
 @dataclass(frozen=True)
@@ -55,33 +53,24 @@ def contents(results: Results) -> dict[str, list[Item]]:
         }
     sections = {section: list(items) for section, items in SECTIONS.items()}
     for name, measure in results.about.get("measures", {}).items():
-        if name != "compare":  # which has an item of its own
-            item = Item(name, "", measure["title"].rstrip("."), partial(_parts, name, measure))
-            sections.setdefault(_SECTION_OF.get(name, "Further analyses"), []).append(item)
+        item = Item(name, "", measure["title"].rstrip("."), partial(_parts, name, measure))
+        sections.setdefault(_SECTION_OF.get(name, "Further analyses"), []).append(item)
     return sections
 
 
 def _parts(name: str, measure: dict, results: Results) -> Iterator[Part]:
-    """The measure's figure on the farthest target, and each view with a block for each target."""
+    """The measure's figure on the farthest target, and the tables that it prints."""
     targets = dict(list(results.table(name).groupby("target", sort=False)))
     if name != "errors" and (plot := getattr(plots, measure.get("plot", ""), None)):
         target = results.farthest(targets)
         caption = f"{measure['title']} On {target}; the tables below have every target."
         yield Part(plot(targets[target]), targets[target], caption, name=target)
-    for view in measure["views"]:
-        shown = {target: apply_view({"rows": rows}, **view) for target, rows in targets.items()}
-        if frames := {target: frame for target, frame in shown.items() if len(frame)}:
-            # Concatenated, so that a column which one target lacks is there for all.
-            whole = pd.concat(frames.values()).fillna({"genre": "all"})
-            table = from_frame(whole, in_words=True)
-            lines = iter(table.blocks[0].rows)
-            blocks = [
-                Block(list(islice(lines, len(rows))), target) for target, rows in frames.items()
-            ]
-            data = select(results.table(name), **view["where"])
-            part = " ".join(map(str, view["where"].values()))
-            part += " examples" * ("example" in view["columns"] and part == "type")
-            yield Part(replace(table, blocks=blocks), data, view["caption"], name=part)
+    for each in measure["tables"]:
+        rows, across = pd.DataFrame(each["rows"]), each["across"]
+        table = from_frame(
+            rows, shown_columns(rows, each["columns"], across), across, in_words=True
+        )
+        yield Part(table, rows, each["caption"], name=each["name"])
 
 
 def _figure(number: int, title: str, build: Callable, folded: bool = True) -> Item:

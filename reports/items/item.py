@@ -12,7 +12,6 @@ from corpora import Language
 from reports.charts.style import Style, system_styles
 from reports.names import system_name
 from reports.tables.cells import Table
-from reports.tables.views import select
 
 T = TypeVar("T")
 
@@ -108,6 +107,13 @@ class Results:
         words = select(rates, factor="word").dropna(subset="instance_rate")
         covered = dict(zip(words["target"], words["instance_rate"], strict=True))
         return min(targets, key=lambda target: covered.get(target, 100))
+
+
+def select(frame: pd.DataFrame, **equal: object) -> pd.DataFrame:
+    """The rows whose columns hold these values, or one of the values in a list."""
+    for column, value in equal.items():
+        frame = frame[frame[column].isin(value if isinstance(value, list) else [value])]
+    return frame
 
 
 def some(rows: pd.DataFrame, reason: str) -> pd.DataFrame:

@@ -1,14 +1,13 @@
 """A table of formatted cells."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-from reports.names import HEADINGS, UNDEFINED, Verbatim, heading, value_name
+from reports.names import HEADINGS, UNDEFINED, heading, system_name, value_name
 
 _REMARKS = ("note", "reason")
 #: In saved results, a column of whole numbers with gaps has become one of floats.
@@ -54,57 +53,72 @@ class Table:
         ]
 
 
-def from_frame(frame: pd.DataFrame, decimals: int = 1, *, in_words: bool = False) -> Table:
-    """A row for each row of the frame, with its keys ``in_words`` if wanted.
+def from_frame(
+    rows: pd.DataFrame,
+    columns: Sequence[str] | None = None,
+    across: str = "",
+    best: Sequence[str] = (),
+    tested: str = "",
+    *,
+    decimals: int = 1,
+    in_words: bool = False,
+) -> Table:
+    """Some columns of a frame, each with its deviation, and with its keys ``in_words`` if wanted.
 
-    Where ``attrs["best"]`` names columns, the best system of each genre is bold, the oracle stands
-    apart, and a significant difference in ``attrs["score"]`` is marked.
+    With ``across``, the last column is spread over that one's values. In the columns ``best``, the
+    best system of each genre is bold, and in ``tested`` a significant difference is marked.
     """
-    deviations = {f"{column}_sd" for column in frame}
-    columns = [each for each in frame if isinstance(each, Verbatim) or each not in deviations]
-    rivalry = frame.attrs.get("best", ()) if "system" in frame else ()
-    records = [dict(zip(frame, row, strict=True)) for row in frame.astype(object).to_numpy()]
-    rivals = [row for row in records if not (rivalry and row["system"] == "oracle")]
+    deviations = {f"{column}_sd" for column in rows}
+    columns = [each for each in columns or rows if each in rows and each not in deviations]
+    records = [dict(zip(rows, row, strict=True)) for row in rows.astype(object).to_numpy()]
+    rivals = [row for row in records if not (best and row["system"] == "oracle")]
+    group = across or "genre"
 
-    def styled(row: dict, column: str) -> Cell:
-        if callable(value := row[column]):
-            return value(decimals)
-        if rivalry and column in _TESTS and _is_missing(value):
+    def write(row: dict, column: str) -> Cell:
+        if best and column in _TESTS and _is_missing(row[column]):
             return Cell("")
-        if column in rivalry:
-            return _among(rivals, row, column, "genre", frame.attrs.get("score"), decimals)
-        value = value_name(column, value) if in_words else value
-        deviation = None if isinstance(column, Verbatim) else row.get(f"{column}_sd")
-        return cell(column, value, deviation, decimals)
+        value = value_name(column, row[column]) if in_words else row[column]
+        shown = cell(column, value, row.get(f"{column}_sd"), decimals)
+        if column not in best or row["system"] == "oracle" or _is_missing(value):
+            return shown
+        scores = [each[column] for each in rivals if each.get(group) == row.get(group)]
+        top = cell(column, np.nanmax(scores), None, decimals).text
+        wins = len(scores) > 1 and shown.text == top and row.get(group) != "change"
+        differs = column == tested and row.get("p_holm", 1) < 0.05
+        return replace(shown, bold=wins, mark="†" if differs else "")
 
-    groups = [rivals, [row for row in records if rivalry and row["system"] == "oracle"]]
-    blocks = [Block([[styled(row, each) for each in columns] for row in rows]) for rows in groups]
+    spread: dict = {}
+    if across:
+        *columns, value = columns
+        for row in records:
+            spread.setdefault(row[across], {})[tuple(row[key] for key in columns)] = write(
+                row, value
+            )
+        records = list({tuple(row[key] for key in columns): row for row in records}.values())
+
+    def line(row: dict) -> list[Cell]:
+        key = tuple(row[each] for each in columns)
+        own = [write(row, each) for each in columns]
+        return own + [cells.get(key, Cell(UNDEFINED)) for cells in spread.values()]
+
+    apart = [bool(best) and row["system"] == "oracle" for row in records]
+    groups = ([r for r, a in zip(records, apart, strict=True) if a == b] for b in (False, True))
+    blocks = [Block([*map(line, each)]) for each in groups]
     numeric = [not any(isinstance(row[column], str) for row in records) for column in columns]
-    keys = [each if isinstance(each, str) else str(each) for each in columns]
-    header = [heading(key) if in_words else HEADINGS.get(key, key) for key in keys]
-    return Table(header, numeric, [block for block in blocks if block.rows] or blocks[:1])
+    header = [heading(str(key)) if in_words else HEADINGS.get(key, str(key)) for key in columns]
+    header += [system_name(name) if in_words else name for name in spread]
+    return Table(
+        header, numeric + [True] * len(spread), [b for b in blocks if b.rows] or blocks[:1]
+    )
 
 
-def rival_cells(frame: pd.DataFrame, column: str, within: str) -> list[Callable]:
-    """A column's cells, which ``from_frame`` will style for each value of the column ``within``."""
-    records = frame.astype(object).to_dict("records")
-    is_score = column in frame.attrs["best"]
-    rivals = [r for r in records if is_score and r["system"] != "oracle" and r[within] != "change"]
-    return [
-        partial(_among, rivals, row, column, within, frame.attrs.get("score")) for row in records
-    ]
-
-
-def _among(
-    rivals: Sequence[dict], row: dict, column: str, within: str, tested: str | None, decimals: int
-) -> Cell:
-    shown = cell(column, row[column], row.get(f"{column}_sd"), decimals)
-    if row["system"] == "oracle" or _is_missing(row[column]):
-        return shown
-    scores = [each[column] for each in rivals if each.get(within) == row.get(within)]
-    wins = len(scores) > 1 and shown.text == cell(column, np.nanmax(scores), None, decimals).text
-    differs = column == (tested or "sentence_f1") and row.get("p_holm", 1) < 0.05
-    return replace(shown, bold=wins, mark="†" * differs)
+def shown_columns(rows: pd.DataFrame, columns: Sequence[str], across: str) -> list[str]:
+    """Those columns, with the target where rows differ in it, and with no genre if they do not."""
+    has_place = {"target", "domain"} & {*columns, across}
+    is_several = "target" in rows and rows["target"].nunique() > 1 and not has_place
+    is_whole = set(rows.get("genre", ())) == {"all"}
+    columns = ["target", *columns] if is_several else columns
+    return [each for each in columns if not (each == "genre" and is_whole)]
 
 
 def cell(column: str, value: object, deviation: object = None, decimals: int = 1) -> Cell:
@@ -130,7 +144,7 @@ def _number(column: str, value: object, decimals: int) -> str:
         return str(value)
     if column in _COUNTS and float(value).is_integer():
         return f"{float(value):.0f}"
-    words = [] if isinstance(column, Verbatim) else str(column).split("_")
+    words = str(column).split("_")
     if "p" in words or column == "probability":
         return f"{float(value):#.2g}"
     return f"{float(value):z.{3 if 'rho' in words else 2 if 'ratio' in words else decimals}f}"

@@ -1,8 +1,8 @@
 """A table as plain text, CSV, Markdown or LaTeX."""
 
 import re
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import pandas as pd
 import tabulate
@@ -10,7 +10,7 @@ from tabulate import DataRow, Line, TableFormat
 
 from corpora import InputError
 from reports.escaping import csv_text, latex_text, markdown_text, printable
-from reports.tables.cells import Cell, Table, from_frame
+from reports.tables.cells import Cell, Table, from_frame, shown_columns
 
 tabulate.MIN_PADDING = 0
 _ROW = DataRow("", "  ", "")
@@ -28,24 +28,39 @@ def render_table(
             deviation and show an undefined value as ``n/a``. LaTeX has headings in words, and
             needs the package booktabs.
     """
-    match format:
-        case "csv":
-            return csv_text(frame)
-        case "table":
-            return to_plain(from_frame(frame, decimals=2))
-        case "markdown":
-            return to_markdown(from_frame(frame))
-        case "latex":
-            return to_latex(from_frame(frame, in_words=True))
-    raise InputError(f"There is no table format {format!r}. Use table, csv, markdown or latex.")
+    if format == "csv":
+        return csv_text(frame)
+    best = frame.attrs.get("best", ()) if "system" in frame else ()
+    return _written(format, frame, best=best, tested=frame.attrs.get("score", "sentence_f1"))
 
 
-def caption_text(caption: str, format: str) -> str:
-    """The lines that stand above a table."""
+def captioned(
+    format: str,
+    rows: pd.DataFrame,
+    columns: Sequence[str],
+    caption: str,
+    across: str,
+    best: Sequence[str],
+    tested: str,
+    name: str,
+) -> str:
+    """An analysis's table as text, with the lines that stand above it."""
+    text = _written(format, rows, shown_columns(rows, columns, across), across, best, tested)
     if format == "latex":
-        return "".join(f"% {line}\n" for line in caption.splitlines() if line)
+        return "".join(f"% {line}\n" for line in caption.splitlines() if line) + text
     write, end = (markdown_text, "\n\n") if format == "markdown" else (printable, "\n")
-    return "\n".join(map(write, caption.splitlines())) + end * bool(caption)
+    return "\n".join(map(write, caption.splitlines())) + end + text if caption else text
+
+
+def _written(format: str, *table: Any, **marks: Any) -> str:
+    match format:
+        case "table":
+            return to_plain(from_frame(*table, **marks, decimals=2))
+        case "markdown":
+            return to_markdown(from_frame(*table, **marks))
+        case "latex":
+            return to_latex(from_frame(*table, **marks, in_words=True))
+    raise InputError(f"There is no table format {format!r}. Use table, csv, markdown or latex.")
 
 
 def to_plain(table: Table) -> str:

@@ -6,8 +6,7 @@ from itertools import product
 import numpy as np
 
 from analysis.measures.overlaps import FACTORS
-from analysis.study.columns import study_columns
-from analysis.study.results import table_of
+from analysis.study.results import study_columns, table_of
 from reports.items.item import Results
 from tests.analysis.trees import LABELS, SCORES
 

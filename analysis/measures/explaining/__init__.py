@@ -1,239 +1,93 @@
-"""Why a score differs between domains: the change divided among factors, and said in words."""
+"""Why a score differs between domains: the change divided among factors, and an experiment."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
 import pandas as pd
+from typer import Option
 
-import corpora
-from analysis.measures.errors import in_context
-from analysis.measures.explaining import decomposition
-from analysis.measures.explaining.decomposition import Moments, Rows
-from analysis.measures.explaining.factors import (
-    FACTORS,
-    Phrases,
-    common_labels,
-    describe_phrases,
-    left_out,
-)
-from analysis.scoring.conventions import Convention
+from analysis.measures.explaining.explanation import COLUMNS, PARTS, Explanation
+from analysis.measures.explaining.swapping import swap_words
+from analysis.options import MapLabels, Resamples, Score
+from analysis.result import SCORED, Analysis, Result, Table, require_among, require_at_least
 from analysis.scoring.counts import F1_NAMES
-from analysis.scoring.inputs import WHOLE, CorpusLike, TestSet, as_gold, spec_of
-from analysis.scoring.matching import Matcher
-from analysis.scoring.rules import LabelMap, mapped_counts, read_label_map, symbols_of
-from analysis.scoring.runs import Gold, Run
-from analysis.stats.resampling import over_seeds, sample_counts
-from corpora import Corpus, InputError, ItemCounts, Reading, Sentence
-from corpora.counting.tally import TELLING_LENGTH
-from corpora.support.digests import digest
-from corpora.trees.reading import resolved
+from analysis.scoring.experiment import Experiment
+from analysis.scoring.rules import map_signature
+from corpora import InputError
 
-PARTS = ("flatness", *FACTORS, "unexplained")
-COLUMNS = ["system", "base", "target", "genre", "factor", "points", "low", "high", "base_f1"]
-COLUMNS += ["target_f1", "score", "seeds", "foreign_share", "conclusion", "note"]
-FEWEST_SENTENCES, _MOST_SEEN = 30, 0.25
-ASSOCIATIONS = "The parts are associations, and need not be causes."
-_IN_WORDS = {
-    "flatness": "the flatness of the gold trees",
-    "length": "the length of sentences and phrases",
-    "unknown_words": "the share of words that the source lacks",
-    "labels": "the mix of phrase labels",
-    "rules": "the share of rules that are rare or new to the source",
-}
-Row = dict[str, Any]
+_EXAMPLES = 10
+_ASSOCIATIONS = "The parts are associations, and need not be causes."
+_ROOT_COPIES = (
+    "Flatness includes the gold's second brackets over whole sentences, which no parser can "
+    "match. --convention no-root drops them."
+)
 
 
-def source_counts(
-    source: CorpusLike, convention: Convention, reading: Reading | None
-) -> ItemCounts:
-    """The source's rules and words, cleaned as the convention cleans the gold."""
-    counts = corpora.count_items(spec_of(source, reading), default_split="train", reading=reading)
-    if not (convention.parameters and counts.nonlexical_rules):
-        return counts
-    corpus = as_gold(source, convention, reading, "train")
-    trees = Matcher(corpus, convention, resolved(reading)).gold.trees.trees()
-    sentences = tuple(Sentence("", tree.words, tree.tags, tree) for tree in trees)
-    return corpora.count_items(Corpus(corpus.name, sentences, language=corpus.language))
+def explain(
+    experiment: Experiment,
+    show: Annotated[
+        str | None, Option(metavar="FACTOR", help="List the sentences behind this factor.")
+    ] = None,
+    swaps: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="A folder for sentences with swapped words. Put a parser's trees for each X.txt "
+            "into X.pred, and repeat the command.",
+        ),
+    ] = None,
+    score: Score = None,
+    map_labels: MapLabels = None,
+    resamples: Resamples = 1000,
+) -> Result:
+    require_at_least(1, resamples=resamples)
+    require_among(PARTS, factor=show)
+    score, seed = experiment.score(score), experiment.seed
+    if len(experiment.domains) < 2 or not experiment.sources:
+        raise InputError("explain needs --source, and --pred GOLD=FILE for at least two golds.")
+    base, notes = experiment.base()
+    assert base
+    targets = [each for each in experiment.domains if each is not base]
+    source = experiment.sources[0].scored_counts
+    found = Explanation(base, targets, source, score, map_labels or ())
+    rows = [row for system in base.systems for row in found.rows(system, resamples, seed)]
+    more: dict[str, list] = {"swaps": [], "swap_scores": [], "examples": []}
+    for row in rows:
+        if row["factor"] == show:
+            more["examples"] += found.examples(row, _EXAMPLES)
+    for target in targets:
+        effects, cells, awaited = swap_words(base, target, swaps, score, resamples)
+        more["swaps"] += effects
+        more["swap_scores"] += cells
+        notes += awaited
+    if experiment.scoring.convention.root == "last":
+        notes.append(_ROOT_COPIES)
+    frames = {"rows": pd.DataFrame(rows, columns=COLUMNS)}
+    frames |= {name: pd.DataFrame(listed) for name, listed in more.items() if listed}
+    settings: dict[str, Any] = {"score": score, "map_labels": map_signature(found.names)}
+    settings |= {"source": found.source_digest, "resamples": resamples, "seed": seed}
+    return experiment.result(frames, [_ASSOCIATIONS, *notes], {"score": score, **more}, **settings)
 
 
-class NotEstimableError(InputError):
-    """The domains are such that the parts of a change would mean nothing."""
+def _tables(result: Result) -> Iterator[Table]:
+    rows, frames = result.rows, result.frames
+    system = ["system"] if rows["system"].nunique() > 1 else []
+    totals = rows[rows["factor"] == "total"]
+    lead = totals["conclusion"][totals["points"].abs().idxmax()]
+    lead = lead.replace(". Of the", ".\nOf the").replace(". No factor", ".\nNo factor")
+    unit = f"Points of {F1_NAMES[result.about['score']]}, with 95% intervals. {_ASSOCIATIONS}"
+    yield Table(rows, [*system, "target", "factor", "points", "low", "high"], f"{lead}\n\n{unit}")
+    if "swaps" in frames:
+        caption = "The experiment: each domain's trees, with open-class words swapped."
+        yield Table(frames["swap_scores"], [*system, "target", "trees", "words", "f1"], caption)
+        caption = "What the words cause, and what the structure does with its function words."
+        columns = [*system, "target", "effect", "points", "low", "high"]
+        yield Table(frames["swaps"], columns, caption)
+    if "examples" in frames:
+        columns = [*system, "domain", "sentence", "sentence_f1", "detail", "example"]
+        yield Table(frames["examples"], columns, "The sentences that the factor costs most.")
 
 
-def _require_estimable(name: str, domain: TestSet, source: ItemCounts) -> None:
-    runs = [run for each in domain.runs.values() for run in each]
-    size = min((run.scored.sum() for run in runs), default=len(domain.corpus))
-    if size < FEWEST_SENTENCES:
-        raise NotEstimableError(
-            f"{name} has {size} scored sentences, and the parts of a change cannot be estimated "
-            f"from fewer than {FEWEST_SENTENCES}. Give more, or read them with 'analysis errors'."
-        )
-    long = domain.lengths >= TELLING_LENGTH
-    seen = np.isin(domain.gold.trees.hashes()[long], np.asarray(source.hashes)).sum()
-    if seen > _MOST_SEEN * long.sum():
-        raise NotEstimableError(
-            f"The source {source.name} holds {seen:,} sentences of {name}, whose words and rules "
-            "therefore cannot be new. Give a source without them, such as the training split."
-        )
-
-
-class Explanation:
-    """Each later domain against the first. ``names`` is the map of labels that was asked for."""
-
-    def __init__(
-        self, domains: Mapping[str, TestSet], source: ItemCounts, score: str, map_labels: LabelMap
-    ) -> None:
-        golds = [each.gold for each in domains.values()]
-        trees = [gold.trees for gold in golds]
-        used = {name for t in trees for name in t.symbols[np.union1d(t.tags, t.labels)]}
-        for name, domain in domains.items():
-            _require_estimable(name, domain, source)
-        self.names = read_label_map(map_labels, used | symbols_of(source))
-        source = mapped_counts(source, self.names)
-        labels = common_labels(golds, self.names)
-
-        @cache
-        def describe(gold: Gold) -> Phrases:
-            return describe_phrases(gold, source, labels, self.names)
-
-        self._describe = describe
-        self.source_digest = digest(
-            sorted(source.words.items()), len(source.nonlexical_rules or ())
-        )[:12]
-        self.domains, self.score, (self.base, *self.targets) = domains, score, domains
-        self.phrases = {name: describe(each.gold) for name, each in domains.items()}
-        for name in (name for name, each in self.phrases.items() if not len(each.brackets)):
-            raise InputError(f"{name} has no gold phrase to find. Give trees with more structure.")
-        self.reasons = {
-            name: left_out({each: self.phrases[each] for each in (self.base, name)}, source)
-            for name in self.targets
-        }
-
-    def _run(self, run: Run) -> Rows:
-        return decomposition.run_rows(self._describe(run.gold), run, self.score)
-
-    def _factors(self, target: str) -> list[str]:
-        return [each for each in FACTORS if each not in self.reasons[target]]
-
-    def rows(
-        self, system: str, runs: Mapping[str, Sequence[Run]], resamples: int, seed: int
-    ) -> Iterator[Row]:
-        """For each later domain that the system has ``runs`` on, the total and its parts."""
-
-        def sampled(domain: str) -> Iterator[tuple[Rows, Moments]]:
-            generator = np.random.default_rng([seed, domain != self.base])
-            times = sample_counts(len(self.domains[domain].corpus), resamples, generator)
-            described = (self._run(run) for run in runs[domain])
-            return ((run, decomposition.moments(run, times)) for run in described)
-
-        firsts = [each for _, each in sampled(self.base)]
-        for target in (each for each in self.targets if each in runs):
-            if len(runs[target]) != len(firsts):
-                raise InputError(
-                    f"The seeds of {system} differ in number: {len(firsts)} on {self.base}, and "
-                    f"{len(runs[target])} on {target}. Give the same seeds, in one order."
-                )
-            divided = [
-                decomposition.divide(first, second, run.groups, self._factors(target))
-                for first, (run, second) in zip(firsts, sampled(target), strict=True)
-            ]
-            parts = {
-                part: over_seeds(
-                    np.array([each[part] for each in divided]), np.random.default_rng(seed)
-                )
-                for part in divided[0]
-            }
-            start = 100 * float(np.mean([each.f1[0] for each in firsts]))
-            about: Row = {"system": system, "base": self.base, "target": target, "genre": WHOLE}
-            about |= {"base_f1": start, "target_f1": start + parts["total"]["points"]}
-            about |= {"score": self.score, "seeds": len(firsts)}
-            more: dict[str, Row] = {
-                "total": {
-                    "conclusion": conclude(about, parts, self.score),
-                    "note": self._note(target),
-                },
-                "rules": {"foreign_share": self.phrases[target].foreign_share},
-            }
-            for part, figures in parts.items():
-                yield {"note": "", **about, "factor": part, **figures, **more.get(part, {})}
-
-    def _note(self, target: str) -> str:
-        reasons = self.reasons[target]
-        notes = [f"The factor {name} is left out, since {why}." for name, why in reasons.items()]
-        if "rules" not in reasons and (share := self.phrases[target].foreign_share) >= 1:
-            notes.append(
-                f"Of the new rules in {target}, {share:.0f}% hold a label or tag that the source "
-                "never uses. If the guidelines differ, see --map-label."
-            )
-        return " ".join(notes)
-
-    def examples(self, part: Row, runs: Mapping[str, Sequence[Run]], top: int) -> Iterator[Row]:
-        """The sentences that one row's factor costs most, in the domain that it counts against."""
-        factor, sides = part["factor"], (self.base, part["target"])
-        described = {each: self._run(runs[each][0]) for each in sides}
-        domain = sides[part["points"] <= 0]
-        run, phrases, test_set = (
-            described[domain],
-            self._describe(runs[domain][0].gold),
-            self.domains[domain],
-        )
-        lost = pd.DataFrame({"at": run.sentence, "cost": 0.0})
-        if factor == "flatness":
-            spare = run.totals[:, 2] - np.bincount(run.sentence, run.weights, len(run.totals))
-            lost = lost.assign(cost=spare[run.sentence].round(9)).drop_duplicates("at")
-        else:
-            first, second = (
-                decomposition.moments(each, np.ones((1, len(each.totals))))
-                for each in described.values()
-            )
-            costs = decomposition.costs(run, first, second, self._factors(part["target"]))
-            lost = lost.assign(cost=costs[factor] * run.weights)[decomposition.is_missed(run)]
-        groups = lost[lost["cost"] > 0].groupby("at")["cost"]
-        # As a share of its own score, or the longest sentences would always lead.
-        shares = groups.sum() / run.totals[groups.sum().index, 2]
-        for row in groups.idxmax()[shares.nlargest(top).index]:
-            at = run.sentence[row]
-            about = {key: part[key] for key in ("system", "target", "factor")}
-            about |= {
-                "domain": domain,
-                "sentence": test_set.corpus.ids[at],
-                "sentence_f1": 100 * run.f1[at],
-            }
-            yield about | _shown(factor, phrases, row, runs[domain][0].tree(at).words)
-
-
-def _shown(factor: str, phrases: Phrases, row: int, words: Sequence[str]) -> Row:
-    spans = phrases.brackets
-    if factor == "flatness":
-        detail = f"gold phrases: {np.sum(spans.sentence == spans.sentence[row])}"
-        return {"detail": detail, "example": " ".join(words)}
-    detail = phrases.details.get(factor, phrases.details["labels"])[row]
-    return {"detail": detail, "example": in_context(words, spans.start[row], spans.end[row])}
-
-
-def conclude(about: Row, parts: Mapping[str, Mapping[str, float]], score: str) -> str:
-    """Two sentences: how large the change is, and what goes with it."""
-    total, name = parts["total"], F1_NAMES[score]
-    whose = name if about["system"] == "system" else f"The {name} of {about['system']}"
-    ends = "{base_f1:.1f} on {base} to {target_f1:.1f} on {target}".format_map(about)
-    chance = "" if _is_clear(total) else ", which may be chance"
-    verb = "falls" if total["points"] < 0 else "rises"
-    first = f"{whose} {verb} by {abs(total['points']):.1f} points, from {ends}{chance}."
-    clear = [each for each in _IN_WORDS if each in parts and _is_clear(parts[each])]
-    clear.sort(key=lambda each: -abs(parts[each]["points"]))
-    links = zip(clear, ("goes with", "with"), strict=False)
-    named = [f"{_signed(parts[each]['points'])} {link} {_IN_WORDS[each]}" for each, link in links]
-    rest = f"{_signed(parts['unexplained']['points'])} stays unexplained"
-    if not named:
-        return f"{first} No factor clearly goes with the change, and {rest}."
-    return f"{first} Of the change, {' and '.join(named)}, while {rest}."
-
-
-def _is_clear(part: Mapping[str, float]) -> bool:
-    return part["low"] > 0.01 or part["high"] < -0.01
-
-
-def _signed(points: float) -> str:
-    return f"{points:+z.1f}".replace("-", "−")
+_INPUTS = ("source", *SCORED, "change_from", "model", "device", "code")
+ANALYSIS = Analysis(explain, _tables, "plot_explanation", inputs=_INPUTS, surveyed=False)

@@ -1,18 +1,26 @@
 """An experiment: keep a domain's gold trees, and give them another domain's words."""
 
+import glob
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import corpora
 from analysis.scoring.counts import f1_scores
+from analysis.scoring.experiment import Domain
+from analysis.scoring.grid import is_parser
 from analysis.stats.resampling import F1_COUNTS, over_seeds, sample_counts
 from corpora import Corpus, InputError, Sentence
+from corpora.support.atomic import write_text
+from corpora.support.home import user_path
 
-COLUMNS = ["system", "base", "target", "effect", "points", "low", "high"]
+_PREDICTED = ".pred"
 _PENN_OPEN = ("NN", "JJ", "RB", "CD", "VB")
 _AUXILIARIES = {*"be am is are was were been being 's 're 'm have has had having 've 'd".split()}  # noqa: SIM905
 _AUXILIARIES |= {"do", "does", "did", "not", "n't"}
@@ -22,6 +30,57 @@ _OPEN_SHARE = 0.03
 #: The trees of one domain, with the words of one, or with None as they are written.
 Cell = tuple[str, str | None]
 Slot = tuple[str, str]
+
+
+def swap_words(
+    base: Domain, target: Domain, folder: Path | None, score: str, resamples: int
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]], list[str]]:
+    """The effects, each cell's score, and a note for each file that is still to be parsed.
+
+    Parsers are run here. A system that came as files is run by the user, through a ``folder``.
+    """
+    parsers = {name: runs for name, runs in base.given.items() if all(map(is_parser, runs))}
+    others = [name for name in base.given if name not in parsers] if folder else []
+    if len(others) > 1:
+        raise InputError("--swaps is for one system. Give each a folder and a command.")
+    if not (parsers or folder):
+        return [], [], []
+    pair = {each.name: each for each in (base, target)}
+    cells: dict[Cell, Domain] = {(name, None): domain for name, domain in pair.items()}
+    notes = []
+    for cell, corpus in swapped(
+        {n: d.text.matcher.corpus for n, d in pair.items()}, base.seed
+    ).items():
+        given = dict(parsers)
+        if folder:
+            parts = (re.sub(r"[^\w.-]", "_", str(each)) for each in (target.name, *cell))
+            stem = user_path(folder) / "{}/{}-trees-{}-words".format(*parts)
+            if files := _exchange(stem, corpus):
+                given |= dict.fromkeys(others, files)
+            else:
+                notes.append(f"Parse {stem}.txt into {stem}{_PREDICTED}, and repeat the command.")
+        cells[cell] = Domain(replace(base.text, given=corpus), given, seed=base.seed)
+    rows, scores = [], []
+    for system in (name for name in base.given if all(name in d.given for d in cells.values())):
+        counts = {cell: [run.counts for run in each.runs[system]] for cell, each in cells.items()}
+        if len({*map(len, counts.values())}) > 1:
+            raise InputError(f"{folder} needs a file of trees for each seed, as X{_PREDICTED}1.")
+        caused, scored = _effects(counts, score, resamples, base.seed)
+        rows += [{"system": system} | each for each in caused]
+        scores += [{"system": system} | each for each in scored]
+    return rows, scores, notes
+
+
+def _exchange(stem: Path, corpus: Corpus) -> list:
+    """Write a cell's sentences and gold trees, and find the trees that have come back."""
+    for ending, format in ((".txt", "text"), (".gold", "trees")):
+        lines = corpora.export_lines(corpus, format, punctuation=True)
+        path, text = Path(f"{stem}{ending}"), "".join(f"{line}\n" for line in lines)
+        if not path.exists():
+            write_text(path, text)
+        elif path.read_bytes().splitlines() != text.encode().splitlines():
+            raise InputError(f"{path} holds other sentences. Give --swaps an empty folder.")
+    return sorted(stem.parent.glob(f"{glob.escape(stem.name)}{_PREDICTED}*"))
 
 
 def swapped(pair: Mapping[str, Corpus], seed: int) -> dict[Cell, Corpus]:
@@ -86,7 +145,7 @@ def _slots(sentence: Sentence, tags: set[str]) -> Iterator[tuple[int, Slot]]:
             yield at, (tag, parents[at])
 
 
-def effects(
+def _effects(
     counts: Mapping[Cell, Sequence[pd.DataFrame]], score: str, resamples: int, seed: int
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """What the words and the structure cause, and each cell's score, from each seed's counts.

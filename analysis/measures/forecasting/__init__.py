@@ -1,7 +1,6 @@
 """The S-F1 to expect on text with no gold trees, from a reference parser's span probabilities."""
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,26 +11,14 @@ from analysis.measures.agreement import spans_of
 from analysis.measures.forecasting.calibration import CONVENTION, Calibration, shipped
 from analysis.measures.forecasting.correcting import FEWEST_TREES, corrected, trees_for
 from analysis.measures.forecasting.evidence import Chances
-from analysis.measures.measure import View
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
 from analysis.scoring.counts import f1
-from analysis.scoring.inputs import WHOLE, TestSet
-from analysis.scoring.runs import Run
+from analysis.scoring.experiment import WHOLE, Domain
 from corpora import Corpus, Tree, Vocabulary
-
-logger = logging.getLogger(__name__)
 
 #: From so many points of headroom, a forecast would be far too low, and only its bound is given.
 _NOTABLE_HEADROOM = 5
-_BOUNDS = {"low": "5%", "high": "95%"}
-VIEWS = [
-    View(
-        ["system", "genre", "forecast", *_BOUNDS.values(), "true_sentence_f1", "sentences"],
-        renamed={"sentence_f1": "forecast", "sentence_f1_sd": "forecast_sd", **_BOUNDS},
-        caption="Forecast S-F1, with a 90% interval for the score on these sentences.",
-    )
-]
 
 
 class Reference(NamedTuple):
@@ -43,46 +30,36 @@ class Reference(NamedTuple):
 
 
 def forecast_rows(
-    test_set: TestSet,
-    systems: Mapping[str, Sequence[Run]],
-    reference: Reference,
-    *,
-    known: Corpus | None,
-    by_genre: bool,
-    seed: int | None,
-) -> pd.DataFrame:
-    """The rows of ``forecast``. ``known`` has the gold trees to calibrate on.
+    domain: Domain, reference: Reference, known: Corpus | None = None, by_genre: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows of ``forecast``, and its warnings. ``known`` has the gold trees to calibrate on.
 
-    If the test set has gold trees, they give the true score and nothing else.
+    If the domain has gold trees, they give the true score and nothing else.
     """
-    calibration, version = shipped()
-    chances = Chances(test_set.corpus.sentences, reference.tables)
+    calibration, sentences, systems = shipped()[0], domain.corpus.sentences, domain.systems
+    chances = Chances(sentences, reference.tables)
     strangeness = chances.strangeness(reference.vocabulary)
-    trees = (
-        trees_for(test_set.corpus.sentences, known)
-        if known
-        else [None] * len(test_set.corpus.sentences)
-    )
+    trees = trees_for(sentences, known) if known else [None] * len(sentences)
     brackets = {name: [run.brackets for run in runs] for name, runs in systems.items()}
     evidence = {name: [*map(chances.evidence, runs)] for name, runs in brackets.items()}
     given = {name: _known_f1(trees, runs) for name, runs in brackets.items()}
-    gold = test_set.gold.brackets
+    gold = domain.gold.brackets
     true = {name: f1_of(gold, runs) for name, runs in brackets.items() if len(gold)}
     scored = {name: np.all([r.scored for r in runs], axis=0) for name, runs in systems.items()}
     frames, warnings = [], []
-    for genre, mask in test_set.genres(by_genre):
+    for genre, mask in domain.genres(by_genre).items():
         unlike = calibration.unlike(strangeness[mask])
         if reference.fingerprint != calibration.reference:
             unlike = "the reference is not the bundled one"
         rows = pd.DataFrame(
-            {"system": name, "target": test_set.target, "genre": genre}
+            {"system": name, "target": domain.name, "genre": genre}
             | _row(name, calibration, [run[own] for run in runs], given[name][own], not unlike)
             | ({"true_sentence_f1": true[name][own].mean()} if true else {})
             for name, runs in evidence.items()
             if (own := mask & scored[name]).any()
         )
         if unlike:
-            place = test_set.target if genre == WHOLE else f"{genre} in {test_set.target}"
+            place = domain.name if genre == WHOLE else f"{genre} in {domain.name}"
             result = (
                 "The forecast rests on the given gold trees."
                 if rows["gold_trees"].any()
@@ -95,17 +72,7 @@ def forecast_rows(
         order = rows["sentence_f1"].fillna(rows["low"]).sort_values(ascending=False, kind="stable")
         rows = rows.assign(rank=rank, reliable=not unlike)
         frames.append(rows.loc[order.index])
-    frame = test_set.signed(
-        pd.concat(frames),
-        reference=reference.fingerprint,
-        calibration=version,
-        calibrate=known.fingerprint if known else None,
-        seed=seed,
-    )
-    for warning in warnings:
-        logger.warning("%s", warning)
-    frame.attrs["warnings"] = warnings
-    return frame
+    return pd.concat(frames, ignore_index=True), warnings
 
 
 def _row(

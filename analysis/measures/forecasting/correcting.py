@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.measures.forecasting.calibration import LEVEL, Calibration
-from analysis.scoring.inputs import CorpusLike, as_corpus
-from corpora import Corpus, InputError, Reading, Sentence, Tree, read_predictions
+from corpora import Corpus, InputError, Sentence, Tree, read_predictions
 from corpora.trees.brackets import letters
 
 FEWEST_TREES = 10
@@ -50,9 +49,9 @@ def _student(deviations: NDArray, freedom: int) -> NDArray:
     return (1 + deviations**2 / freedom) ** (-(freedom + 1) / 2)
 
 
-def read_known_trees(calibrate: CorpusLike, text: Corpus, reading: Reading | None) -> Corpus:
-    """The gold trees to calibrate on, each of which must be of a sentence of the text."""
-    gold, wanted = as_corpus(calibrate, reading), {_spelt(each) for each in text}
+def check_known_trees(gold: Corpus, text: Corpus) -> None:
+    """Each gold tree to calibrate on must be of a sentence of the text."""
+    wanted = {_spelt(each) for each in text}
     for sentence in gold:
         if sentence.tree is None:
             raise InputError(
@@ -63,7 +62,6 @@ def read_known_trees(calibrate: CorpusLike, text: Corpus, reading: Reading | Non
                 f"{gold.name}: sentence {sentence.id} is not in {text.name}: "
                 f"{' '.join(sentence.words)!r}. Add it to the text, and parse it too."
             )
-    return gold
 
 
 def trees_for(sentences: Sequence[Sentence], gold: Corpus) -> list[Tree | None]:

@@ -54,7 +54,7 @@ def contents():
         ("study study.toml --out mine/out", "part of that corpus"),
         (f"{SCORE} x=trees.svg --plot trees.svg", "overwrite the input"),
         ("correlate --source a.txt --pred mine=a.txt --plot mine/rho.png", "part of that corpus"),
-        ("perm --pred a.txt --gold gold.txt --gold a.txt", "--gold takes one value, but got gold"),
+        ("errors --pred a.txt --gold gold.txt --top 1 --top 2", "--top takes one value, but got 1"),
         ("train --corpus a.txt --corpus=gold.txt --out new", "--corpus takes one value"),
         ("parse --model m --input a.txt --input gold.txt", "--input takes one value"),
         ("corpus export a.txt --out x --out y", "--out takes one value"),

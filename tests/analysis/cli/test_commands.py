@@ -7,7 +7,7 @@ import typer
 
 import analysis
 from analysis.cli import app
-from analysis.signature import VERSION
+from analysis.result import VERSION
 
 NEWS = ["--gold", "sample/news"]
 SCORE_KEYS = {"system", "genre", "NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "corpus_f1"}

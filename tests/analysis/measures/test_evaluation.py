@@ -9,7 +9,7 @@ from scipy import stats
 
 import analysis
 import corpora
-from analysis.scoring.baselines import baseline_runs
+from analysis.scoring.baselines import baseline_brackets
 from analysis.scoring.brackets import Brackets
 from corpora import InputError
 from tests.analysis.trees import (
@@ -59,8 +59,8 @@ def test_scores_equal_plain_loops(pair):
 @given(gold_and_predicted(longest=9))
 def test_random_and_oracle_trees_are_binary_and_the_oracle_has_every_gold_span(pair):
     gold = Brackets.from_trees(pair[0])
-    (oracle,) = baseline_runs("oracle", gold, 0)
-    for run in (oracle, *baseline_runs("random", gold, 0)):
+    (oracle,) = baseline_brackets("oracle", gold, 0)
+    for run in (oracle, *baseline_brackets("random", gold, 0)):
         for number, length in enumerate(gold.lengths):
             own = run.where(run.sentence == number)
             spans = set(zip(own.start, own.end, strict=True))
@@ -71,7 +71,9 @@ def test_random_and_oracle_trees_are_binary_and_the_oracle_has_every_gold_span(p
 
 
 def test_random_trees_split_uniformly_rather_than_being_uniform():
-    (run, *_) = baseline_runs("random", Brackets.from_trees([right_branching("abcd")] * 6000), 0)
+    (run, *_) = baseline_brackets(
+        "random", Brackets.from_trees([right_branching("abcd")] * 6000), 0
+    )
     shapes = Counter(run.per_sentence(2.0 ** (4 * run.start + run.end)))
     # Of the five trees over four words, the balanced one takes a third.
     assert stats.chisquare(sorted(shapes.values()), [1000] * 4 + [2000]).pvalue > 0.01

@@ -13,7 +13,7 @@ from analysis.measures.forecasting.calibration import shipped
 from analysis.measures.forecasting.correcting import corrected
 from analysis.measures.forecasting.evidence import Chances
 from analysis.scoring.brackets import Brackets
-from analysis.scoring.inputs import read_test_set
+from analysis.scoring.experiment import Experiment
 from corpora import InputError, Vocabulary
 from tests.analysis.trees import corpus_of, left_branching, right_branching
 
@@ -35,13 +35,13 @@ def sample():
 def rows_for(corpus, known=None, vocabulary=None, by_genre=False):
     runs = {"left": [left_branching(each.words) for each in corpus]}
     runs["right"] = [right_branching(each.words) for each in corpus]
-    test_set = read_test_set(corpus, runs, "paper")
-    tables = [certain(each) for each in test_set.corpus]
+    (domain,) = Experiment.of(corpus, runs).domains
+    tables = [certain(each) for each in domain.corpus]
     vocabulary = vocabulary or Vocabulary.from_sentences(corpus)
     reference = Reference(tables, vocabulary, CALIBRATION.reference)
-    return forecast_rows(
-        test_set, test_set.runs, reference, known=known, by_genre=by_genre, seed=None
-    )
+    rows, warnings = forecast_rows(domain, reference, known, by_genre)
+    rows.attrs["warnings"] = warnings
+    return rows
 
 
 def test_expected_f1_by_hand():
@@ -77,10 +77,10 @@ def test_trees_for_every_sentence_give_the_true_score(sample):
         rows_for(sample, known=sample[:9])
 
 
-def test_unknown_words_get_no_forecast_until_there_are_trees(sample, caplog):
+def test_unknown_words_get_no_forecast_until_there_are_trees(sample):
     nothing = Vocabulary(("<unk>",))
     rows = rows_for(sample, vocabulary=nothing)
-    assert "as in another language" in caplog.text
+    assert "as in another language" in rows.attrs["warnings"][0]
     assert rows[["sentence_f1", "rank"]].isna().all(axis=None)
     assert rows[["low", "high", "reliable"]].to_numpy().tolist() == [[0, 100, False]] * 2
     rows = rows_for(sample, known=sample[::10], vocabulary=nothing)

@@ -1,39 +1,25 @@
-"""A measure from outside the packages needs only its line in the table."""
+"""The analysis that docs/architecture.md shows needs only its line in the table."""
 
 import json
+import sys
 from dataclasses import replace
+from types import ModuleType
 
-import pandas as pd
 import pytest
 
 import analysis
 import corpora
-from analysis.measures import MEASURES
-from analysis.measures.measure import Measure, View
-from analysis.scoring.inputs import read_test_set
+from analysis.measures import ANALYSES
 from tests.analysis.trees import corpus_of, right_branching
-
-
-def openers(gold, predictions, *, position: int = 0, convention: str = "paper"):
-    """How many of each system's phrases start at one position.
-
-    Args:
-        position: Which
-            word.
-    """
-    test_set = read_test_set(gold, predictions, convention)
-    rows = [
-        (name, (runs[0].brackets.start == position).sum()) for name, runs in test_set.runs.items()
-    ]
-    return test_set.signed(pd.DataFrame(rows, columns=["system", "phrases"]), position=position)
-
-
-MEASURE = Measure(openers, [View(["system", "phrases"], caption="Phrases that open a sentence.")])
+from tests.conftest import ROOT
+from tests.docs.test_pages import blocks
 
 
 @pytest.fixture
 def toy(monkeypatch, tmp_path, predict):
-    monkeypatch.setitem(MEASURES, "openers", (__name__, "Where phrases start."))
+    monkeypatch.setitem(sys.modules, "openers", module := ModuleType("openers"))
+    exec(blocks(ROOT / "docs/architecture.md", "python")[0][1], vars(module))
+    monkeypatch.setitem(ANALYSES, "openers", ("openers", "Where phrases start."))
     monkeypatch.chdir(tmp_path)
     predict("sample/news", "left", "mine.txt")
     return sum(len(each.words) - 1 for each in corpora.load("sample/news"))
@@ -46,7 +32,7 @@ def test_it_is_a_command(toy, run):
     assert document["rows"] == [{"system": "mine", "phrases": 0}]
     assert "position:1" in document["signature"]
     assert "Where phrases start." in run("--help").out
-    assert "Which word." in run("openers", "--help").out
+    assert "Which word, from 0." in run("openers", "--help").out
 
 
 def test_it_is_in_a_study_and_its_report(toy, run, tmp_path, monkeypatch):
@@ -58,7 +44,7 @@ def test_it_is_in_a_study_and_its_report(toy, run, tmp_path, monkeypatch):
     assert rows[["system", "target", "phrases"]].to_numpy().tolist() == [["mine", "news", toy]]
     monkeypatch.setattr("reports.items.contents.SECTIONS", {})
     assert run("report", "out").status == 0
-    assert "Phrases that open a sentence." in (tmp_path / "out/report/index.html").read_text()
+    assert "Phrases that start at one word." in (tmp_path / "out/report/index.html").read_text()
     assert f" {toy} |" in (tmp_path / "out/report/tables/openers.md").read_text()
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from analysis.scoring import matching
+
 INPUTS = Path(__file__).parent.parent / "inputs"
 GOLDS = ("--gold", "gold/*.txt")
 
@@ -68,3 +70,51 @@ def test_several_golds_show_their_tests(seeds, run):
         ["s2", "wsj", "-100.00"],
     ]
     assert "p_holm" in out
+
+
+@pytest.fixture
+def two_domains(tmp_path, monkeypatch, run, predict):
+    monkeypatch.chdir(tmp_path)
+    for genre, file in {"news": "x.txt", "fiction": "y.txt"}.items():
+        run("corpus", "export", f"sample/{genre}", "--out", f"{genre}.mrg")
+        shutil.copy(predict(f"sample/{genre}", "left", file), f"system.{genre}.txt")
+    return ["--gold", "news.mrg", "--gold", "fiction.mrg"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate",
+        "errors",
+        "draw",
+        "buckets",
+        "perm --shuffles 5",
+        "compare --baseline right --resamples 9",
+        "explain --source sample/email --resamples 9",
+        "correlate --source sample/email",
+    ],
+)
+def test_every_analysis_takes_files_in_the_same_ways(two_domains, run, command):
+    spellings = [
+        [*two_domains, "--pred", "system.*.txt"],
+        [*two_domains, "--pred", "fiction=y.txt", "--pred", "news.mrg=x.txt"],
+        [*two_domains, "--pred", "system=news=x.txt", "--pred", "system=fiction=y.txt"],
+        ["--pred", "news.mrg=x.txt", "--pred", "system=fiction.mrg=y.txt"],
+    ]
+    results = [run(*command.split(), *each, "--format", "json") for each in spellings]
+    assert [each.status for each in results] == [0] * 4, [each.err for each in results]
+    assert len({each.out for each in results}) == 1
+    assert "news" in results[0].out
+
+
+def test_a_system_may_be_called_after_a_domain(two_domains, run):
+    rows = rows_of(run("evaluate", *two_domains, "--pred", "news=system.*", "--format", "json"))
+    assert {("news", "news"), ("news", "fiction")} <= rows.keys()
+
+
+@pytest.mark.parametrize("command", ["compare --baseline right --resamples 9", "errors", "draw"])
+def test_predictions_are_read_once(two_domains, run, monkeypatch, command):
+    align, read = matching.align_run, []
+    monkeypatch.setattr(matching, "align_run", lambda *a: read.append(str(a[0])) or align(*a))
+    assert run(*command.split(), *two_domains, "--pred", "system.*.txt").status == 0
+    assert read == ["system.news.txt", "system.fiction.txt"]

@@ -90,7 +90,7 @@ def test_a_model_is_forecast_as_its_file_of_trees_is(files, tiny, run):
         ("--input news.txt", "nothing to forecast"),
         ("--baseline right", "no text"),
         ("--input news.txt --baseline oracle", "needs gold trees"),
-        ("--pred mine.txt --model mine=a", "names both a model and predictions"),
+        ("--pred mine.txt --model mine=reference", "names both a model and predictions"),
         ("--pred mine.txt --model a/m --model b/m", "Two models would be called 'm'"),
         ("--pred mine.txt --model m=a --model m=./a", "given twice"),
         ("--pred mine.txt --calibrate news.txt", "has no tree"),

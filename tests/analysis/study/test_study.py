@@ -9,7 +9,7 @@ from scipy import stats
 import analysis
 import corpora
 import reports
-from analysis.study.columns import study_columns
+from analysis.study.results import study_columns
 from corpora import InputError
 from tests.analysis.trees import LABELS, SCORES
 from tests.conftest import genres_in
@@ -48,7 +48,7 @@ corpus = "sample/email"
 vectors = "sample"
 settings = { epochs = 1 }
 """
-REPARSED = {"parse": 2, "score": 1, "compare": 1}
+REPARSED = {"parse": 2, "measure": 1}
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def test_a_failed_job_is_named_and_only_it_is_done_again(ready, tmp_path, run, p
     predict("sample/news", "left", "news.txt")
     result = run("study", ready, "--out", out)
     assert result.status == 0
-    assert "[1/1] score theirs on <script>" in result.err
+    assert "[1/2] measure on <script>" in result.err
 
 
 def test_missing_inputs_are_all_named_and_can_be_skipped(write, tmp_path, run):
@@ -145,7 +145,7 @@ def test_missing_inputs_are_all_named_and_can_be_skipped(write, tmp_path, run):
         assert "glove.txt" in result.err
         assert "analysis corpus add wsj PATH" in result.err
     assert "missing  train ours on sample/email, seed 1" in listed.out
-    assert "pending  score the baselines on news" in listed.out
+    assert "missing  measure on news" in listed.out
 
     results = analysis.run_study(study, out, skip_missing=True)
     assert set(results.tables["scores"]["system"]) == {"left", "right", "random"}
@@ -155,18 +155,18 @@ def test_missing_inputs_are_all_named_and_can_be_skipped(write, tmp_path, run):
 @pytest.mark.parametrize(
     ("old", "new", "redone"),
     [
-        ('"ours"', '"renamed"', {"score": 1, "compare": 1}),
-        ("shuffles = 10", "shuffles = 20", {"score": 1}),
+        ('"ours"', '"renamed"', {"measure": 1}),
+        ("shuffles = 10", "shuffles = 20", {"measure": 1}),
         ("shuffles = 10", 'shuffles = 10\ntitle = "Other"', {}),
         ("[0, 1]", "[0, 1, 2]", REPARSED | {"train": 1, "parse": 1}),
         ("epochs = 1", "epochs = 2", REPARSED | {"train": 2}),
         ("epochs = 1", 'epochs = 1, decode = "viterbi"', REPARSED),
         ("epochs = 1", "epochs = 1, punctuation_penalty = 2", REPARSED),
-        ("preset", 'embeddings = ["random", "direct"]\npreset', {"parse": 2, "score": 1}),
+        ("preset", 'embeddings = ["random", "direct"]\npreset', REPARSED),
         (
             "[[systems]]",
             '[[targets]]\ncorpus = "sample/fiction"\n[[systems]]',
-            REPARSED | {"describe": 1, "overlap": 1, "score": 2, "compare": 2},
+            REPARSED | {"measure": 2},
         ),
         (
             "epochs = 1 }",

@@ -11,7 +11,8 @@ import pytest
 
 import analysis
 import corpora
-from analysis.study.from_files import results_of_files
+from analysis.scoring.experiment import Experiment
+from analysis.study.survey import survey_files
 from reports import plot_overlap, write_report
 from reports.anonymity import without_paths
 from reports.items.item import Results
@@ -52,7 +53,9 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(files, tmp_path_factory):
-    results = results_of_files(*files, source=files[0][0].replace("captions.gold", "source"))
+    results = survey_files(
+        Experiment.of(*files, source=files[0][0].replace("captions.gold", "source"))
+    )
     return write_report(results.tables, results.about, tmp_path_factory.mktemp("page"))
 
 
@@ -67,7 +70,10 @@ def test_each_printed_cell_is_its_frame_s(files, report):
 
     assert [*tables["scores"].index] == ["good", "bad"]
     for system in ("good", "bad"):
-        assert tables["scores"]["Mean"][system] == printed(system, "mean", "sentence_f1").split()[0]
+        assert (
+            tables["scores"]["Mean of 3"][system]
+            == printed(system, "mean", "sentence_f1").split()[0]
+        )
         for genre in GENRES:
             assert tables["scores"][genre][system] == printed(system, genre, "sentence_f1")
             keys = ["NP", "VP", "PP", "SBAR", "ADJP", "ADVP", "corpus_f1", "sentence_f1"]
@@ -165,7 +171,7 @@ def test_a_failed_parse_costs_and_its_share_is_shown(tmp_path, run):
 
 
 def test_the_summary_counts_tests_after_holms_correction(files):
-    results = results_of_files(*files)
+    results = survey_files(Experiment.of(*files))
     tests = results.tables["compare"].assign(p_value=0.01, p_holm=0.06)
     said = findings(Results({**results.tables, "compare": tests}, results.about))
     assert said["Is the difference real?"].startswith("No difference that was tested")

@@ -1,0 +1,248 @@
+"""Every analysis in turn, as the tables that a study saves and that a page is drawn from."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.measures import ANALYSES, load_analysis
+from analysis.measures.bucketing import ratios, with_correlations
+from analysis.measures.comparison import paired_tests
+from analysis.measures.correlation import correlations, domain_labels, with_overlap_rates
+from analysis.measures.drawing import draw
+from analysis.measures.explaining import explain
+from analysis.measures.explaining.explanation import why_not_estimable
+from analysis.measures.overlaps import overlap
+from analysis.measures.permutation import PERM, perm
+from analysis.measures.scores import holm_of, score_rows, unknown_rates
+from analysis.result import VERSION, Result, records, signature
+from analysis.scoring.counts import f1_scores, scores
+from analysis.scoring.experiment import WHOLE, Domain, Experiment
+from analysis.scoring.grid import short_names
+from analysis.scoring.texts import Text
+from analysis.study.results import FORMAT_VERSION, StudyResults, results_of, table_of
+from corpora import InputError, Vocabulary
+from corpora.support.progress import progress
+
+logger = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+#: Notes with these words stand at the top of a page from files, and the others are folded away.
+_CAUTIONS = ("model-labelled", "synthetic", "not unseen data")
+
+
+class Survey:
+    """``rows`` has those of each table so far, and the ``notes`` of all."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, list] = defaultdict(list)
+
+    def add(self, table: str, frame: pd.DataFrame, **columns: Any) -> None:
+        self.rows[table] += [row | columns for row in records(frame)]
+
+    def baselines(self, domain: Domain, by_genre: bool) -> None:
+        if domain.baselines:
+            rows = score_rows(domain.only(*domain.baselines), by_genre)
+            self.add("scores", rows, role="baseline", embeddings="", default=True, perm=False)
+
+    def system(
+        self,
+        domain: Domain,
+        about: Row,
+        seeds: Sequence[Row],
+        known: tuple[Vocabulary | None, str | None],
+        by_genre: bool,
+        shuffles: int,
+    ) -> None:
+        """The scores, PERM, buckets and examples of a domain's one parser.
+
+        ``about`` goes into each row, and ``known`` is the vocabulary that it had, with its name.
+        """
+        ((name, runs),) = domain.runs.items()
+        alone, (vocabulary, whose) = Experiment([domain]), known
+        about = {"system": name, "target": domain.name, **about}
+        rows = score_rows(domain, by_genre)
+        rows["unknown_token_rate"] = rows["genre"].map(unknown_rates(domain, vocabulary))
+        self.add("scores", rows, perm=False, vocabulary=whose or "", **about)
+        shuffled = perm(alone, shuffles).rows
+        self.add("scores", shuffled[shuffled["system"] == PERM], perm=True, **about)
+        self.rows["runs"] += [
+            {"genre": genre, **seed, **scores(run.counts[mask].sum()), **about}
+            for seed, run in zip(seeds, runs, strict=True)
+            for genre, mask in domain.genres(by_genre).items()
+        ]
+        if about["default"]:
+            ranges = with_correlations(ratios(alone, vocabulary), seed=0)
+            lengths = ratios(alone, vocabulary, single_lengths=True)
+            self.add("buckets", ranges.rows, binning="range", vocabulary=whose or "")
+            self.add("buckets", lengths.rows, binning="length", vocabulary=whose or "")
+            self.add("bucket_correlations", ranges.frames["correlations"])
+            self.add("examples", draw(alone).rows)
+
+    def systems(self, domain: Domain, focus: str | None, rivals: Sequence[str]) -> None:
+        """The test of the focus against each rival, and each analysis that needs no option."""
+        for rival in rivals if focus in domain.given else ():
+            if rival not in (focus, "oracle"):
+                self.add("compare", paired_tests(Experiment([domain.only(str(focus), rival)])).rows)
+        for name in ANALYSES:
+            if (analysis := load_analysis(name)).surveyed:
+                self.add(name, analysis.run(Experiment([domain.only(*domain.given)])).rows)
+
+    def source(self, domain: Domain, source: Text, about: Row, **options: Any) -> None:
+        """A domain's overlap with a source, and what the source lacks."""
+        result = overlap(Experiment([domain], [source]), uncovered=10, **options)
+        self.add("overlap", result.rows, **about)
+        lacking = result.frames["uncovered"]
+        self.add("uncovered", lacking[lacking["factor"] != "lexical_rule"], **about)
+        self.rows["notes"] += [*result.notes, *result.about["warnings"]]
+
+    def changes(self, experiment: Experiment, map_labels: list[str] | None = None) -> Row:
+        """Why the parsers' scores differ between domains. It returns the settings of that."""
+        domains, source = [], experiment.sources[0].scored_counts
+        for domain in experiment.domains:
+            if reason := why_not_estimable(domain, source):
+                self.rows["notes"].append(f"No change is explained for {domain.name}. {reason}")
+            else:
+                domains.append(domain.only(*domain.given))
+        if len(domains) < 2 or experiment.change_from not in (None, *(d.name for d in domains)):
+            return {}
+        experiment = replace(experiment, domains=domains)
+        result = explain(experiment, map_labels=map_labels)
+        self.add("explain", result.rows)
+        self.rows["notes"] += experiment.base()[1]
+        return {key: result.settings[key] for key in ("source", "resamples", "seed")}
+
+    def results(
+        self, about: Row, sources: Sequence[str], points: Mapping[str, str]
+    ) -> StudyResults:
+        """The tables. ``points`` says which rows of each target are correlated across domains."""
+        rows = self.rows
+        self._name_domains(points)
+        rows["uncovered"] = [row for row in rows["uncovered"] if row["source"] in sources[:1]]
+        for source in sources if rows["scores"] else ():
+            self._correlate(source, about["focus"])
+        if rows["compare"]:
+            tested = pd.DataFrame(rows["compare"])
+            corrected = pd.concat(holm_of(each) for _, each in tested.groupby("metric"))
+            rows["compare"] = records(tested.assign(p_holm=corrected))
+        labels = dict.fromkeys(label for row in rows["targets"] for label in row["labels"].split())
+        about = {"format_version": FORMAT_VERSION, "version": VERSION, **about}
+        about["signature"] = signature(**about["settings"])
+        about |= {"notes": list(dict.fromkeys(rows["notes"])), "source": next(iter(sources), None)}
+        return results_of(rows, list(labels), about)
+
+    def _name_domains(self, points: Mapping[str, str]) -> None:
+        """Give rows their domain's label, and say whether it is correlated."""
+        targets = table_of(self.rows["targets"], ["target", "genre"]).astype(str)
+        places = list(zip(targets["target"], targets["genre"], strict=True))
+        labels = dict(zip(places, domain_labels(targets), strict=True))
+        with_genres = {target for target, genre in places if genre != WHOLE}
+        for row in (*self.rows["targets"], *self.rows["scores"], *self.rows["overlap"]):
+            target, genre = row["target"], row["genre"]
+            row["domain"] = labels.get((target, genre), target)
+            # A corpus beside its own genres would count its sentences twice.
+            level = "whole" if genre == WHOLE else "genres"
+            choices = (level, "both") if target in with_genres else ("genres", "whole", "both")
+            row["correlated"] = points[target] in choices
+
+    def _correlate(self, source: str, focus: str | None) -> None:
+        """The rows of ``domains`` and of ``correlations`` for one source."""
+        own = [row for row in self.rows["scores"] if row["default"] and not row["perm"]]
+        # As the focus's control, a baseline takes its vocabulary and its domains.
+        known = ["unknown_token_rate", "vocabulary"]
+        taken = {
+            (row["target"], row["genre"]): {key: row[key] for key in known}
+            for row in own
+            if row["system"] == focus
+        }
+        elsewhere = {"correlated": False} if taken else {}
+        for at, row in enumerate(own):
+            if row["role"] == "baseline":
+                own[at] = row | taken.get((row["target"], row["genre"]), elsewhere)
+        keys = ["system", "role", "domain", "target", "genre", "correlated", "sentences"]
+        scored = table_of(own, [*keys, "sentence_f1", "sentence_f1_sd", "mean_length", *known])
+        rates = table_of(
+            (
+                r
+                for r in self.rows["overlap"]
+                if (r["source"], r["source_role"]) == (source, "source")
+            ),
+            ["target", "genre", "factor", "type_rate", "instance_rate"],
+        )
+        table = with_overlap_rates(scored, rates)
+        for (system, role), part in table.groupby(["system", "role"], sort=False):
+            self.add("domains", part, source=source)
+            found = correlations(Result({"rows": part[part["correlated"]].select_dtypes("number")}))
+            self.add("correlations", found.rows, source=source, system=system, role=role)
+
+
+def survey_files(
+    experiment: Experiment, title: str | None = None, map_labels: list[str] | None = None
+) -> StudyResults:
+    """The results of parsers that came as files. The one with the best mean is the focus."""
+    domains, survey, score = experiment.domains, Survey(), experiment.score()
+    if domains[0].title is None:
+        domains = [replace(domains[0], title=short_names([domains[0].text.given])[0])]
+    if not domains[0].given:
+        raise InputError("There are no predictions. Give --pred FILE.")
+    experiment.base()  # refuses a wrong --change-from now
+
+    def mean_score(system: str) -> float:
+        runs = (run for domain in domains for run in domain.systems[system])
+        return -float(np.mean([f1_scores(run.counts.sum())[score] for run in runs]))
+
+    ranking = sorted(domains[0].given, key=mean_score)
+    domains = [each.only(*ranking, *each.baselines) for each in domains]
+    names = [*ranking, *domains[0].baselines]
+    survey.rows["systems"] = [{"system": each} for each in names]
+    about = {"role": "external", "embeddings": "", "default": True}
+    with progress("Analysing", len(domains), "domains") as advance:
+        for domain in domains:
+            place = {"target": domain.name, "genre": WHOLE}
+            survey.rows["targets"].append(place | {"labels": " ".join(domain.gold.labels)})
+            survey.baselines(domain, by_genre=False)
+            known = experiment.vocabulary(None, domain)
+            for name, runs in domain.runs.items():
+                seeds = [{"seed": number} for number in range(len(runs))]
+                survey.system(domain.only(name), about, seeds, known, False, 1000)
+            survey.systems(domain, ranking[0], names)
+            survey.rows["notes"] += domain.text.matcher.notes
+            for source in experiment.sources:
+                survey.source(domain, source, {"source_role": "source"}, map_labels=map_labels)
+            advance(1)
+    settings = dict(experiment.result({}).settings)
+    if len(domains) > 1 and experiment.sources:
+        told = len(survey.rows["notes"])
+        settings |= survey.changes(replace(experiment, domains=domains), map_labels)
+        for note in survey.rows["notes"][told:]:
+            logger.info("note: %s", note)
+    elif len(domains) > 1:
+        logger.info("note: to see why the scores differ, add --source with the training corpus.")
+    if any(each.text.matcher.could_be_labelled for each in domains):
+        logger.info("note: the scores ignore labels. To count them, add --labelled.")
+
+    read = [each.text.given for each in domains] + [each.given for each in experiment.sources]
+    read += [run for each in domains for runs in each.given.values() for run in runs]
+    notes = dict.fromkeys(survey.rows["notes"])
+    page = {
+        "title": title or _title(ranking, [each.name for each in domains]),
+        "focus": ranking[0],
+        "labelled": experiment.scoring.convention.labelled,
+        "settings": settings,
+        "from_files": True,
+        "cautions": [note for note in notes if any(word in note for word in _CAUTIONS)],
+        "paths": [str(each) for each in read if isinstance(each, str | PathLike)],
+    }
+    sources = [each.counts.name for each in experiment.sources]
+    return survey.results(page, sources, {each.name: "whole" for each in domains})
+
+
+def _title(systems: list[str], domains: list[str]) -> str:
+    who = " and ".join(systems) if len(systems) < 3 else f"{len(systems)} parsers"
+    where = " and ".join(domains) if len(domains) < 3 else f"{len(domains)} domains"
+    return f"{'A parser' if systems == ['system'] else who} on {where}"
