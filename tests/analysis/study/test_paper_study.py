@@ -1,6 +1,7 @@
 """``studies/paper.toml`` on miniature corpora in the layouts of the real ones."""
 
 import json
+import re
 import zipfile
 from collections import Counter
 from itertools import cycle, islice
@@ -99,7 +100,7 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     assert not results.about["gaps"]
     assert [name for name, frame in tables.items() if frame.empty] == ["explain"]
     assert any("cannot be estimated from fewer than 30" in note for note in results.about["notes"])
-    assert set(tables["errors"]["system"]) == {"τVC-PCFG"}
+    assert set(tables["errors"]["system"]) == set(tables["runs"]["system"])
     assert len(tables["targets"]) == 5 + 13
     assert set(tables["correlations"].query("system == 'τVC-PCFG'")["points"]) == {15}
     assert set(tables["overlap"]["source"]) == {"coco", "wsj-l10", "brown-l10", "enweb-l10"}
@@ -116,5 +117,5 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     assert run("report", out).status == 0
     page = (out / "report/index.html").read_text(encoding="utf-8")
     assert "Published S-F1" in page
-    assert "Not available" not in page
+    assert re.findall("<li><b>(.*):</b>", page) == ["The parts of the change"]
     assert "35.3" in (out / "report/tables/table-1-5-wsj.md").read_text(encoding="utf-8")
