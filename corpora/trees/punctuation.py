@@ -10,12 +10,13 @@ from corpora.trees.tree import Phrase, Tree
 #: Unicode calls these punctuation, but they are read aloud, and treebanks tag them as words.
 SPOKEN_MARKS = frozenset("%&‰％＆")
 _PUNCTUATION_TAGS = {
-    **dict.fromkeys("([{", "-LRB-"),
-    **dict.fromkeys(")]}", "-RRB-"),
+    **dict.fromkeys((*"([{", "-LSB-", "-LCB-"), "-LRB-"),
+    **dict.fromkeys((*")]}", "-RSB-", "-RCB-"), "-RRB-"),
     **dict.fromkeys(".?!", "."),
     **dict.fromkeys(("``", "`", "“", "‘"), "``"),
     **dict.fromkeys(("''", "'", '"', "”", "’"), "''"),
-    **{mark: mark for mark in ",$#"},
+    **dict.fromkeys("$£€¥", "$"),
+    **{mark: mark for mark in ",#"},
 }
 
 
@@ -48,16 +49,36 @@ def with_punctuation(sentence: Sentence) -> tuple[list[str], list[int]]:
 def restore_punctuation(tree: Tree, sentence: Sentence) -> Tree:
     """``tree`` with the punctuation of ``sentence``, each mark in the lowest phrase around it.
 
-    Marks at either end go under the root, and every mark gets a tag that cleaning drops.
+    Marks at either end go under the root, and every mark gets a tag that cleaning drops. As in the
+    Penn Treebank, an amount holds its currency sign, and a ``PRN`` its brackets.
     """
     if not sentence.punctuation or tree.failed:
         return tree
     tokens, places = with_punctuation(sentence)
-    tags = [_PUNCTUATION_TAGS.get(token, ":") for token in tokens]
+    marks = _tags_of_marks(tokens, places)
+    tags = list(marks)
     for place, word, tag in zip(places, tree.words, tree.tags, strict=True):
         tokens[place], tags[place] = word, tag
     inner, root = (
         (tree.phrases[:-1], tree.phrases[-1].label) if tree.has_root else (tree.phrases, "")
     )
-    phrases = [Phrase(label, places[start], places[end - 1] + 1) for label, start, end in inner]
+    phrases, starts, ends = [], list(places), [place + 1 for place in places]
+    for label, first, end in inner:
+        before, after = marks[: starts[first]][-1:], marks[ends[end - 1] :][:1]
+        if before in (["$"], ["#"]) and label in ("NP", "QP", "ADJP"):
+            starts[first] -= 1
+        elif label == "PRN" and before + after == ["-LRB-", "-RRB-"]:
+            starts[first] -= 1
+            ends[end - 1] += 1
+        phrases.append(Phrase(label, starts[first], ends[end - 1]))
     return Tree(tuple(tokens), tuple(tags), (*phrases, Phrase(root, 0, len(tokens))))
+
+
+def _tags_of_marks(tokens: list[str], places: list[int]) -> list[str]:
+    """Penn's tag for each token, or "" for the words, which are at these places."""
+    tags = ["$" if each.endswith("$") else _PUNCTUATION_TAGS.get(each, ":") for each in tokens]
+    for opening in [at for at, token in enumerate(tokens[:-1]) if token == '"'][::2]:
+        tags[opening] = "``"
+    for place in places:
+        tags[place] = ""
+    return tags

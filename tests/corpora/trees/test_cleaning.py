@@ -57,9 +57,18 @@ def test_punctuation_goes_into_the_lowest_phrase_around_it():
     (sentence, empty) = as_sentences(['"red, big bus, go!"', "..."])
     (tree,) = read_brackets("(S (N (J red) (N (J big) (N bus))) (V go))")
     assert write_brackets(restore_punctuation(tree, sentence)) == (
-        "(S ('' \") (N (J red) (, ,) (N (J big) (N bus))) (, ,) (V go) (. !) ('' \"))"
+        "(S (`` \") (N (J red) (, ,) (N (J big) (N bus))) (, ,) (V go) (. !) ('' \"))"
     )
     assert write_brackets(restore_punctuation(Tree((), (), ()), empty)) == "( (: ...))"
+
+
+def test_amounts_keep_their_sign_and_parentheticals_their_brackets():
+    written = (
+        "(S (NP (NP (NNS Fees)) (PRN (-LRB- -LCB-) (NP (QP ($ US$) (CD 5) (CD million))) "
+        "(-RRB- -RCB-))) (VP (VBD hit) (NP (# #) (CD 9))) (. .))"
+    )
+    tree, marks = clean(read_brackets(written)[0])
+    assert str(restore_punctuation(tree, Sentence("", tree.words, punctuation=marks))) == written
 
 
 @pytest.mark.parametrize(
