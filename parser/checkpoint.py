@@ -19,10 +19,10 @@ from corpora.support.errors import InputError, check_version, located
 from corpora.support.home import user_path
 from parser.families import CODE, UnknownFamilyError
 from parser.models.lexicon import PretrainedLexicon
-from parser.models.model import Model, seeded_model
+from parser.models.model import Model, Symbols, seeded_model
 from parser.settings import Settings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "model.json"
 WEIGHTS = "model.safetensors"
 SEEN = "model.seen.safetensors"
@@ -68,6 +68,7 @@ class Manifest(BaseModel):
     teachers: tuple[str, ...] = ()
     supervised: bool | None = False  # None if a teacher's trees are of unknown origin
     starts: tuple[float, ...] = ()  # with restarts, the dev loss that each was judged by
+    symbols: Symbols | None = None
     vocabulary: tuple[str, ...]
     language: Language = Language()
 
@@ -82,6 +83,11 @@ def locate(model: str | Path, base: Path = Path()) -> Path:
     path = user_path(model)
     is_bundled = path.parts == (path.name,) and (BUNDLED / path / MANIFEST).is_file()
     return BUNDLED / path if is_bundled and not (base / path / MANIFEST).exists() else path
+
+
+def fingerprint(folder: Path) -> str:
+    """What a calibration, or a corpus's stored trees, know a model's weights by."""
+    return file_fingerprint(folder / WEIGHTS)[:12]
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -185,7 +191,8 @@ def read_model(folder: Path) -> Checkpoint:
         if manifest.vectors:
             frozen = torch.empty(size, manifest.vectors.width)
             words = PretrainedLexicon(frozen, tensors["lexicon.slots"] < 0)
-        model = seeded_model(manifest.settings, words, manifest.data.feature_size, 0)
+        width = manifest.data.feature_size
+        model = seeded_model(manifest.settings, words, width, 0, manifest.symbols)
         model.load_state_dict(tensors)
     except (RuntimeError, KeyError):
         raise located(path, None, f"its weights do not fit {MANIFEST}", _RESTORE) from None

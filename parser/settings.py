@@ -46,6 +46,7 @@ class Settings(BaseModel):
     sampled_words: NonNegativeInt = 0
     encoder: Annotated[str | None, SHAPE] = None
     encoder_layer: Annotated[NonNegativeInt | None, SHAPE] = None
+    lower_layer: Annotated[NonNegativeInt | None, SHAPE] = None
 
     alpha: NonNegativeFloat = 0.01
     shared_spans: NonNegativeFloat = 0.0
@@ -86,6 +87,7 @@ class Settings(BaseModel):
 
     decode: Literal["viterbi", "mbr"] = "viterbi"
     punctuation_penalty: NonNegativeFloat = 0.0
+    fast_parsing: bool = False
     sample_latent: bool = False
     random_deviation: PositiveFloat | None = None
 
@@ -155,6 +157,7 @@ class HeadSettings(Settings):
     """Those of a small network on a text encoder's states."""
 
     boundary_size: Size = 96
+    context_size: Annotated[NonNegativeInt, SHAPE] = 0
     dropout: Fraction = 0.3
 
 

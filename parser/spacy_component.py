@@ -50,7 +50,7 @@ class PhraseComponent:
                 found, sentences, self._parser.score(sentences), strict=True
             ):
                 doc, at = tokens[0].doc, [tokens[p].i for p in with_punctuation(sentence)[1]]
-                phrases = zip(parse.tree.phrases, parse.confidences or (), strict=False)
+                phrases = [*zip(parse.tree.phrases, parse.confidences or (), strict=False)][::-1]
                 for (label, i, j), score in sorted(phrases, key=lambda p: (p[0].start, -p[0].end)):
                     doc.spans[self._key].append(Span(doc, at[i], at[j - 1] + 1, label))
                     doc.spans[self._key].attrs["scores"].append(score)

@@ -31,7 +31,7 @@ Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open
 def parse(
     model: Annotated[
         list[Path] | None,
-        reads("DIR", "A trained model, english or multilingual. Several vote."),
+        reads("DIR", "A folder, english, multilingual or reference. Several vote."),
     ] = None,
     input: Annotated[str, reads("CORPUS", "A corpus, a text file, or - for standard input.")] = "-",
     split_sentences: SplitSentences = False,
@@ -59,7 +59,7 @@ def parse(
         list[str] | None, reads("[NAME=]FILE", "Predicted trees that vote too.")
     ] = None,
     punctuation: Annotated[
-        bool, Option("--punctuation", help="Put the punctuation back into the trees.")
+        bool, Option("--punctuation", help="Put the punctuation back; labelled trees have it.")
     ] = False,
     scores: Annotated[
         Path | None,
@@ -108,7 +108,7 @@ def parse(
         trees = systems[0] if len(systems) == 1 else parser.vote(systems)
         parses = [parser.Parse(t, sentence=s) for t, s in zip(trees, corpus, strict=True)]
     trees = [each.tree for each in parses]
-    if punctuation:
+    if punctuation or (len(parsers) == 1 and parsers[0].labelled and not others):
         trees = list(map(corpora.restore_punctuation, trees, corpus))
     rows = _json_lines(parses) if scores or format is Output.json else ""
     if scores:

@@ -28,7 +28,8 @@ from corpora.support.progress import progress
 from corpora.trees.corpus import Sentence
 from corpora.trees.punctuation import with_punctuation
 
-_SENTENCES_A_FILE = 2_000
+#: So many sentences share a file of the cache.
+SENTENCES_AT_ONCE = 2_000
 _CACHED_FROM = 100
 _CACHE_BYTES = 5 << 30
 _PIECES_A_BATCH = 1_024
@@ -54,10 +55,17 @@ class TextEncoder:
         layer: Whose states to take; by default the middle one, which knows most syntax.
         revision: The commit on the hub, or the digest of the folder, that it must be.
         device: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``.
+        lower: An earlier layer, which knows more of the words themselves. Its states are joined on,
+            and so is a flag for a capital, which an uncased model does not see.
     """
 
     def __init__(
-        self, name: str, layer: int | None = None, revision: str | None = None, device: str = "auto"
+        self,
+        name: str,
+        layer: int | None = None,
+        revision: str | None = None,
+        device: str = "auto",
+        lower: int | None = None,
     ) -> None:
         require_extra("encoders")
         from transformers import AutoConfig
@@ -78,20 +86,29 @@ class TextEncoder:
         if not (layers := getattr(self._config, "num_hidden_layers", 0)):
             raise InputError(f"{name} is no text encoder. Choose one such as BERT or RoBERTa.")
         self.layer = (layers + 1) // 2 if layer is None else layer
-        self.width: int = self._config.hidden_size
+        self._layers = [self.layer] if lower is None else [self.layer, lower]
+        size = self._config.hidden_size
+        self.width: int = size if lower is None else 2 * size + 1
         if self.layer > layers:
             raise InputError(f"{name} has {layers} layers. Lower the setting encoder_layer.")
+        if max(self._layers) > self.layer:
+            raise InputError(f"The setting lower_layer can be at most {self.layer}. Lower it.")
         self._config.num_hidden_layers = self.layer
 
     def encode(self, sentences: Sequence[Sentence]) -> list[TokenStates]:
         """The states of ``sentences``. Many go to the cache, and are read from it as needed."""
-        marked = [with_punctuation(each) for each in sentences]
-        tokens, places = tuple(each[0] for each in marked), [each[1] for each in marked]
-        states: list[NDArray[np.float16]] = []
-        with progress("Encoding", len(tokens), "sentences") as advance:
-            for start in range(0, len(tokens), _SENTENCES_A_FILE):
-                some = tokens[start : start + _SENTENCES_A_FILE]
-                states += np.split(self._table(some, advance), [*accumulate(map(len, some))][:-1])
+        encoded: list[TokenStates] = []
+        with progress("Encoding", len(sentences), "sentences") as advance:
+            for start in range(0, len(sentences), SENTENCES_AT_ONCE):
+                encoded += self.encode_some(sentences[start : start + SENTENCES_AT_ONCE], advance)
+        return encoded
+
+    def encode_some(
+        self, sentences: Sequence[Sentence], advance: Callable[[int], None]
+    ) -> list[TokenStates]:
+        """The states of one file's ``sentences``. ``advance`` is told of those that are done."""
+        tokens, places = zip(*map(with_punctuation, sentences), strict=True)
+        states = np.split(self._table(tokens, advance), [*accumulate(map(len, tokens))][:-1])
         return list(map(TokenStates, states, places))
 
     @cached_property
@@ -106,7 +123,7 @@ class TextEncoder:
         ids = torch.tensor([tokenizer("a text").input_ids])
         with refusing(self.name, "gives no state for each piece of a text"), torch.no_grad():
             states = model(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
-            states.view(1, ids.shape[1], self.width)
+            states.view(1, ids.shape[1], self._config.hidden_size)
         return tokenizer, model.to(self._device)
 
     def _table(
@@ -115,7 +132,7 @@ class TextEncoder:
         """A row for each token of the sentences."""
         folder = cache_folder() / "states"
         rounded = rounds_to_bfloat16(self._device)
-        path = folder / f"{digest(self.revision, self.layer, rounded, sentences)}.npy"
+        path = folder / f"{digest(self.revision, *self._layers, rounded, sentences)}.npy"
         with suppress(OSError, ValueError, EOFError):
             table = np.load(path, mmap_mode="r")
             path.touch()
@@ -151,6 +168,8 @@ class TextEncoder:
             windows += _windows([pieces[token] for token in tokens], room, row)
             row += len(tokens)
         table = np.empty((row, self.width), np.float16)
+        if len(self._layers) > 1:
+            table[:, -1] = [token[:1].isupper() for tokens in sentences for token in tokens]
         windows.sort(key=lambda window: len(window.pieces))
         while windows:
             count = max(_PIECES_A_BATCH // len(windows[-1].pieces), 1)
@@ -159,10 +178,12 @@ class TextEncoder:
             padded = pad_sequence(ids, True, tokenizer.pad_token_id or 0).to(model.device)
             mask = pad_sequence([*map(torch.ones_like, ids)], True).to(model.device)
             with torch.no_grad(), torch.autocast(model.device.type, torch.bfloat16, rounded):
-                states = model(input_ids=padded, attention_mask=mask).last_hidden_state.float()
+                output = model(input_ids=padded, attention_mask=mask, output_hidden_states=True)
+            lower = [output.hidden_states[each] for each in self._layers[1:]]
+            states = torch.cat([output.last_hidden_state, *lower], 2).float()
             for window, rows in zip(batch, states[:, len(opening) :].cpu().numpy(), strict=True):
                 means = (rows[window.firsts] + rows[window.lasts]) / 2
-                table[window.row : window.row + len(means)] = means
+                table[window.row : window.row + len(means), : means.shape[1]] = means
             advance(sum(window.opens_sentence for window in batch))
         return table
 

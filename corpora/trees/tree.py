@@ -1,5 +1,6 @@
 """Constituency trees, held flat so that no operation on them needs recursion."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -53,3 +54,9 @@ class Tree:
         from corpora.trees.nltk_trees import to_nltk
 
         return TreePrettyPrinter(to_nltk(self)).svg() if self.words else None
+
+
+def have_labels(trees: Iterable[Tree]) -> bool:
+    """Whether phrases have a treebank's labels, and not one for all or a grammar's numbers."""
+    labels = {phrase.label for tree in trees for phrase in tree.phrases}
+    return sum(label.isalpha() for label in labels - {"X"}) > 1

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from corpora.trees.tokenising import with_text
 from parser import chart
 from parser.inference.transfer import TargetLexicon, seeded_noise
 from parser.models.batches import Batch, straddling
-from parser.models.model import Model
+from parser.models.model import Model, Symbols
 from parser.settings import MAX_WORDS
 
 NO_LABEL = "X"
@@ -71,6 +72,7 @@ class Parse:
         for (label, i, j), confidence in zip_longest(self.tree.phrases, self.confidences or ()):
             start, end = offsets[i][0], offsets[j - 1][1]
             found.append(TextPhrase(text[start:end], start, end, label, confidence))
+        found.reverse()  # in a unary chain, the parent comes first
         return sorted(found, key=lambda phrase: (phrase.start, -phrase.end))
 
     def to_json(self) -> dict[str, Any]:
@@ -114,7 +116,8 @@ class Decoder:
         guided = penalised(plain, sentences, self.penalty)
         posterior = model(guided, target.lexicon)
         labels = posterior.viterbi() if self.name == "viterbi" else posterior.mbr()
-        trees = [to_tree(s.words, t) for s, t in zip(sentences, labels.cpu().numpy(), strict=True)]
+        build = partial(labelled_tree, symbols=model.symbols) if model.symbols else to_tree
+        trees = [build(s.words, t) for s, t in zip(sentences, labels.cpu().numpy(), strict=True)]
         if not self.scored:
             yield from map(Parse, trees)
             return
@@ -131,6 +134,19 @@ class Decoder:
 def penalised(batch: Batch, sentences: list[Sentence], penalty: float) -> Batch:
     scores = -float(penalty) * straddling(sentences)
     return batch._replace(span_scores=scores.to(batch.words.device)) if scores.any() else batch
+
+
+def labelled_tree(words: Sequence[str], labels: NDArray[np.int64], symbols: Symbols) -> Tree:
+    """A treebank's kind of tree, with a phrase for each label of a unary chain."""
+    tags, phrases = [], []
+    for start, end in np.argwhere(labels[: len(words), : len(words) + 1] >= 0).tolist():
+        if end - start > 1:
+            chain = symbols.phrases[labels[start, end]].split()
+        else:
+            *chain, tag = symbols.preterminals[labels[start, end]].split()
+            tags.append(tag)
+        phrases += [Phrase(label, start, end) for label in reversed(chain)]
+    return Tree(tuple(words), tuple(tags), in_closing_order(phrases or [Phrase(NO_LABEL, 0, 1)]))
 
 
 def to_tree(words: Sequence[str], labels: NDArray[np.int64]) -> Tree:

@@ -9,33 +9,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from corpora import (
-    InputError,
-    Sentence,
-    TextEncoder,
-    Tree,
-    Vocabulary,
-    as_sentences,
-    count_words,
-)
+from corpora import InputError, Sentence, TextEncoder, Tree, Vocabulary, as_sentences, count_words
 from corpora.counting.leakage import UNKNOWN, Seen
-from corpora.support.devices import choose_device
+from corpora.pretrained.text_encoder import SENTENCES_AT_ONCE
+from corpora.support.devices import choose_device, fast_products
 from corpora.support.progress import progress
 from corpora.trees.tokenising import from_text, sentence_ranges
 from parser import checkpoint
 from parser.inference.decoding import Decoder, Parse, TextPhrase, penalised, unparsed
-from parser.inference.transfer import (
-    Coverage,
-    TargetLexicon,
-    Transfer,
-)
-from parser.models.batches import (
-    Batch,
-    group_by_length,
-    inference_capacity,
-    pad,
-    with_states,
-)
+from parser.inference.transfer import Coverage, TargetLexicon, Transfer
+from parser.models.batches import Batch, group_by_length, inference_capacity, pad, with_states
 from parser.models.model import Model
 from parser.settings import MAX_WORDS, Settings
 
@@ -52,7 +35,8 @@ class Parser:
 
     It has the model's ``settings``, ``vocabulary`` and ``language``, and its torch ``module``.
     It is ``transferable`` if its word vectors are frozen, and ``supervised`` if gold trees taught
-    it; that is None if it cannot be known. ``seen`` is the text that went into it.
+    it; that is None if it cannot be known. It is ``labelled`` if its trees have a treebank's labels
+    and tags. ``seen`` is the text that went into it, and ``fingerprint`` stands for its weights.
     """
 
     def __init__(
@@ -62,12 +46,14 @@ class Parser:
         vectors: str | Path | None,
         encoder: TextEncoder | None = None,
         seen: Seen = UNKNOWN,
+        fingerprint: str = "",
     ) -> None:
         self._transfer, self._encoder = Transfer(manifest, model.lexicon, vectors), encoder
         self.module, self.supervised, self.seen = model, manifest.supervised, seen
         self.settings: Settings = manifest.settings
         self.vocabulary = self._transfer.source
-        self.language = manifest.language
+        self.language, self.fingerprint = manifest.language, fingerprint
+        self.labelled = manifest.symbols is not None
         self.transferable = manifest.vectors is not None
 
     def parse(
@@ -137,12 +123,13 @@ class Parser:
         given = as_sentences(sentences, self.language)
         target = self._transfer(count_words(given), None, None, 0)
         tables = [np.zeros((len(each.words) + 1,) * 2, np.float32) for each in given]
-        for group, batch in self._batches(given, target):
-            guided = penalised(batch, [given[i] for i in group], punctuation_penalty)
-            marginals = self.module(guided, target.lexicon).span_marginals.clamp(max=1)
-            for index, found in zip(group, marginals.cpu().numpy(), strict=True):
-                size = len(tables[index])
-                tables[index][:] = found[:size, :size]
+        with fast_products(self.settings.fast_parsing):
+            for group, batch in self._batches(given, target):
+                guided = penalised(batch, [given[i] for i in group], punctuation_penalty)
+                marginals = self.module(guided, target.lexicon).span_marginals.clamp(max=1).triu(2)
+                for index, found in zip(group, marginals.cpu().numpy(), strict=True):
+                    size = len(tables[index])
+                    tables[index][:] = found[:size, :size]
         return tables
 
     def coverage(
@@ -192,9 +179,10 @@ class Parser:
                     *(sentence.id, len(sentence.words), MAX_WORDS),
                 )
         parses: dict[int, Parse] = {}
-        for group, batch in self._batches(sentences, target):
-            found = decoder([sentences[index] for index in group], batch, target)
-            parses.update(zip(group, found, strict=True))
+        with fast_products(self.settings.fast_parsing):
+            for group, batch in self._batches(sentences, target):
+                found = decoder([sentences[index] for index in group], batch, target)
+                parses.update(zip(group, found, strict=True))
         return [parses.get(index) or _unparsed(each) for index, each in enumerate(sentences)]
 
     def _batches(
@@ -202,16 +190,19 @@ class Parser:
     ) -> Iterator[tuple[list[int], Batch]]:
         """The sentences that can be parsed, by their places and as the model reads them."""
         lengths, device = [len(each.words) for each in sentences], self.module.device
-        usable = [index for index, n in enumerate(lengths) if 2 <= n <= MAX_WORDS]
-        encoder = self._encoder if usable else None
-        encoded = encoder.encode([sentences[index] for index in usable]) if encoder else []
-        states = dict(zip(usable, encoded, strict=False))
+        shortest = 1 if self.labelled else 2
+        usable = [index for index, n in enumerate(lengths) if shortest <= n <= MAX_WORDS]
         with progress("Parsing", len(usable), "sentences") as advance:
-            for group in group_by_length(usable, lengths, inference_capacity(device)):
-                batch = pad([target.scored.encode(sentences[index].words) for index in group])
-                batch = with_states(batch, [states[i] for i in group]) if states else batch
-                yield group, batch.to(device)
-                advance(len(group))
+            for start in range(0, len(usable), SENTENCES_AT_ONCE):
+                some, states = usable[start : start + SENTENCES_AT_ONCE], {}
+                if self._encoder:  # it takes nearly all the time, so it shows the progress
+                    encoded = self._encoder.encode_some([sentences[i] for i in some], advance)
+                    states = dict(zip(some, encoded, strict=True))
+                for group in group_by_length(some, lengths, inference_capacity(device)):
+                    batch = pad([target.scored.encode(sentences[index].words) for index in group])
+                    batch = with_states(batch, [states[i] for i in group]) if states else batch
+                    yield group, batch.to(device)
+                    advance(0 if states else len(group))
 
 
 def _unparsed(sentence: Sentence) -> Parse:
@@ -226,18 +217,19 @@ def resolve_device(name: str) -> torch.device:
 
 
 def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None = None) -> Parser:
-    """The model in ``folder``, or the bundled ``english`` or ``multilingual``, on ``device``.
+    """The model in ``folder``, or a bundled one: ``english``, ``multilingual`` or ``reference``.
 
-    ``vectors`` is its vector file, if that has moved.
+    It runs on ``device``. ``vectors`` is its vector file, if that has moved.
     """
-    place = resolve_device(device)
-    manifest, model = checkpoint.read_model(checkpoint.locate(folder))
+    place, path = resolve_device(device), checkpoint.locate(folder)
+    manifest, model = checkpoint.read_model(path)
     if not manifest.finished:
         logger.warning("Training in %s has not finished; using its best epoch so far", folder)
     if manifest.supervised:
         logger.info("note: %s is supervised: it was taught by gold trees", folder)
     encoder = None
     if record := manifest.encoder:
-        encoder = TextEncoder(record.name, record.layer, record.revision, str(place))
-    seen = checkpoint.read_seen(checkpoint.locate(folder))
-    return Parser(manifest, model.to(place).requires_grad_(False), vectors, encoder, seen)
+        lower = manifest.settings.lower_layer
+        encoder = TextEncoder(record.name, record.layer, record.revision, str(place), lower)
+    model, seen = model.to(place).requires_grad_(False), checkpoint.read_seen(path)
+    return Parser(manifest, model, vectors, encoder, seen, checkpoint.fingerprint(path))

@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     features: Tensor | None = None  # [batch, width]
     shared: Tensor | None = None  # [batch, n+1, n+1]: how much the caption's partners share
     taught: Tensor | None = None  # [batch, n+1, n+1]: the share of teachers that have each span
+    symbols: Tensor | None = None  # [batch, n+1, n+1]: a teacher's, as in a chart.Derivation
     states: Tensor | None = None  # [batch, tokens, width]: a text encoder's, punctuation included
     places: Tensor | None = None  # [batch, n]: where each word is among those tokens
     sample: Tensor | None = None  # [words]: those that stand for the vocabulary in the normaliser

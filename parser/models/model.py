@@ -65,6 +65,13 @@ class Distribution(ABC):
         raise InputError("This model has no Viterbi decoder. Use --decode mbr.")
 
 
+class Symbols(NamedTuple):
+    """What a treebank puts over several words and over one, top first: "S VP", "NP PRP"."""
+
+    phrases: tuple[str, ...]
+    preterminals: tuple[str, ...]
+
+
 class RuleTable(NamedTuple):
     """Rules of one ``kind``, as log probabilities ``[parents, children]``."""
 
@@ -91,6 +98,8 @@ class Model(nn.Module):
     generative: ClassVar[bool] = True
     #: The linear layer from a preterminal's state to frozen vectors, if it has one.
     word_layer = ""
+    #: A treebank's labels and tags, if it takes labels and a teacher had them.
+    symbols: Symbols | None = None
     grounding: Grounding | None
 
     def __init__(self, settings: Settings, words: int | Lexicon, features: int) -> None:
@@ -104,6 +113,10 @@ class Model(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def add_symbols(self, symbols: Symbols) -> None:
+        """A family that takes labels adds the weights that choose among them."""
+        self.symbols = symbols
 
     def initialise(self) -> None:
         """Give every matrix Xavier's initial values."""
@@ -157,11 +170,16 @@ def symbol_names(settings: Settings) -> tuple[list[str], list[str]]:
     return phrases, [f"T-{index}" for index in range(settings.preterminals)]
 
 
-def seeded_model(settings: Settings, words: int | Lexicon, features: int, seed: int) -> Model:
+def seeded_model(
+    settings: Settings, words: int | Lexicon, width: int, seed: int, symbols: Symbols | None = None
+) -> Model:
     """A new model on the CPU, so that it starts the same on any device."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return family_named(settings.model)(settings, words, features).eval()
+        model = family_named(settings.model)(settings, words, width)
+        if symbols:
+            model.add_symbols(symbols)
+    return model.eval()
 
 
 class SymbolLayer(nn.Module):

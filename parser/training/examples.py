@@ -24,7 +24,7 @@ class Examples:
     """Sentences of at least two words. ``images`` has each one's row of ``features``, or −1.
 
     ``taught`` has the share of teachers for each span, and ``shared`` its score among the caption's
-    partners, where those are wanted.
+    partners, where those are wanted. ``symbols`` has the number of a teacher's symbol, from 1.
     """
 
     sentences: list[Sentence]
@@ -33,6 +33,7 @@ class Examples:
     features: Tensor | None = None
     taught: list[SpanScores] | None = None
     shared: list[SpanScores] | None = None
+    symbols: list[SpanScores] | None = None
     encoder: TextEncoder | None = None
 
     @property
@@ -51,11 +52,12 @@ class Examples:
         images = self.images[list(indices)]
         if self.features is not None and (images >= 0).any():
             batch = batch._replace(images=images, features=self.features[images.clamp(min=0)])
-        taught, shared = (
+        taught, shared, symbols = (
             span_table([each[index] for index in indices], batch.words.shape[1]) if each else None
-            for each in (self.taught, self.shared)
+            for each in (self.taught, self.shared, self.symbols)
         )
-        batch = batch._replace(taught=taught, shared=shared)
+        symbols = None if symbols is None else symbols.long() - 1
+        batch = batch._replace(taught=taught, shared=shared, symbols=symbols)
         return with_states(batch, [self._states[i] for i in indices]) if self.encoder else batch
 
     def fingerprint(self, with_punctuation: bool) -> str:
@@ -63,8 +65,8 @@ class Examples:
         content = hashlib.sha256(self.images.numpy().tobytes())
         if self.features is not None:
             content.update(self.features.numpy().tobytes())
-        if self.taught:
-            content.update(digest([sorted(each.items()) for each in self.taught]).encode())
+        for spans in filter(None, (self.taught, self.symbols)):
+            content.update(digest([sorted(each.items()) for each in spans]).encode())
         if with_punctuation:
             content.update(digest([(s.words, s.punctuation) for s in self.sentences]).encode())
         return digest(self.words, content.hexdigest())

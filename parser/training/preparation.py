@@ -15,6 +15,7 @@ from corpora import InputError, Reading, TextEncoder, Vocabulary
 from corpora.counting.leakage import Seen
 from corpora.support.digests import digest
 from corpora.support.home import SAMPLE, user_path
+from corpora.trees.tree import have_labels
 from parser.checkpoint import (
     Checkpoint,
     DataRecord,
@@ -27,15 +28,16 @@ from parser.checkpoint import (
 )
 from parser.families import family_named, takers
 from parser.models.lexicon import LearnedLexicon, PretrainedLexicon
-from parser.models.model import Model, seeded_model
+from parser.models.model import Model, Symbols, seeded_model
 from parser.settings import SHAPE, Settings
-from parser.training.examples import make_examples
+from parser.training.examples import Examples, make_examples
 from parser.training.teachers import (
     GOLD,
     Teacher,
     TeacherTrees,
     load_teacher,
     span_votes,
+    symbols_by_span,
     taught_splits,
     trees_of,
 )
@@ -107,6 +109,12 @@ class Prepared:
         if teachers:
             for examples in splits[: len(taught_splits(text, settings))]:
                 examples.taught = [span_votes(teachers, each) for each in examples.sentences]
+        symbols = origin.symbols if origin else None
+        labelling = next((each for each in teachers if have_labels(each.trees.values())), None)
+        # A run that an earlier release began without labels goes on without them.
+        takes = "labels" in family_named(settings.model).takes and (not earlier or earlier.symbols)
+        if labelling and takes:
+            symbols = _teach_symbols(labelling, splits, symbols)
         paired = self.train.images[self.train.images >= 0]
         by_image = settings.shared_spans and settings.partners == "same-image"
         if by_image and not origin and len(paired.unique()) == len(paired):
@@ -135,6 +143,7 @@ class Prepared:
             else None,
             teachers=tuple(each.name for each in teachers),
             supervised=any(supervised) or (None if None in supervised else False),
+            symbols=symbols,
             vocabulary=vocabulary.words,
             language=text.language,
         )
@@ -142,7 +151,8 @@ class Prepared:
     def new_model(self, seed: int) -> Model:
         """The model that a seed starts from, on its device."""
         inputs, width = self._inputs, self.manifest.data.feature_size
-        model = seeded_model(inputs.settings, copy.deepcopy(self._words), width, seed)
+        words = copy.deepcopy(self._words)
+        model = seeded_model(inputs.settings, words, width, seed, self.manifest.symbols)
         if inputs.origin:
             _inherit(model, inputs.origin.model)
         return model.to(inputs.device)
@@ -160,7 +170,8 @@ class Prepared:
             return None
         if before and before.encoder and before.settings.encoder == name:
             name, revision = before.encoder.name, before.encoder.revision
-        return TextEncoder(name, settings.encoder_layer, revision, str(self._inputs.device))
+        device = str(self._inputs.device)
+        return TextEncoder(name, settings.encoder_layer, revision, device, settings.lower_layer)
 
     def _image_width(self, origin: Manifest | None) -> int:
         width = 0 if self.train.features is None else self.train.features.shape[-1]
@@ -200,6 +211,22 @@ class Prepared:
         return PretrainedLexicon(table, torch.tensor([w in found.rows for w in words])), record
 
 
+def _teach_symbols(
+    teacher: TeacherTrees, splits: Sequence[Examples], known: Symbols | None
+) -> Symbols:
+    """Give the examples a teacher's symbols. New ones are numbered after those that are known."""
+    phrases, words = ({s: n for n, s in enumerate(each, 1)} for each in known or ((), ()))
+    for examples in splits:
+        examples.symbols = []
+        for sentence in examples.sentences:
+            numbers = {}
+            for (start, end), symbol in symbols_by_span(teacher.trees[sentence]).items():
+                table = phrases if end - start > 1 else words
+                numbers[start, end] = table.setdefault(symbol, len(table) + 1)
+            examples.symbols.append(numbers)
+    return Symbols(tuple(phrases), tuple(words))
+
+
 def misfit(old: Settings, new: Settings) -> str | None:
     """A setting in which the old weights do not fit, if there is one."""
     fields = type(old).model_fields
@@ -209,18 +236,17 @@ def misfit(old: Settings, new: Settings) -> str | None:
 
 @torch.no_grad()
 def _inherit(model: Model, origin: Model) -> None:
-    """Copy the weights. Only tables by word are longer, and their new rows start as their first.
+    """Copy the weights. Tables by word or symbol may be longer. A new word starts as the first.
 
     That is the row of ``<unk>``, unless the vector file has one for it.
     """
     inherited = origin.state_dict()
     if isinstance(origin.lexicon, LearnedLexicon) and isinstance(model.lexicon, PretrainedLexicon):
-        refitted = _refitted(model, model.lexicon, origin.lexicon, inherited)
-        inherited = model.state_dict() | inherited | refitted
+        inherited |= _refitted(model, model.lexicon, origin.lexicon, inherited)
     for name, tensor in model.state_dict().items():
-        old = inherited[name]
+        old = inherited.get(name, tensor)
         tensor[: len(old)] = old
-        if len(old) and name not in ("lexicon.frozen", "lexicon.slots"):
+        if len(old) and not name.startswith(("lexicon.frozen", "lexicon.slots", "labeller.")):
             tensor[len(old) :] = old[0]
 
 

@@ -14,7 +14,7 @@ from corpora.counting.leakage import UNKNOWN, Seen
 from corpora.support.devices import fast_products
 from parser import chart, checkpoint
 from parser.families import family_named
-from parser.inference.decoding import to_tree
+from parser.inference.decoding import NO_LABEL, to_tree
 from parser.inference.parsing import Parser, load
 from parser.models.batches import SpanScores
 from parser.settings import Settings
@@ -70,6 +70,16 @@ def span_votes(teachers: Sequence[TeacherTrees], sentence: Sentence) -> SpanScor
         votes.update(_spans(teacher.trees[sentence]))
     voters = sum(not teacher.trees[sentence].failed for teacher in teachers)
     return {span: count / voters for span, count in votes.items()}
+
+
+def symbols_by_span(tree: Tree) -> dict[tuple[int, int], str]:
+    """What stands over each word and each phrase's span, in the form of ``Symbols``."""
+    if tree.failed:
+        return {}
+    found = {(at, at + 1): tag or NO_LABEL for at, tag in enumerate(tree.tags)}
+    for label, start, end in tree.phrases:
+        found[start, end] = f"{label or NO_LABEL} {found.get((start, end), '')}".rstrip()
+    return found
 
 
 def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) -> Parser:

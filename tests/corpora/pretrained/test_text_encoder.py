@@ -42,6 +42,15 @@ def test_a_token_is_the_mean_of_its_outer_pieces_at_the_middle_layer(encoder, fr
     assert len(ours.revision) >= 32
 
 
+def test_a_lower_layer_and_a_flag_for_capitals_are_joined_on(encoder):
+    tokens = ["Well", ",", "an", "Okapi"]
+    (found,) = TextEncoder(encoder, 2, device="cpu", lower=1).encode(corpora.as_sentences([tokens]))
+    expected = np.c_[
+        plain_states(encoder, tokens, 2), plain_states(encoder, tokens, 1), [1, 0, 0, 1]
+    ]
+    np.testing.assert_allclose(found.states, expected, atol=5e-3, rtol=2e-3)
+
+
 @given(st.lists(st.integers(1, 5), min_size=1, max_size=60), st.integers(20, 40))
 def test_windows_answer_for_each_token_once_and_give_it_context(sizes, room):
     numbers = iter(range(sum(sizes)))
@@ -68,7 +77,7 @@ def test_long_sentences_and_tokens_with_no_pieces_or_very_many(encoder):
 
 
 def test_states_are_computed_once_and_the_cache_is_bounded(encoder, monkeypatch, analysis_home):
-    monkeypatch.setattr(text_encoder, "_SENTENCES_A_FILE", 100)
+    monkeypatch.setattr(text_encoder, "SENTENCES_AT_ONCE", 100)
     sentences = corpora.load("sample/captions:dev").sentences
     first = TextEncoder(encoder).encode(sentences)
     with monkeypatch.context() as patched:

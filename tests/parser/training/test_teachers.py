@@ -85,7 +85,7 @@ def test_gold_trees_teach_the_span_parser_and_mark_all_that_descends_from_it(
     card = json.loads((tmp_path / "a/model.json").read_text())
     assert card["encoder"]["revision"] == corpora.TextEncoder(card["encoder"]["name"]).revision
     short, long = model.score(["A dog runs on the beach.", "dogs run " * 100])
-    assert (short.log_probability, short.confidences[-1], len(long.tree.phrases)) == (None, 1, 199)
+    assert (short.log_probability, short.confidences[-1], long.tree.has_root) == (None, 1, True)
     assert all(0 <= each <= 1 for each in long.confidences)
     alone = model.score(["A dog runs on the beach."])[0]
     assert alone.confidences == pytest.approx(short.confidences, abs=1e-2)
