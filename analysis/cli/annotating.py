@@ -1,8 +1,7 @@
 """One of this program's parsers in the place of Benepar, for ``annotate``."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import parser
 from corpora.support.errors import InputError
@@ -11,23 +10,23 @@ if TYPE_CHECKING:
     from corpora import Sentence, Tree
 
 
-def own_parser(model: str, device: str) -> "Callable[[list[Sentence]], list[Tree]] | None":
-    """A function from sentences to their trees; None if the model is not one of ours."""
+def own_parser(model: str, device: str) -> dict[str, Any]:
+    """The arguments that make ``corpora.annotate`` use the model; none if it is not one of ours."""
     from parser.checkpoint import MANIFEST, locate
     from parser.settings import MAX_WORDS
 
     if not (locate(model) / MANIFEST).is_file():
-        return None
+        return {}
     loaded = parser.load(model, device=device)
 
     def parse(sentences: "list[Sentence]") -> "list[Tree]":
         if any(len(each.words) > MAX_WORDS for each in sentences):
             raise InputError(f"it has more than {MAX_WORDS} words")
-        if not loaded.supervised:
+        if loaded.labelled or not loaded.supervised:
             return loaded.parse(sentences)
         return list(map(_likely, loaded.score(sentences)))
 
-    return parse
+    return {"parse": parse, "weights": loaded.fingerprint}
 
 
 def _likely(parse: "parser.Parse") -> "Tree":

@@ -188,10 +188,7 @@ def annotate(
     ],
     model: Annotated[
         str,
-        typer.Option(
-            help="A Benepar model's name or folder; or, for spans without labels, "
-            "reference or a trained model's folder."
-        ),
+        typer.Option(help="reference, a trained parser's folder, or a Benepar model."),
     ] = "benepar_en3",
     device: Device = "auto",
     code: Code = None,
@@ -202,9 +199,9 @@ def annotate(
     """Give raw text trees with a parser. Run it again to continue after an interruption."""
     if restart and (name := corpora.registered_name(corpus)) and store_path(name).exists():
         _confirm(f"the annotated trees of {name}", yes=yes)
-    parse = own_parser(model, device)
+    own = own_parser(model, device)
     done = corpora.annotate(
-        corpus, model=model, device=device, batch_size=batch_size, restart=restart, parse=parse
+        corpus, model=model, device=device, batch_size=batch_size, restart=restart, **own
     )
     counts = f"{done.parsed:,} parsed, {done.earlier:,} parsed earlier, {done.failed:,} failed"
     print(f"Distinct sentences: {counts}.")

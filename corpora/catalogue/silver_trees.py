@@ -4,7 +4,9 @@ A tree is stored under its sentence's text, so editing or reordering the corpus 
 """
 
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,15 +15,19 @@ from corpora.support.errors import check_version, located
 from corpora.support.home import data_folder
 
 FORMAT_VERSION = 1
-#: Ends the name of a model that is not Benepar's.
+#: Ends the name of a model whose trees have no labels.
 UNLABELLED = " (spans only)"
 
 
 class SilverTrees(NamedTuple):
-    """The model's name, and each text's tree in brackets; None where parsing failed."""
+    """The model's name, and each text's tree in brackets; None where parsing failed.
+
+    ``weights`` is the fingerprint of a parser that is not Benepar. Early stores lack it.
+    """
 
     model: str
     trees: dict[str, str | None]
+    weights: str | None = None
 
     @property
     def note(self) -> str:
@@ -29,6 +35,8 @@ class SilverTrees(NamedTuple):
         name = Path(self.model.removesuffix(UNLABELLED)).name
         if self.model.endswith(UNLABELLED):
             return f"The trees are model-labelled, by the parser {name}, and have no labels."
+        if self.weights:
+            return f"The trees are model-labelled, by the parser {name} (weights {self.weights})."
         return f"The trees are model-labelled, by Benepar ({name})."
 
 
@@ -39,21 +47,44 @@ def store_path(name: str) -> Path:
 
 def read_store(path: Path) -> SilverTrees:
     """Read a store, without the half line that an interruption may have left."""
+    (model, weights), trees = read_origin(path), dict(stored_trees(path))
+    return SilverTrees(model, trees, weights)
+
+
+def read_origin(path: Path) -> tuple[str, str | None]:
+    """The name of a store's model, and the fingerprint of its weights."""
+    return next(_lines(path))
+
+
+def stored_trees(path: Path) -> Iterator[tuple[str, str | None]]:
+    """Each text with its tree, in the order of writing."""
+    return islice(_lines(path), 1, None)
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str | None]]:
     try:
         with path.open("rb") as lines:
-            header = json.loads(next(lines))
+            header = json.loads(lines.readline())
             check_version(path, header["format_version"], FORMAT_VERSION)
+            yield header["model"], header.get("weights")
             rows = (json.loads(line) for line in lines if line.endswith(b"\n"))
-            return SilverTrees(header["model"], {row["text"]: row["tree"] for row in rows})
-    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, StopIteration) as error:
+            yield from ((row["text"], row["tree"]) for row in rows)
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError) as error:
         remedy = "Make them again with analysis annotate --restart"
         raise located(path, None, "the stored trees are damaged", remedy) from error
 
 
 def write_store(path: Path, store: SilverTrees) -> None:
     """Replace a store."""
-    header = json.dumps({"format_version": FORMAT_VERSION, "model": store.model})
-    write_text(path, f"{header}\n{_rows(store.trees)}")
+    header = {"format_version": FORMAT_VERSION, "model": store.model, "weights": store.weights}
+    write_text(path, f"{json.dumps(header)}\n{_rows(store.trees)}")
+
+
+def mend_store(path: Path) -> None:
+    """Cut off a last line that an interruption left unfinished."""
+    with path.open("rb") as lines:
+        size = sum(len(line) for line in lines if line.endswith(b"\n"))
+    os.truncate(path, size)
 
 
 def append_trees(path: Path, trees: Mapping[str, str | None]) -> None:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,8 +16,10 @@ from corpora.catalogue.silver_trees import (
     UNLABELLED,
     SilverTrees,
     append_trees,
-    read_store,
+    mend_store,
+    read_origin,
     store_path,
+    stored_trees,
     write_store,
 )
 from corpora.catalogue.stream import SentenceStream, text_of
@@ -34,13 +37,14 @@ from corpora.trees.nltk_trees import from_nltk
 from corpora.trees.punctuation import restore_punctuation
 from corpora.trees.reading import resolved
 from corpora.trees.tokenising import from_text
-from corpora.trees.tree import Phrase, Tree
+from corpora.trees.tree import Phrase, Tree, have_labels
 
 logger = logging.getLogger(__name__)
 
 # Benepar's memory grows with the batch times the square of its longest sentence.
 _FULL_BATCH_LENGTH = 20
 _FAILURES_NAMED = 20
+_SORTED_AT_ONCE = 4_096
 _PROBE = "A dog runs."
 
 SentenceParser = Callable[[list[Sentence]], Sequence[Tree]]
@@ -64,6 +68,7 @@ def annotate(
     batch_size: int = 64,
     restart: bool = False,
     parse: SentenceParser | None = None,
+    weights: str = "unknown",
 ) -> Annotated:
     """Parse the raw sentences of a registered ``corpus`` with Benepar, and store their trees.
 
@@ -72,58 +77,85 @@ def annotate(
     and retries failed sentences; ``restart`` discards the stored trees first.
 
     ``parse``, such as a ``parser.Parser``'s method of that name, takes Benepar's place, and
-    ``model`` then only names it. Its spans are stored, with no labels or tags.
+    ``model`` then only names it. ``weights`` is that parser's ``fingerprint``; trees from other
+    weights are never mixed with its own. Unless it has a treebank's labels, only spans are stored.
     """
     selection = select(corpus, "all", resolved(None))
-    texts = _raw_texts(selection)
-    if not texts:
+    # Texts are known by their hashes, so that a large corpus takes little memory.
+    todo = {hash(text) for text, _ in _raw_texts(selection)}
+    if not (total := len(todo)):
         raise InputError(f"Every sentence of {corpus} has a tree of its own already.")
     path, folder = store_path(_name_of(selection)), user_path(model)
     name = str(folder.resolve() if folder.exists() else model)
+    new, run = SilverTrees(name, {}), None
+    if parse:
+        labelled = have_labels(parse([from_text("", _PROBE)]))
+        new = SilverTrees(name if labelled else name + UNLABELLED, {}, weights)
+        run = _with_marks(parse, selection.language(), labelled)
     busy = f"Another process is annotating {corpus}. Wait for it to end."
     with locked(path.with_suffix(".lock"), refusal=busy):
-        new = SilverTrees(name + UNLABELLED if parse else name, {})
-        store = read_store(path) if path.exists() and not restart else new
-        if store.model != new.model:
-            raise InputError(
-                f"The stored trees are from the model {store.model}. Continue with that --model, "
-                "or add --restart to discard them."
-            )
-        todo, failed = [text for text in texts if not store.trees.get(text)], 0
-        if not todo:
-            return Annotated(0, len(texts), 0)
-        run = _spans_only(parse, selection.language()) if parse else load_benepar(name, device)
+        if goes_on := path.exists() and not restart:
+            _check_same_model(*read_origin(path), new)
+            todo.difference_update(hash(text) for text, tree in stored_trees(path) if tree)
+        if not (wanted := len(todo)):
+            return Annotated(0, total, 0)
+        run = run or load_benepar(name, device)
         # Otherwise a broken model would be reported as a failure of every sentence.
         if cause := _parse_each(run, [_PROBE])[1].get(_PROBE):
             raise InputError(f"The model {model} cannot parse: {cause}. Get it again.")
-        write_store(path, store)  # this also mends a last line that was cut short
-        with progress("Parsing", len(todo), "sentences") as advance:
-            for batch in batches(todo, batch_size):
+        if goes_on:
+            mend_store(path)
+        else:
+            write_store(path, new)
+        failed = _add_trees(path, run, _raw_texts(selection), todo, batch_size)
+    return Annotated(wanted - failed, total - wanted, failed)
+
+
+def _check_same_model(model: str, weights: str | None, new: SilverTrees) -> None:
+    if model.removesuffix(UNLABELLED) != new.model.removesuffix(UNLABELLED):
+        cause = f"the model {model}. Continue with that --model"
+    elif model != new.model or weights not in (None, new.weights):
+        cause = f"other weights of {model}. Go on using them as they are"
+    else:
+        return
+    raise InputError(f"The stored trees are from {cause}, or add --restart to discard them.")
+
+
+def _add_trees(
+    path: Path, run: TextParser, texts: Iterator[tuple[str, str]], todo: set[int], batch_size: int
+) -> int:
+    """Store a tree for each text whose hash is in ``todo``, and count the failures."""
+    failed = 0
+    with progress("Parsing", len(todo), "sentences") as advance:
+        while some := list(islice(texts, _SORTED_AT_ONCE)):
+            ids = {text: id for text, id in reversed(some) if hash(text) in todo}
+            todo.difference_update(map(hash, ids))
+            for batch in batches(list(ids), batch_size):
                 trees, failures = _parse_each(run, batch)
                 append_trees(path, trees | dict.fromkeys(failures))
                 for text, cause in failures.items():
                     failed += 1
                     if failed <= _FAILURES_NAMED:
-                        logger.warning("No tree for %s, %s: %s", texts[text], excerpt(text), cause)
+                        logger.warning("No tree for %s, %s: %s", ids[text], excerpt(text), cause)
                 advance(len(batch))
-    return Annotated(len(todo) - failed, len(texts) - len(todo), failed)
+    return failed
 
 
-def _spans_only(parse: SentenceParser, language: Language) -> TextParser:
-    """A function from texts to untagged trees over all their tokens.
-
-    ``NO_TAG`` is written out, since a lone flat tree of bare words could be read in two ways.
-    """
+def _with_marks(parse: SentenceParser, language: Language, labelled: bool) -> TextParser:
+    """A function from texts to trees over all their tokens."""
 
     def bracket(texts: Sequence[str]) -> list[Tree]:
         sentences = [from_text(str(number), text, language) for number, text in enumerate(texts)]
         trees = map(restore_punctuation, parse(sentences), sentences)
-        return [
-            Tree(words, (NO_TAG,) * len(words), tuple(Phrase("", i, j) for _, i, j in phrases))
-            for words, phrases in ((tree.words, tree.phrases) for tree in trees)
-        ]
+        return [tree if labelled else _spans_only(tree) for tree in trees]
 
     return bracket
+
+
+def _spans_only(tree: Tree) -> Tree:
+    """``NO_TAG`` is written out, since a lone flat tree of bare words could be read in two ways."""
+    phrases = tuple(Phrase("", start, end) for _, start, end in tree.phrases)
+    return Tree(tree.words, (NO_TAG,) * len(tree.words), phrases)
 
 
 def _name_of(selection: Selection) -> str:
@@ -141,14 +173,13 @@ def _name_of(selection: Selection) -> str:
     return selection.registered
 
 
-def _raw_texts(selection: Selection) -> dict[str, str]:
-    """Each distinct text that needs a tree, with the id of its first sentence."""
-    stream, texts = SentenceStream(selection), {}
+def _raw_texts(selection: Selection) -> Iterator[tuple[str, str]]:
+    """The text and the id of each sentence that needs a tree."""
+    stream = SentenceStream(selection)
     for document in selection.documents:
         for entry in stream.entries(document):
-            if not entry.parsed and (text := text_of(entry)) and text not in texts:
-                texts[text] = str(entry.id)
-    return texts
+            if not entry.parsed and (text := text_of(entry)):
+                yield text, str(entry.id)
 
 
 def batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:

@@ -1,13 +1,18 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import analysis
 import corpora
 import parser
-from corpora.catalogue.silver_trees import append_trees, store_path
+from corpora.catalogue.silver_trees import (
+    append_trees,
+    store_path,
+)
 from corpora.pretrained.annotation import batches, load_benepar
+from tests.analysis.trees import right_branching
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 
@@ -131,11 +136,13 @@ def test_long_sentences_go_in_small_batches():
     assert [text for batch in made for text in batch] == long + short
 
 
-def test_one_of_our_parsers_gives_spans_without_labels(flickr, run, encoder, tmp_path):
+def test_a_parser_without_labels_gives_spans(flickr, run, encoder, tmp_path):
     settings = parser.resolve_settings("span", overrides={"encoder": encoder, "epochs": 1})
-    model = parser.train(
-        "sample/captions:dev", tmp_path / "m", settings=settings, teachers=["gold"]
-    )
+    text = corpora.load("sample/captions:dev")
+    bare = [
+        replace(s.tree, phrases=tuple(p._replace(label="") for p in s.tree.phrases)) for s in text
+    ]
+    model = parser.train(text, tmp_path / "m", settings=settings, teachers=[bare])
     raw = {each.image: each for each in corpora.load("flickr")}
     result = run("annotate", "flickr", "--model", tmp_path / "m", "--device", "cpu")
     assert "1.jpg#0" in result.err
@@ -151,6 +158,14 @@ def test_one_of_our_parsers_gives_spans_without_labels(flickr, run, encoder, tmp
     assert corpus.notes[1] == "The trees are model-labelled, by the parser m, and have no labels."
     assert analysis.overlap("flickr", "sample/news")["factor"].tolist() == ["word"]
     assert "0 parsed, 4 parsed earlier" in run("annotate", "flickr", "--model", tmp_path / "m").out
+
+
+def test_a_text_is_parsed_once_however_far_apart_its_copies_are(flickr, monkeypatch):
+    monkeypatch.setattr("corpora.pretrained.annotation._SORTED_AT_ONCE", 2)
+    done = corpora.annotate(
+        "flickr", model="m", parse=lambda s: [right_branching(e.words) for e in s]
+    )
+    assert done.parsed + done.failed == len(store_path("flickr").read_text().splitlines()) - 1 == 5
 
 
 def test_benepar_reads_plain_quotes_and_dashes_and_the_tree_keeps_the_users(model, monkeypatch):
