@@ -91,8 +91,9 @@ def _patterns(gold: Gold, spans: pd.DataFrame) -> np.ndarray:
     is_long = width > _TAGS
     shown[1:, is_long] = -1
     shown[1, is_long], shown[2, is_long] = -2, tags[(first + width - 1)[is_long]]
-    which, distinct = pd.MultiIndex.from_arrays(shown).factorize()
-    return np.array([" ".join(names[[*each]]).rstrip() for each in distinct], object)[which]
+    which = pd.DataFrame(shown.T).groupby(list(range(_TAGS)), sort=False).ngroup().to_numpy()
+    distinct = names[shown.T[np.unique(which, return_index=True)[1]]]
+    return np.array([" ".join(each).rstrip() for each in distinct], object)[which]
 
 
 def _listed(run: Run, weight: float) -> pd.DataFrame:

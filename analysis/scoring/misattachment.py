@@ -7,11 +7,13 @@ the moved phrase gives the type. A bracket that no move mends is an error by its
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from analysis.scoring.brackets import UNMATCHED, Brackets
 from analysis.scoring.runs import EXTRA, FOUND, RIGHT, Run
 from corpora import InputError, Language, Phrase, Tree
 
@@ -89,6 +91,10 @@ def errors_of(run: Run) -> Errors:
         )
     chosen = [is_open & is_gold, is_open, is_harmless, is_gold & ~is_wrong]
     roles = np.select(chosen, [_MISSING, _EXTRA, _HARMLESS, _RIGHT], 0)
+    # Only a bracket that shares an end with a wrong one can show a move.
+    kinds = table["label"].cat.codes.to_numpy(int) if gold.convention.labelled else 0
+    ends = [gold.brackets.point(at, each) * UNMATCHED + kinds for each in (start, end)]
+    roles[~np.isin(ends[0], ends[0][is_open]) & ~np.isin(ends[1], ends[1][is_open])] = 0
     is_penn = has_penn_labels(gold.labels)
     for place, search in _searches(run, roles, is_binary):
         for kind, rows, first, last in search.errors():
@@ -109,29 +115,24 @@ def _is_binary(run: Run) -> bool:
 
 def _searches(run: Run, roles: np.ndarray, is_binary: bool) -> Iterator[tuple[int, "_Search"]]:
     """One for each sentence that has a missing or an extra bracket."""
-    table, trees = run.table, run.gold.trees.trees()
-    rows = np.flatnonzero(roles)
-    rows = rows[np.argsort(table["at"].to_numpy()[rows], kind="stable")]
-    at = table["at"].to_numpy()[rows]
-    columns = (table[name].to_numpy()[rows].tolist() for name in ("label", "start", "end"))
-    listed = list(zip(rows.tolist(), roles[rows].tolist(), map(Phrase, *columns), strict=True))
-    own = list(zip(run.brackets.start.tolist(), run.brackets.end.tolist(), strict=True))
+    gold, rows = run.gold, np.flatnonzero(roles)
+    table = run.table.iloc[rows].assign(role=roles[rows]).sort_values("at", kind="stable")
+    at, start, end = (table[name].to_numpy() for name in ("at", "start", "end"))
+    spans = Brackets.unlabelled(gold.trees.lengths, at, start, end)
+    sides = (replace(each, kind=0 * each.kind) for each in (run.brackets, gold.brackets))
+    is_new = np.where(table["is_gold"], *(spans.occurrences(each) == 0 for each in sides))
+    phrases = map(Phrase, table["label"].tolist(), start.tolist(), end.tolist())
+    listed = list(zip(table.index.tolist(), table["role"].tolist(), phrases, strict=True))
+    new, trees = set(table.index[is_new].tolist()), gold.trees.trees()
     sentences = np.arange(len(trees) + 1)
-    cuts, own_cuts = (np.searchsorted(each, sentences) for each in (at, run.brackets.sentence))
-    points = (run.gold.trees.bounds + sentences).tolist()
-    around = run.gold.brackets.smallest_around, run.brackets.smallest_around
+    cuts, points = np.searchsorted(at, sentences).tolist(), (gold.trees.bounds + sentences).tolist()
+    around = gold.brackets.smallest_around, run.brackets.smallest_around
     lefts = np.maximum(around[0][0], around[1][0]).tolist()
     rights = np.minimum(around[0][1], around[1][1]).tolist()
-    for place in np.unique(at[roles[rows] <= _EXTRA]).tolist():
-        part = slice(points[place], points[place + 1])
-        search = _Search(
-            trees[place],
-            {*own[own_cuts[place] : own_cuts[place + 1]]},
-            listed[cuts[place] : cuts[place + 1]],
-            (lefts[part], rights[part]),
-            labelled=run.gold.convention.labelled,
-            binary=is_binary,
-        )
+    for place in np.unique(at).tolist():
+        part, own = slice(points[place], points[place + 1]), listed[cuts[place] : cuts[place + 1]]
+        bounds = lefts[part], rights[part]
+        search = _Search(trees[place], own, new, bounds, gold.convention.labelled, is_binary)
         yield place, search
 
 
@@ -144,6 +145,7 @@ def _cross(one: Phrase, other: Phrase) -> bool:
 class _Search:
     """The errors of one sentence. Brackets are known by their rows in the run's table.
 
+    ``new`` has the rows whose span the other tree lacks.
     ``around`` has, for each point between words, the ends of the smallest span of either tree that
     has it inside. A ``binary`` parser must fill a flat gold phrase, so its crossing bracket belongs
     to the error of the gold phrase that it displaces.
@@ -152,16 +154,14 @@ class _Search:
     def __init__(
         self,
         gold: Tree,
-        own_spans: set[tuple[int, int]],
         rows: Sequence[tuple[int, int, Phrase]],
+        new: set[int],
         around: tuple[list[int], list[int]],
-        *,
         labelled: bool,
         binary: bool,
     ) -> None:
-        self.gold, self.own_spans, self.around = gold, own_spans, around
+        self.gold, self.new, self.around = gold, new, around
         self.labelled, self.binary = labelled, binary
-        self.gold_spans = {phrase[1:] for phrase in gold.phrases}
         self.wrong = {row: phrase for row, role, phrase in rows if role <= _EXTRA}
         self.missing = {row for row, role, _ in rows if role == _MISSING}
         self.harmless = [phrase for _, role, phrase in rows if role == _HARMLESS]
@@ -183,7 +183,7 @@ class _Search:
             yield types[move], self._close(sorted(mended[move])), move.start, move.end
         while self.wrong:
             row, phrase = next(iter(self.wrong.items()))
-            kind = self._alone(phrase, row in self.missing)
+            kind = self._alone(phrase, row in self.new)
             yield kind, self._close([row]), phrase.start, phrase.end
 
     def _wrong_labels(self) -> Iterator[tuple[str, list[int], int, int]]:
@@ -221,7 +221,7 @@ class _Search:
                     self.mends[move].add((wanted, given))
         for phrase in self.harmless:
             for move, row in self._moves(phrase):
-                if row in self.missing and self._is_new(row):
+                if row in self.missing and row in self.new:
                     self.mends[move].add((row,))
         # A binary parser needs no bracket for a word.
         edges = {at for _, start, end in self.wrong.values() for at in (start, end - 1)}
@@ -233,15 +233,10 @@ class _Search:
         """Where a phrase is adjoined, one tree has a bracket more, around one that both have."""
         for move, row in self._moves(right):
             _, start, end = self.wrong[row]
-            if start <= right.start and right.end <= end and self._is_new(row):
+            if start <= right.start and right.end <= end and row in self.new:
                 self.mends[move].add((row,))
             else:
                 self.also_mends[move].add(row)
-
-    def _is_new(self, row: int) -> bool:
-        """Whether the other tree lacks even a wrong bracket's span."""
-        other_spans = self.own_spans if row in self.missing else self.gold_spans
-        return self.wrong[row][1:] not in other_spans
 
     def _mended(self) -> dict[_Move, set[int]]:
         """The brackets that each move would mend now."""
@@ -296,13 +291,12 @@ class _Search:
         )
         return max(kinds, key=lambda kind: (kind != OTHER or len(kinds) == 1, kinds[kind]))
 
-    def _alone(self, phrase: Phrase, is_missing: bool) -> str:
+    def _alone(self, phrase: Phrase, is_new: bool) -> str:
         """The type of a bracket that is simply missing or extra."""
         label, start, end = phrase
         if end - start == 1:
             return ONE_WORD
-        other_spans = self.own_spans if is_missing else self.gold_spans
-        if (start, end) in other_spans or (start, end) == (0, len(self.gold.words)):
+        if not is_new or (start, end) == (0, len(self.gold.words)):
             return UNARY
         parent, children = self._parent(start, end), self._nodes(start, end, strictly_inside=True)
         if label == "UCP" or (end < parent.end and self.gold.tags[end] in _CONJUNCTIONS):

@@ -157,7 +157,9 @@ class Run:
         has_span = (spans[0].occurrences(spans[1]) > 0) & self.gold.convention.labelled
         fates = np.select([own.are_among(gold), self.crossing, has_span], [2, 3, 4], 5)
         names = [FOUND, MISSED, RIGHT, CROSSING, MISLABELLED, EXTRA]
-        sides = (gold, self.gold.trees), (own, self.trees)
+        trees = self.gold.trees, self.trees
+        symbols, codes = np.unique(np.append(*(t.symbols for t in trees)), return_inverse=True)
+        labels = trees[0].labels[gold.phrase], len(trees[0].symbols) + trees[1].labels[own.phrase]
         table = pd.DataFrame(
             {
                 "at": np.append(gold.sentence, own.sentence),
@@ -165,9 +167,7 @@ class Run:
                 "end": np.append(gold.end, own.end),
                 "is_gold": np.arange(len(gold) + len(own)) < len(gold),
                 "phrase": np.append(gold.phrase, own.phrase),
-                "label": pd.Categorical(
-                    np.hstack([t.symbols[t.labels[b.phrase]] for b, t in sides])
-                ),
+                "label": pd.Categorical.from_codes(codes[np.append(*labels)], symbols),
                 "fate": pd.Categorical.from_codes(np.append(1 - self.found, fates), names),
             }
         )
