@@ -35,7 +35,7 @@ class PhraseComponent:
         """Parse the sentences of many documents together."""
         import torch
 
-        from corpora.trees.punctuation import with_punctuation
+        from corpora.trees.corpus import with_punctuation
         from corpora.trees.tokenising import sentence_of, tidy
 
         if os.getpid() != self._process:

@@ -14,7 +14,7 @@ from analysis.options import CORPUS, reads, writes
 from corpora import Reading
 from corpora.support.atomic import write_text
 from corpora.support.errors import InputError
-from corpora.trees.brackets import FAILURE
+from corpora.trees.tree import FAILURE
 
 logger = logging.getLogger(__name__)
 

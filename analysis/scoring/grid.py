@@ -18,7 +18,7 @@ from typing import Any
 from corpora import Corpus, InputError, Reading, Sentence, Tree
 from corpora.support.home import user_path
 from corpora.support.names import ENDINGS, distinct_names
-from corpora.trees.lists import is_tree
+from corpora.trees.bracket_reader import is_tree
 
 #: A name, a path, a corpus, or a list of trees or of sentences.
 CorpusLike = str | PathLike[str] | Corpus | Sequence[Any]

@@ -16,12 +16,12 @@ from analysis.scoring.parameters import Parameters, classes_of, cut
 from analysis.scoring.runs import Gold, Run
 from corpora import Corpus, InputError, Reading
 from corpora.predictions import align_run
-from corpora.predictions.pairing import is_trivial
+from corpora.predictions.pairing import are_trivial
 from corpora.support.garbage import paused_collector
 from corpora.trees.cleaning import PUNCTUATION, cut_label, token_kinds, with_cut_labels
 from corpora.trees.forest import Forest, applied
 from corpora.trees.language import GENERAL, PENN, PENN_TAGS
-from corpora.trees.recognition import Census
+from corpora.trees.outcome import Census
 
 _PLACEHOLDERS = frozenset({"", "X", "NT", *GENERAL.wrappers})
 
@@ -130,12 +130,8 @@ class Matcher:
     def _run(self, system: str, given: Any) -> Run:
         name = str(given) if isinstance(given, str | PathLike) else system
         reading = given.reading if isinstance(given, File) else self.reading
-        corpus, respelt = self.corpus, classes_of(self._parameters.equal_words)
-        if respelt:
-            same = (replace(s, words=tuple(respelt.get(w, w) for w in s.words)) for s in corpus)
-            corpus = replace(corpus, sentences=tuple(same))
-        needed = self._needed()
-        aligned = align_run(given, corpus, reading, needed.tolist(), respelt)
+        needed, respelt = self._needed(), classes_of(self._parameters.equal_words)
+        aligned = align_run(given, self.corpus, reading, needed, respelt)
         self.notes += aligned.notes
         trees, inexact = aligned.forest, aligned.inexact
         failed = aligned.failed | (aligned.missing & needed)
@@ -166,11 +162,7 @@ class Matcher:
 
     def _needed(self) -> NDArray[np.bool_]:
         """The sentences that must have a tree. Without labels, a trivial one needs none."""
-        needed = self._keep.copy()
-        if not self.convention.labelled:
-            short = np.flatnonzero(self._written.lengths <= 2)
-            needed[[at for at in short.tolist() if is_trivial(self.corpus[at])]] = False
-        return needed
+        return self._keep if self.convention.labelled else self._keep & ~are_trivial(self._written)
 
     def _check_labels(self, name: str, trees: Forest) -> None:
         trees = self._reduced(trees, self._is_word)[0]

@@ -158,7 +158,7 @@ class Run:
         fates = np.select([own.are_among(gold), self.crossing, has_span], [2, 3, 4], 5)
         names = [FOUND, MISSED, RIGHT, CROSSING, MISLABELLED, EXTRA]
         trees = self.gold.trees, self.trees
-        symbols, codes = np.unique(np.append(*(t.symbols for t in trees)), return_inverse=True)
+        symbols, codes = np.unique(np.hstack([t.symbols for t in trees]), return_inverse=True)
         labels = trees[0].labels[gold.phrase], len(trees[0].symbols) + trees[1].labels[own.phrase]
         table = pd.DataFrame(
             {

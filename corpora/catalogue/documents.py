@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from corpora.formats.image_ids import row_id
 from corpora.layouts.layout import Document
 from corpora.support.decoding import filled_lines, read_lines
 from corpora.support.errors import excerpt, located
-from corpora.trees.bracket_reader import read_each
-from corpora.trees.finding import Source
+from corpora.trees.bracket_reader import read_items
+from corpora.trees.finding import Origin
 from corpora.trees.reading import Reading
 
 CAPTIONS_PER_ROW = 5
@@ -56,7 +57,11 @@ def _with_trees(
 ) -> Iterator[Entry]:
     """Each entry with the tree on its line, which must be over the same text."""
     texts = list(read_lines(path, reading.encoding))
-    lines = enumerate(read_each(texts, Source(lambda line: f"{path}, line {line}")), 1)
+    numbers, forest = read_items(texts, Origin(lambda line: f"{path}, line {line}"))
+    on_line = defaultdict(list)
+    for number, tree in zip(numbers, forest.trees(), strict=True):
+        on_line[number].append(tree)
+    lines = ((number, on_line[number]) for number in range(1, len(texts) + 1))
     for entry in entries:
         number, trees = next(lines, (0, []))
         # The reader of token files skips blank lines, which the file of trees may repeat.

@@ -18,22 +18,19 @@ from corpora.catalogue.selection import (
 )
 from corpora.catalogue.stream import NoSentencesError, SentenceStream
 from corpora.formats import TEXT_FORMATS
-from corpora.formats.entry import Entry
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.layout import Layout
 from corpora.support.decoding import STANDARD_INPUT
 from corpora.support.digests import file_digest
-from corpora.support.garbage import paused_collector
 from corpora.support.home import sample_or_path
+from corpora.trees.bracket_reader import is_tree, read_items
 from corpora.trees.corpus import Corpus
-from corpora.trees.finding import Source
+from corpora.trees.finding import Origin
 from corpora.trees.language import PENN, overridden
-from corpora.trees.lists import as_trees, is_tree
 from corpora.trees.reading import Reading, resolved
 from corpora.trees.tokenising import as_sentences
 
 
-@paused_collector()
 def load(
     spec: str | Path | Sequence[Any],
     *,
@@ -49,17 +46,16 @@ def load(
     """
     reading = resolved(reading, input_format=format)
     if isinstance(spec, str | PathLike):
-        stream = SentenceStream(select(spec, default_split, reading))
+        corpus = SentenceStream(select(spec, default_split, reading)).corpus()
     elif any(map(is_tree, spec := list(spec))):
-        trees = as_trees(spec, Source("trees, item {}".format), reading.input_format)
+        trees = read_items(spec, Origin("trees, item {}".format), reading.input_format)
         layout = Layout("file", Path("the given trees"), (), reading=reading)
-        given = [Entry(number, tree, True, id=str(number)) for number, tree in trees]
-        stream = SentenceStream(Selection(f"{len(spec):,} trees", layout), given)
+        corpus = SentenceStream(Selection(f"{len(spec):,} trees", layout)).corpus(trees)
     else:
         language = overridden(PENN, reading.changes)
         sentences = tuple(as_sentences(spec, language))
         return Corpus(f"{len(spec):,} sentences", sentences, language=language)
-    return replace(stream.corpus(), reread=partial(_reread, spec, default_split, reading))
+    return replace(corpus, reread=partial(_reread, spec, default_split, reading))
 
 
 def _reread(spec: Any, default_split: str, earlier: Reading, reading: Reading) -> Corpus:
@@ -73,7 +69,6 @@ def split_of(spec: str | Path, split: str, reading: Reading) -> Selection | None
     return replace(whole, name=f"{whole.name}:{split}", split=split) if has_it else None
 
 
-@paused_collector()
 def load_split(spec: str | Path, split: str, *, reading: Reading | None = None) -> Corpus | None:
     """The ``split`` of the corpus that ``spec`` names, in every genre and at every length.
 

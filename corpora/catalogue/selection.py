@@ -56,6 +56,10 @@ class Selection:
     max_length: int | None = None
 
     @property
+    def is_part(self) -> bool:
+        return bool(self.genre or self.split or self.max_length)
+
+    @property
     def documents(self) -> list[Document]:
         """The documents that may hold selected sentences."""
         return [

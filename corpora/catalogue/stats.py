@@ -35,10 +35,12 @@ def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":
 
     sentences: Counter[tuple[str | None, str | None]] = Counter()
     tokens = sentences.copy()
-    for sentence in source:
-        for genre in {sentence.genre, None}:
-            sentences[genre, sentence.split] += 1
-            tokens[genre, sentence.split] += len(sentence.words)
+    for table in [source.table] if isinstance(source, Corpus) else source:
+        parts = table.rows[["genre", "split"]].tolist()
+        for (own, split), length in zip(parts, table.forest.lengths.tolist(), strict=True):
+            for genre in {own, None}:
+                sentences[genre, split] += 1
+                tokens[genre, split] += length
     genres = [*dict.fromkeys(genre for genre, _ in sentences if genre), None]
     unsplit = "none" if any(split for _, split in sentences) else "all"
     rows = [

@@ -1,11 +1,9 @@
 """Streaming the cleaned sentences of a selection, with a count of what is left out."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,45 +20,27 @@ from corpora.layouts.layout import Document
 from corpora.layouts.splits import read_split_lists, split_in, splits_listed
 from corpora.support.cache import cached
 from corpora.support.errors import InputError, located
-from corpora.trees.bracket_reader import NOTATIONS, read_each
+from corpora.trees.bracket_reader import NOTATIONS, read_items
 from corpora.trees.cleaning import (
     EMPTY,
     PUNCTUATION,
     WORD,
-    punctuation_of,
     token_kinds,
     with_cut_labels,
 )
-from corpora.trees.corpus import Corpus, Sentence
-from corpora.trees.finding import Source
-from corpora.trees.forest import Forest
+from corpora.trees.corpus import ROW, Corpus, SentenceTable
+from corpora.trees.finding import Origin
+from corpora.trees.forest import Forest, Mask
 from corpora.trees.language import PENN, Language
-from corpora.trees.outcome import doubtful_cleaning, other_notation
-from corpora.trees.recognition import Census
-from corpora.trees.tokenising import (
-    check_length,
-    check_spaces,
-    is_punctuated,
-    tidy,
-    tokenise,
-    untagged,
-)
+from corpora.trees.outcome import Census, doubtful_cleaning, other_notation
+from corpora.trees.tokenising import check_length, check_spaces, is_punctuated, tidy, tokenise
+from corpora.trees.tree import FAILURE, Tree, untagged
 
 _AT_ONCE = 5000
+# ``is_clean`` marks tokens that were cleaned before they were written.
+_ROW = [*ROW, ("line", object), ("is_clean", bool)]
 _FAILED = "sentences that the parser gave no tree"
 _UNPLACED = "sentences whose split is not train, dev or test"
-
-
-class Batch(NamedTuple):
-    """Some entries as they were ``written``, their tokens' ``kinds``, and the cleaned ``forest``.
-
-    In that, an entry that is left out has no words.
-    """
-
-    entries: list[Entry]
-    written: Forest
-    kinds: NDArray[np.int8]
-    forest: Forest
 
 
 def text_of(entry: Entry) -> str:
@@ -70,35 +50,30 @@ def text_of(entry: Entry) -> str:
 
 
 class SentenceStream:
-    """One pass over a selection, or over ``given`` trees. What it finds fills up as it goes."""
+    """One pass over a selection, cleaned in tables of some thousand sentences.
 
-    def __init__(self, selection: Selection, given: Sequence[Entry] = ()) -> None:
-        self.selection, self.given, self.rules = selection, list(given), selection.language()
+    ``cleaning`` is the record to clean by. What the pass finds fills up as it goes.
+    """
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self.cleaning = selection, selection.language()
         self.dropped: Counter[str] = Counter()
         self.images: dict[str, None] = {}
-        self.census, self.parsed, self.uses_store = Census(), Counter[bool](), False
+        self.census, self.uses_store = Census(), False
+        self.sentences = self.with_trees = 0
 
-    def __iter__(self) -> Iterator[Sentence]:
-        for entries, written, kinds, forest in self.batches():
-            rows = zip(entries, forest.trees(), punctuation_of(written, kinds), strict=True)
-            for (_, _, parsed, image, id, genre, split, *_), tree, marks in rows:
-                if tree.words:
-                    tags, parse = tree.tags if any(tree.tags) else None, tree if parsed else None
-                    yield Sentence(str(id), tree.words, tags, parse, genre, split, image, marks)
-
-    def batches(self) -> Iterator[Batch]:
-        """The selection, cleaned some thousand sentences at a time."""
-        entries, parts = list(self.given), [self._forest(self.given, None)] if self.given else []
+    def __iter__(self) -> Iterator[SentenceTable]:
+        rows, forests = [], []
         for document in self.selection.documents:
             for some, forest in self._written(document):
-                entries += some
-                parts.append(forest)
-                if len(entries) >= _AT_ONCE:
-                    yield self._cleaned(entries, Forest.joined(parts))
-                    entries, parts = [], []
-        if entries:
-            yield self._cleaned(entries, Forest.joined(parts))
-        if not self.parsed:
+                rows.append(some)
+                forests.append(forest)
+                if sum(map(len, rows)) >= _AT_ONCE:
+                    yield self._cleaned(np.concatenate(rows), Forest.joined(forests))
+                    rows, forests = [], []
+        if rows:
+            yield self._cleaned(np.concatenate(rows), Forest.joined(forests))
+        if not self.sentences:
             raise self._nothing_found()
 
     def entries(self, document: Document) -> Iterator[Entry]:
@@ -112,99 +87,109 @@ class SentenceStream:
             elif is_blank(entry):
                 self.dropped["blank lines"] += 1
                 continue
-            if isinstance(entry.content, str):
+            if isinstance(entry.content, str) and not entry.parsed:
                 check_length(entry.content, document.path, entry.line)
             genre = entry.genre or document.genre
             split = self._split(entry, document, seen) if inside else document.split
             is_wanted = selection.split in (None, split) or layout.copies_in_train
             if selection.genre in (None, genre) and is_wanted:
-                yield Entry(*entry[:4], entry.id or f"{name}#{number}", genre, split, entry.failed)
+                yield entry._replace(id=entry.id or f"{name}#{number}", genre=genre, split=split)
             elif split is None and entry.split not in (None, "restval") and not layout.split_lists:
                 self.dropped[_UNPLACED] += 1
 
-    def _written(self, document: Document) -> Iterator[tuple[list[Entry], Forest]]:
-        layout, path = self.selection.layout, document.path
+    def _written(self, document: Document) -> Iterator[tuple[NDArray, Forest]]:
+        """A document's selected sentences before cleaning, some at a time."""
+        layout = self.selection.layout
         joined = document.images or document.array or self.selection.is_split_inside(document)
         if joined or document.format not in NOTATIONS:
-            entries = self._with_stored_trees(list(self.entries(document)))
-            texts = [each.content for each in entries if isinstance(each.content, str)]
-            check_spaces(texts, self.rules, path)
-            rest = iter(entries)
-            while some := list(islice(rest, _AT_ONCE)):
-                yield some, self._forest(some, document)
+            entries = list(map(self._with_stored_tree, self.entries(document)))
+            texts = [e.content for e in entries if isinstance(e.content, str) and not e.parsed]
+            check_spaces(texts, self.cleaning, document.path)
+            for start in range(0, len(entries), _AT_ONCE):
+                yield self._as_arrays(entries[start : start + _AT_ONCE], document)
             return
-        name, done, place = layout.name_of(document), 0, (document.genre, document.split)
-        for lines, forest in read_forest_file(path, layout.reading, self.dropped):
-            numbered = enumerate(lines, done + 1)
-            yield [Entry(at, "", True, None, f"{name}#{n}", *place) for n, at in numbered], forest
+        name, done = layout.name_of(document), 0
+        for lines, forest in read_forest_file(document.path, layout.reading, self.dropped):
+            ids = (f"{name}#{done + number}" for number in range(1, len(lines) + 1))
+            yield _rows_of_trees(lines, ids, document.genre, document.split), forest
             done += len(lines)
 
-    def _forest(self, entries: list[Entry], document: Document | None) -> Forest:
-        contents = [each.content for each in entries]
-        trees = [untagged(tokenise(c, self.rules)) if isinstance(c, str) else c for c in contents]
-        if document and document.format == "tokens":
-            for at, tree in enumerate(trees):
-                entries[at] = entries[at]._replace(cleaned=not is_punctuated(tree.words))
-        return Forest.of(trees)
-
-    def _with_stored_trees(self, entries: list[Entry]) -> list[Entry]:
-        stored = self._store.trees if self._store else {}
-        raw = {at: text_of(each) for at, each in enumerate(entries) if stored and not each.parsed}
-        texts = {at: stored[text] or "" for at, text in raw.items() if text in stored}
-        found = read_each([*texts.values()], Source("the stored trees, number {}".format))
-        for at, trees in zip(texts, found, strict=True):
-            content = trees[0] if trees else entries[at].content
-            entries[at] = entries[at]._replace(content=content, parsed=True, failed=not trees)
+    def _with_stored_tree(self, entry: Entry) -> Entry:
+        if self._store and not entry.parsed and (text := text_of(entry)) in self._store.trees:
             self.uses_store = True
-        return entries
+            return entry._replace(content=self._store.trees[text] or FAILURE, parsed=True)
+        return entry._replace(content=FAILURE, parsed=True) if entry.failed else entry
 
-    def _cleaned(self, entries: list[Entry], forest: Forest) -> Batch:
-        selection, written = self.selection, with_cut_labels(forest, self.rules)
-        _, _, parsed, images, ids, _, splits, failed, as_given = map(
-            list, zip(*entries, strict=True)
-        )
-        has_tree, kinds = np.array(parsed), token_kinds(written, self.rules)
-        kinds[(np.array(as_given) & ~has_tree)[written.sentences]] = WORD
-        forest, kept = written.with_tokens(kinds == WORD), np.ones(len(entries), bool)
-        if selection.layout.copies_in_train:
-            for at in np.flatnonzero(np.isin(forest.hashes(), self._whole[1])):
-                # A caption cannot follow its copy into training while its image is held out.
-                splits[at] = "train" if splits[at] == "train" or not images[at] else None
-                entries[at] = entries[at]._replace(split=splits[at])
-            kept = np.array([selection.split in (None, split) for split in splits])
-        longest = selection.max_length or np.inf
+    def _as_arrays(self, entries: list[Entry], document: Document) -> tuple[NDArray, Forest]:
+        rows, items = [], []
+        for line, content, parsed, image, id, genre, split, _ in entries:
+            if isinstance(content, str) and not parsed:
+                content = untagged(tokenise(content, self.cleaning))
+            is_clean = False
+            if document.format == "tokens" and isinstance(content, Tree):
+                is_clean = not is_punctuated(content.words)
+            rows.append((id, genre, split, image, parsed, line, is_clean))
+            items.append(content)
+        origin = Origin(lambda number: f"the stored tree of {entries[number - 1].id}")
+        return np.array(rows, _ROW), read_items(items, origin)[1]
+
+    def _cleaned(self, rows: NDArray, forest: Forest) -> SentenceTable:
+        written = with_cut_labels(forest, self.cleaning)
+        kinds = token_kinds(written, self.cleaning)
+        kinds[rows["is_clean"][written.sentences]] = WORD
+        self._check(rows, written, kinds)
+        forest = written.with_tokens(kinds == WORD).unwrapped(self.cleaning.wrappers)
+        kept, longest = self._in_split(rows, forest), self.selection.max_length or np.inf
         for reason, mask in {
-            _FAILED: failed | (has_tree & (written.lengths == 0)),
+            _FAILED: rows["has_tree"] & (written.lengths == 0),
             f"sentences of more than {longest} words": forest.lengths > longest,
         }.items():
             self.dropped[reason] += int((kept & mask).sum())
             kept &= ~mask
-        counts = np.bincount(kinds[kept[written.sentences]], minlength=3).tolist()
-        self.dropped["punctuation tokens"] += counts[PUNCTUATION]
-        self.dropped["traces and markup"] += counts[EMPTY]
+        counted = kinds[kept[written.sentences]]
+        self.dropped["punctuation tokens"] += int((counted == PUNCTUATION).sum())
+        self.dropped["traces and markup"] += int((counted == EMPTY).sum())
         self.dropped["sentences with no words"] += int((kept & (forest.lengths == 0)).sum())
-        forest = forest if kept.all() else forest.with_tokens(kept[forest.sentences])
-        forest = forest.unwrapped(self.rules.wrappers)
-        fault = doubtful_cleaning(written, kinds, self.rules)
-        is_guessed = has_tree.all() and not selection.layout.reading.input_format
+
+        tokens = replace(written, symbols=np.array(["", "."], object)).with_phrases(np.arange(0))
+        tokens = replace(tokens, tags=np.where(kinds == PUNCTUATION, 1, 0))
+        table = SentenceTable(forest, tokens.with_tokens(kinds != EMPTY), rows)
+        table = table.take(np.flatnonzero(kept & (forest.lengths > 0)))
+        self.census.add(written, kinds, table.forest, self.cleaning)
+        self.sentences += len(table)
+        self.with_trees += int(table.rows["has_tree"].sum())
+        return table
+
+    def _check(self, rows: NDArray, written: Forest, kinds: NDArray[np.int8]) -> None:
+        """Refuse trees whose words are no words."""
+        layout, fault = self.selection.layout, doubtful_cleaning(written, kinds, self.cleaning)
+        is_guessed = rows["has_tree"].all() and not layout.reading.input_format
         if is_guessed and (odd := other_notation(written)):
             fault = odd._replace(remedy=f"{odd.remedy}, or add --input-format trees")
         if fault:
-            root, name = selection.layout.root, ids[fault.tree].rpartition("#")[0]
-            path = root / name if root.is_dir() else root
-            raise located(path, entries[fault.tree].line, fault.cause, fault.remedy)
-        self.census.add(written, kinds, forest, self.rules)
-        self.parsed.update(has_tree[forest.lengths > 0].tolist())
-        return Batch(entries, written, kinds, forest)
+            row = rows[fault.tree]
+            path = (
+                layout.root / row["id"].rpartition("#")[0] if layout.root.is_dir() else layout.root
+            )
+            raise located(path, row["line"], fault.cause, fault.remedy)
+
+    def _in_split(self, rows: NDArray, forest: Forest) -> Mask:
+        """Which sentences are selected, once those that occur twice have moved to training."""
+        splits, wanted = rows["split"], self.selection.split
+        if self.selection.layout.copies_in_train:
+            copies = np.isin(forest.hashes(), self._whole[1]) & (splits != "train")
+            # A caption cannot follow its copy into training while its image is held out.
+            splits[copies] = [None if image else "train" for image in rows["image"][copies]]
+        return splits == wanted if wanted else np.ones(len(rows), bool)
 
     @property
     def language(self) -> Language:
         """The corpus's record. Its labels to report are the same for every genre and split."""
         shown, part = self.census.language(), self.selection
-        is_penn = self.census.has_penn_tags or not self.census.tags or self.rules.tagset == "brown"
-        if not (is_penn and shown.labels == PENN.labels) and (
-            part.genre or part.split or part.max_length
-        ):
+        is_penn = (
+            self.census.has_penn_tags or not self.census.tags or self.cleaning.tagset == "brown"
+        )
+        if part.is_part and not (is_penn and shown.labels == PENN.labels):
             shown = self._whole[0]
         return part.language(shown)
 
@@ -219,26 +204,29 @@ class SentenceStream:
                 f"{dropped}. To change that, see the options under Reading in --help."
             )
         for what in ("lines of other text", "leaves with no word", _FAILED, _UNPLACED):
-            notes += [f"{corpus}: {what} are left out ({self.dropped[what]:,})."] * bool(
-                self.dropped[what]
-            )
+            if self.dropped[what]:
+                notes.append(f"{corpus}: {what} are left out ({self.dropped[what]:,}).")
         if self._store and self.uses_store:
             notes.append(self._store.note)
-        if self.parsed[False] and self.parsed[True]:
+        if 0 < self.with_trees < self.sentences:
             remedy = f" To parse them: analysis annotate {name}" if name else ""
-            counts = f"{self.parsed[False]:,} of {self.parsed.total():,}"
+            counts = f"{self.sentences - self.with_trees:,} of {self.sentences:,}"
             notes.append(f"{counts} sentences have no tree.{remedy}")
         return tuple(notes)
 
-    def corpus(self) -> Corpus:
-        """All the sentences, with what was found out about them."""
-        sentences, language = tuple(self), self.language
+    def corpus(self, given: tuple[list[int], Forest] | None = None) -> Corpus:
+        """All the sentences, or some ``given`` trees and their numbers, with what they show."""
+        if given:
+            tables = [self._cleaned(_rows_of_trees(given[0], map(str, given[0])), given[1])]
+        table, language = SentenceTable.joined(tables if given else list(self)), self.language
+        if not table:
+            raise self._nothing_found()
         about = dict(+self.dropped), self.notes, language.tagset, tuple(self.images), language
-        return Corpus(self.selection.name, sentences, *about)
+        return Corpus(self.selection.name, table, *about)
 
     def _nothing_found(self) -> InputError:
         selection = self.selection
-        if selection.genre or selection.split or selection.max_length:
+        if selection.is_part:
             where = f" in the {selection.split} split" if selection.split else ""
             name = selection.registered or selection.name.partition(":")[0].partition("/")[0]
             remedy = f"To see what there is: analysis corpus stats {name or selection.layout.root}"
@@ -253,7 +241,7 @@ class SentenceStream:
         whole = SentenceStream(Selection(self.selection.name, layout, self.selection.registered))
 
         def survey() -> tuple[Language, NDArray[np.uint64]]:
-            hashes = [each.forest.hashes()[each.forest.lengths > 0] for each in whole.batches()]
+            hashes = [table.forest.hashes() for table in whole]
             found, times = np.unique(np.concatenate(hashes), return_counts=True)
             return whole.census.language(), found[times > 1]
 
@@ -262,7 +250,7 @@ class SentenceStream:
     @cached_property
     def _store(self) -> SilverTrees | None:
         path = self.selection.silver_trees
-        return read_store(path) if path and self.rules.tagset != "brown" else None
+        return read_store(path) if path and self.cleaning.tagset != "brown" else None
 
     @cached_property
     def _lists(self) -> tuple[dict[str, str | None], set[str]]:
@@ -281,6 +269,15 @@ class SentenceStream:
         if layout.seed is None:
             return split_in(entry.split or "")
         return document.split or split_within(layout, document, entry, seen)
+
+
+def _rows_of_trees(
+    lines: list[int], ids: Iterable[str], genre: str | None = None, split: str | None = None
+) -> NDArray:
+    rows = np.zeros(len(lines), _ROW)
+    rows["id"], rows["genre"], rows["split"], rows["image"] = list(ids), genre, split, None
+    rows["has_tree"], rows["line"] = True, lines
+    return rows
 
 
 class NoSentencesError(InputError):

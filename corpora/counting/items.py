@@ -1,25 +1,30 @@
 """The items that overlap rates compare, counted once for each corpus and then cached."""
 
 import logging
-from array import array
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from corpora.catalogue.loading import split_of
-from corpora.catalogue.selection import Selection, select
+from corpora.catalogue.selection import select
 from corpora.catalogue.stream import SentenceStream
-from corpora.counting.tally import Rule, Tally
+from corpora.formats.image_ids import as_row, image_key
 from corpora.support.cache import cached
-from corpora.support.garbage import paused_collector
 from corpora.trees.corpus import Corpus
-from corpora.trees.forest import Forest
+from corpora.trees.forest import Forest, numbered_parts
 from corpora.trees.language import PENN, Language
 from corpora.trees.reading import Reading, resolved
-from corpora.trees.vocabulary import Vocabulary
+from corpora.trees.vocabulary import Vocabulary, normalise
 
 logger = logging.getLogger(__name__)
 
+Rule = tuple[str, tuple[str, ...]]
+# Shorter sentences ("Thank you very much") recur in texts that have nothing to do with each other.
+TELLING_LENGTH = 6
 _CACHED_BYTES, _ANNOUNCED_BYTES = 1 << 20, 1 << 25
 
 
@@ -40,9 +45,9 @@ class ItemCounts:
     tagset: str
     notes: tuple[str, ...]
     images: frozenset[str] = field(repr=False)
-    hashes: array = field(repr=False)
+    hashes: NDArray[np.uint64] = field(repr=False, compare=False)
     language: Language = PENN
-    short_hashes: array = field(default_factory=lambda: array("Q"), repr=False)
+    short_hashes: ArrayLike = field(default=(), repr=False, compare=False)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -50,7 +55,6 @@ class ItemCounts:
         return Vocabulary.from_counts(self.words)
 
 
-@paused_collector()
 def count_items(
     corpus: str | Path | Corpus, *, default_split: str = "test", reading: Reading | None = None
 ) -> ItemCounts:
@@ -59,23 +63,21 @@ def count_items(
     A name or a path is streamed with the options ``reading``, and its counts are cached.
     """
     if isinstance(corpus, Corpus):
-        tally, about = Tally(), [(bool(each.tree), each.image) for each in corpus]
-        tally.add(Forest.of_sentences(corpus.sentences), about, corpus.language.wrappers)
-        language = replace(corpus.language, tagset=corpus.tagset)
-        return _summarise(corpus.name, tally, language, corpus.notes)
+        corpus = replace(corpus, language=replace(corpus.language, tagset=corpus.tagset))
+        corpus = corpus.take(np.flatnonzero(corpus.forest.lengths))
+        return _count(corpus, corpus.name, corpus.language.wrappers)
     selection = select(corpus, default_split, resolved(reading))
     layout, size = selection.layout, sum(each.path.stat().st_size for each in selection.documents)
+
+    def count() -> ItemCounts:
+        if size > _ANNOUNCED_BYTES:
+            logger.info("Counting the rules and words of %s; this is done once.", selection.name)
+        return _count(SentenceStream(selection), selection.name, selection.language().wrappers)
+
     if size < _CACHED_BYTES:
-        return _summarise(selection.name, *_count(selection, size))
-    key = (
-        "counts",
-        selection.fingerprint(),
-        selection.registered,
-        layout.root,
-        selection.notes,
-        layout.reading,
-    )
-    return _summarise(selection.name, *cached(key, lambda: _count(selection, size)))
+        return count()
+    noted = selection.registered, layout.root, selection.notes, layout.reading
+    return replace(cached(("items", selection.fingerprint(), noted), count), name=selection.name)
 
 
 def load_vocabulary(spec: str | Path, *, reading: Reading | None = None) -> Vocabulary | None:
@@ -87,35 +89,68 @@ def load_vocabulary(spec: str | Path, *, reading: Reading | None = None) -> Voca
     return count_items(training.name, reading=reading).vocabulary if training else None
 
 
-def _summarise(name: str, tally: Tally, language: Language, notes: tuple[str, ...]) -> ItemCounts:
+def _count(source: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) -> ItemCounts:
+    rules: Counter[Rule] = Counter()
+    leaves: Counter[tuple[str, str]] = Counter()
+    hashes, lengths, images, parsed, tagged = [], [], set(), True, True
+    for table in [source.table] if isinstance(source, Corpus) else source:
+        forest, size = table.forest, len(table.forest.spellings)
+        rules.update(count_rules(forest, wrappers))
+        pairs, times = np.unique(forest.tags * size + forest.words, return_counts=True)
+        tags, spellings = forest.symbols[pairs // size], forest.spellings[pairs % size]
+        for tag, word, n in zip(tags, spellings, times.tolist(), strict=True):
+            leaves[tag, normalise(word)] += n
+        hashes.append(forest.hashes())
+        lengths.append(forest.lengths)
+        images |= {
+            image_key(each) for each in set(table.rows["image"]) if each and not as_row(each)
+        }
+        parsed = parsed and bool(table.rows["has_tree"].all())
+        tagged = tagged and bool(forest.per_tree(forest.tags > 0).all())
     words: Counter[str] = Counter()
-    labels = words.copy()
-    for (_, word), count in tally.leaves.items():
-        words[word] += count
-    for (label, _), count in tally.rules.items():
-        labels[label] += count
-    tagged = not tally.without_tags
-    labelled = not tally.without_tree and (tagged or any(labels))
+    labels: Counter[str] = Counter()
+    for (_, word), n in leaves.items():
+        words[word] += n
+    for (label, _), n in rules.items():
+        labels[label] += n
+    labelled = parsed and (tagged or any(labels))
+    every, is_telling = np.concatenate(hashes), np.concatenate(lengths) >= TELLING_LENGTH
     return ItemCounts(
         name=name,
-        sentences=len(tally.hashes) + len(tally.short_hashes),
+        sentences=len(every),
         labels=labels if labelled else None,
-        nonlexical_rules=tally.rules if labelled and tagged else None,
-        lexical_rules=tally.leaves if tagged else None,
+        nonlexical_rules=rules if labelled and tagged else None,
+        lexical_rules=leaves if tagged else None,
         words=words,
-        tagset=language.tagset,
-        language=language,
-        notes=notes,
-        images=frozenset(tally.images),
-        hashes=tally.hashes,
-        short_hashes=tally.short_hashes,
+        tagset=source.language.tagset,
+        notes=source.notes,
+        images=frozenset(images),
+        hashes=every[is_telling],
+        short_hashes=every[~is_telling],
+        language=source.language,
     )
 
 
-def _count(selection: Selection, size: int) -> tuple[Tally, Language, tuple[str, ...]]:
-    if size > _ANNOUNCED_BYTES:
-        logger.info("Counting the rules and words of %s; this is done once.", selection.name)
-    tally, stream = Tally(), SentenceStream(selection)
-    for batch in stream.batches():
-        tally.add(batch.forest, [each[2:4] for each in batch.entries], stream.rules.wrappers)
-    return tally, stream.language, stream.notes
+def count_rules(forest: Forest, wrappers: Iterable[str]) -> dict[Rule, int]:
+    """Each phrase's label with its children's labels or tags. A wrapper gives no rule."""
+    size, ends, order = len(forest.words), forest.ends, np.arange(len(forest.ends))
+    opened = np.bincount(forest.starts, minlength=size + 1).cumsum()
+    closed = np.bincount(ends, minlength=size + 1).cumsum()
+    depth = opened[ends - 1] - order - 1
+    # In closing order a phrase stands as a parent, an end of a rule, and a child. Sorted by depth,
+    # each rule's children come before their parent, and the rules can be counted as texts.
+    at_words, at = np.arange(size) + 3 * closed[:size], ends + 3 * order
+    symbols, depths = np.zeros(size + 3 * len(at), "<u4"), np.zeros(size + 3 * len(at), np.int16)
+    symbols[at_words], depths[at_words] = forest.tags + 2, (opened - closed)[:size]
+    is_wrapper = forest.is_among(wrappers)[forest.labels] & (depth == 0)
+    symbols[at] = np.where(is_wrapper, 1, forest.labels + 2)
+    symbols[at + 2], depths[at + 2] = forest.labels + 2, depth
+    depths[at] = depths[at + 1] = depth + 1
+    inner = symbols[np.argsort(depths, kind="stable")[np.count_nonzero(depths == 0) :]]
+    which, texts = numbered_parts(inner.tobytes().decode("utf-32-le", "surrogatepass"), "\0")
+    names = {chr(number): symbol for number, symbol in enumerate(forest.symbols, 2)}
+    return {
+        (names[text[-1]], tuple(map(names.__getitem__, text[:-1]))): times
+        for text, times in zip(texts, np.bincount(which).tolist(), strict=True)
+        if text[-1:] in names
+    }

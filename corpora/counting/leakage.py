@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.counting.items import ItemCounts, count_items
-from corpora.trees.brackets import letters
-from corpora.trees.corpus import Corpus, Sentence
-from corpora.trees.forest import Forest, hashes_of
+from corpora.trees.corpus import Corpus, Sentence, SentenceTable
+from corpora.trees.forest import Forest, Mask, hashes_of
+from corpora.trees.spelling import letters
+from corpora.trees.tree import Tree
 
 logger = logging.getLogger(__name__)
 
@@ -31,16 +32,16 @@ class Seen(NamedTuple):
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> "Seen":
-        return cls(Forest.of_sentences(sentences).hashes())
+        return cls(_words_of(sentences).hashes())
 
     @classmethod
     def union(cls, parts: Iterable["Seen"]) -> "Seen":
         hashes, complete = zip(cls.of(()), *parts, strict=True)
         return cls(np.unique(np.concatenate(hashes)), all(complete))
 
-    def has(self, sentences: Iterable[Sentence]) -> NDArray[np.bool_]:
+    def has(self, sentences: Iterable[Sentence]) -> Mask:
         """For each sentence, whether it was seen alone, or on one line with those next to it."""
-        texts = Forest.of_sentences(sentences).letters()
+        texts = _words_of(sentences).letters()
         found = np.zeros(len(texts), bool)
         for size in range(1, _MOST_JOINED + 1):
             lines = ("".join(texts[at : at + size]) for at in range(len(texts)))
@@ -49,10 +50,16 @@ class Seen(NamedTuple):
         return found
 
 
+def _words_of(sentences: Iterable[Sentence]) -> Forest:
+    if isinstance(sentences, Corpus | SentenceTable):
+        return sentences.forest
+    return Forest.of([Tree(each.words, (), ()) for each in sentences])
+
+
 UNKNOWN = Seen.of(())._replace(complete=False)
 
 
-def are_inside(sentences: Forest, text: Forest) -> NDArray[np.bool_]:
+def are_inside(sentences: Forest, text: Forest) -> Mask:
     """For each sentence, whether it is long and stands in a text, whatever the line breaks."""
     wanted, whole = sentences.letters(), "".join(text.letters())
     by_opening = defaultdict(set)
@@ -80,7 +87,7 @@ def warn_if_shared(
     shared = []
     if images := len(source.images & target.images):
         shared.append(f"{images:,} of its {len(target.images):,} images")
-    repeated = int(np.isin(np.asarray(target.hashes), np.asarray(source.hashes)).sum())
+    repeated = int(np.isin(target.hashes, source.hashes).sum())
     if repeated and repeated >= _SUSPICIOUS_SHARE * len(target.hashes):
         shared.append(f"at least {repeated:,} of its {target.sentences:,} sentences")
     if not shared:

@@ -8,9 +8,8 @@ from corpora.trees.tree import Tree
 class Entry(NamedTuple):
     """One sentence as its file has it: raw text, or tokens with whatever tags and phrases.
 
-    ``parsed`` tells a tree from tokens alone. Few formats know an ``id``, a genre or a split.
-    ``failed`` marks a sentence that a parser was given and found no tree for, and ``cleaned``
-    tokens that are all words.
+    If ``parsed``, it is a tree, which a string writes in brackets. Few formats know an ``id``, a
+    genre or a split. ``failed`` marks a sentence that a parser was given and found no tree for.
     """
 
     line: int | None
@@ -21,4 +20,3 @@ class Entry(NamedTuple):
     genre: str | None = None
     split: str | None = None
     failed: bool = False
-    cleaned: bool = False

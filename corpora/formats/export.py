@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from corpora.formats.json_trees import write_row
 from corpora.support.errors import InputError
-from corpora.trees.brackets import write_brackets
-from corpora.trees.corpus import Sentence
-from corpora.trees.punctuation import restore_punctuation, with_punctuation
+from corpora.trees.corpus import Sentence, restore_punctuation, with_punctuation
+from corpora.trees.tree import write_brackets
 
 _WRITERS = {"trees": write_brackets, "spans": write_row}
 

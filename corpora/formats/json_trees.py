@@ -12,11 +12,12 @@ from warnings import catch_warnings
 
 from corpora.support.decoding import parse_json
 from corpora.support.errors import InputError, located
-from corpora.trees.brackets import escape, split_words, unescape
-from corpora.trees.finding import GOLD_NAME, OPENING, Source
-from corpora.trees.lists import as_trees, is_tree, tree_of_spans
+from corpora.trees.bracket_reader import is_tree, read_items
+from corpora.trees.finding import GOLD_NAME, OPENING, Origin
+from corpora.trees.forest import Forest
 from corpora.trees.reading import Reading
-from corpora.trees.tree import Phrase, Tree
+from corpora.trees.spelling import escape, split_words, unescape
+from corpora.trees.tree import Phrase, Tree, tree_of_spans
 
 JSON_START = re.compile(
     r"""(?:\s*(?:#|//|```).*)*\s*(?:\{\s*["'}]|\[[\s\[]*+["'\]{]|(["']).+\1\n)"""
@@ -67,7 +68,7 @@ def read_json_trees(
     reading: Reading,
     expected: int | None = None,
     known: Callable[[], Container[str]] = tuple,
-) -> list[tuple[int, Tree]]:
+) -> tuple[list[int], Forest]:
     """The trees with their lines. If a number of them is ``expected``, they are predictions."""
     columns: dict[str, list[tuple[int, Any]]] = defaultdict(list)
     for line, row in json_rows(text, path, expected == 1):
@@ -84,8 +85,9 @@ def read_json_trees(
             if not lenient:
                 raise located(path, line, str(error), "Mend it, or check --span-ends") from None
             items.append("")
-    source = Source(lambda number: f"{path}, line {lines[number - 1]}", None, lenient, known)
-    return [(lines[number - 1], tree) for number, tree in as_trees(items, source)]
+    origin = Origin(lambda number: f"{path}, line {lines[number - 1]}", None, lenient, known)
+    numbers, forest = read_items(items, origin)
+    return [lines[number - 1] for number in numbers], forest
 
 
 def json_rows(text: str, path: Path, single: bool = False) -> list[tuple[int, Any]]:

@@ -11,13 +11,12 @@ from corpora.formats.entry import Entry
 from corpora.formats.json_trees import read_json_trees
 from corpora.support.decoding import filled_lines, read_blocks, read_lines
 from corpora.support.errors import excerpt, located
-from corpora.trees.bracket_reader import NOTATIONS, read_each, read_forests
-from corpora.trees.brackets import escape, spell_brackets, split_words
-from corpora.trees.finding import Source
+from corpora.trees.bracket_reader import NOTATIONS, read_forests
+from corpora.trees.finding import Origin
 from corpora.trees.forest import Forest
 from corpora.trees.reading import Reading
-from corpora.trees.tokenising import untagged
-from corpora.trees.tree import Tree
+from corpora.trees.spelling import escape, spell_brackets, split_words
+from corpora.trees.tree import Tree, from_nltk, untagged
 
 _MOST_LINES_A_TREE = 100
 
@@ -26,18 +25,18 @@ def read_forest_file(
     path: Path, reading: Reading, dropped: Counter[str]
 ) -> Iterator[tuple[list[int], Forest]]:
     """Bracketed trees with their lines, some at a time. ``dropped`` counts what else there is."""
-    source, trees = Source(lambda line: f"{path}, line {line}", reading.gold_key), 0
+    origin, trees = Origin(lambda line: f"{path}, line {line}", reading.gold_key), 0
     notation = reading.input_format if reading.input_format in NOTATIONS else None
-    for lines, forest in read_forests(read_blocks(path, reading.encoding), source, notation):
+    for lines, forest in read_forests(read_blocks(path, reading.encoding), origin, notation):
         trees += len(forest)
         yield lines.tolist(), forest
-    if len(source.headings) > 1:
-        cause = f"it has trees under the headings or columns {', '.join(sorted(source.headings))}"
+    if len(origin.headings) > 1:
+        cause = f"it has trees under the headings or columns {', '.join(sorted(origin.headings))}"
         raise located(path, None, cause, "Name one with --gold-key")
-    if source.dropped["lines of other text"] > _MOST_LINES_A_TREE * trees and not notation:
+    if origin.dropped["lines of other text"] > _MOST_LINES_A_TREE * trees and not notation:
         cause = f"it holds {trees:,} trees among much other text"
         raise located(path, None, cause, "Add --input-format text or --input-format trees")
-    dropped += source.dropped
+    dropped += origin.dropped
 
 
 def read_trees(path: Path, reading: Reading) -> Iterator[Entry]:
@@ -48,15 +47,13 @@ def read_trees(path: Path, reading: Reading) -> Iterator[Entry]:
 
 def read_spans(path: Path, reading: Reading) -> Iterator[Entry]:
     """Trees in JSON."""
-    for line, tree in read_json_trees("".join(read_blocks(path, reading.encoding)), path, reading):
-        yield Entry(line, tree, parsed=True)
+    lines, forest = read_json_trees("".join(read_blocks(path, reading.encoding)), path, reading)
+    return map(partial(Entry, parsed=True), lines, forest.trees())
 
 
 def read_sinica(path: Path, reading: Reading) -> Iterator[Entry]:
     """The Sinica Treebank's lines, without their roles and the mark that follows each tree."""
     from nltk.tree import sinica_parse
-
-    from corpora.trees.nltk_trees import from_nltk
 
     for number, line in filled_lines(path, reading.encoding):
         try:
@@ -97,6 +94,5 @@ def read_tokens(path: Path, reading: Reading, escaped: bool = False) -> Iterator
 
 def read_sample(path: Path, reading: Reading) -> Iterator[Entry]:
     """The JSON lines in which the bundled sample is kept."""
-    rows = [json.loads(line) for line in read_lines(path)]
-    for row, (tree,) in zip(rows, read_each([r["tree"] for r in rows], Source(str)), strict=True):
-        yield Entry(None, tree, True, row["image"], row["id"], row["genre"], row["split"])
+    for row in map(json.loads, read_lines(path)):
+        yield Entry(None, row["tree"], True, row["image"], row["id"], row["genre"], row["split"])

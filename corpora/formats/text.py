@@ -5,10 +5,10 @@ from pathlib import Path
 from corpora.formats import TEXT_FORMATS, detect_format
 from corpora.support.decoding import read_lines
 from corpora.support.errors import InputError, located
-from corpora.trees.brackets import spell_brackets, split_at_spaces
 from corpora.trees.corpus import Corpus
 from corpora.trees.language import PENN, Language, overridden
 from corpora.trees.reading import Reading, resolved
+from corpora.trees.spelling import spell_brackets, split_at_spaces
 from corpora.trees.tokenising import (
     check_length,
     check_spaces,

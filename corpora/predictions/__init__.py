@@ -1,31 +1,31 @@
 """Any parser's output, aligned with the gold sentences."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corpora.formats import detect_format
 from corpora.formats.json_trees import JSON_START, read_json_trees
-from corpora.predictions.pairing import Pairing, is_trivial
+from corpora.predictions.pairing import Pairing, are_trivial
 from corpora.predictions.projection import Aligned, project
 from corpora.support.decoding import read_blocks
 from corpora.support.errors import InputError, located
-from corpora.support.garbage import paused_collector
-from corpora.trees.bracket_reader import read_forests
+from corpora.trees.bracket_reader import is_tree, read_forest, read_items
 from corpora.trees.cleaning import EMPTY, token_kinds, with_cut_labels
-from corpora.trees.corpus import Corpus
-from corpora.trees.finding import GOLD_NAME, Source
+from corpora.trees.corpus import Corpus, SentenceTable
+from corpora.trees.finding import GOLD_NAME, Origin
 from corpora.trees.forest import Forest, applied
 from corpora.trees.language import AS_WRITTEN, GENERAL
-from corpora.trees.lists import as_phrase, as_trees, is_tree, tree_of_spans
 from corpora.trees.reading import Reading, resolved
-from corpora.trees.tree import Tree
+from corpora.trees.tree import Phrase, Tree, tree_of_spans
 
 logger = logging.getLogger(__name__)
 
@@ -59,94 +59,91 @@ def read_predictions(
     return aligned.trees()
 
 
-@paused_collector()
 def align_run(
     run: Run,
     gold: Corpus,
     reading: Reading,
-    needed: Sequence[bool] = (),
+    needed: ArrayLike | None = None,
     respelt: Mapping[str, str] | None = None,
 ) -> Aligned:
-    """A run over the gold's words, with those in ``respelt`` replaced.
+    """A run over the gold's words. On both sides, those in ``respelt`` are replaced.
 
     By default, trees are ``needed`` for all but trivial sentences.
     """
-    source, lines, forest = read_run(run, reading, gold)
+    origin, lines, forest = read_run(run, reading, gold)
     if respelt:
-        spellings = np.fromiter((respelt.get(each, each) for each in forest.spellings), object)
-        forest = replace(forest, spellings=spellings)
+        forest, table = forest.respelt(respelt), gold.table
+        table = SentenceTable(
+            table.forest.respelt(respelt), table.tokens.respelt(respelt), table.rows
+        )
+        gold = replace(gold, sentences=table)
+    own, is_exact = gold.language, gold.language.name == AS_WRITTEN.name
+    cleaning = replace(GENERAL, empty=GENERAL.empty + own.empty, metadata=own.metadata)
+    cut = with_cut_labels(forest, cleaning)
     # The gold alone decides what is deleted, so a token that it has as a word stays for now.
-    is_exact = gold.language.name == AS_WRITTEN.name
-    rules = replace(
-        GENERAL, empty=GENERAL.empty + gold.language.empty, metadata=gold.language.metadata
+    empty = token_kinds(cut, cleaning) == EMPTY
+    doubtful = (
+        set(forest.spellings[forest.words[empty]]) & _words_of(gold) if empty.any() else set()
     )
-    cut = with_cut_labels(forest, rules)
-    empty, spelt = token_kinds(cut, rules) == EMPTY, set()
-    if empty.any():
-        spelt = {word for each in gold for word in each.words} & {
-            *forest.spellings[forest.words[empty]]
-        }
-        empty &= ~applied(spelt.__contains__, forest.spellings)[forest.words]
+    empty &= ~applied(doubtful.__contains__, forest.spellings)[forest.words]
     if not is_exact:
-        forest = replace(forest, labels=forest.labels * (cut.labels > 0))
-    forest = forest.with_tokens(~empty)
-    needed = needed or [not is_trivial(each) for each in gold]
-    by = reading.align or ("words" if any(each.tree for each in gold) else "characters")
-    pairing = Pairing(forest, lines, gold, needed, source, by, spelt)
+        forest = replace(forest, labels=np.where(cut.labels > 0, forest.labels, 0))
+    needed = ~are_trivial(gold.forest) if needed is None else np.asarray(needed, bool)
+    by = reading.align or ("words" if gold.has_tree.any() else "characters")
+    pairing = Pairing(forest.with_tokens(~empty), lines, gold, needed, origin, by, doubtful)
     pairing.pair()
-    if not pairing.pairs and any(needed):
-        raise InputError(f"{source.place(0)}: it holds no parse of {gold.name}. Parse that again.")
-    return project(pairing, () if is_exact else GENERAL.wrappers + gold.language.wrappers)
+    if needed.any() and not (pairing.pairs or len(pairing.alike)):
+        raise InputError(f"{origin.place(0)}: it holds no parse of {gold.name}. Parse that again.")
+    return project(pairing, () if is_exact else GENERAL.wrappers + own.wrappers)
 
 
-def _refuse_two_sets(source: Source) -> None:
+def _words_of(gold: Corpus) -> set[str]:
+    return set(gold.forest.spellings[np.unique(gold.forest.words)])
+
+
+def _refuse_two_sets(origin: Origin) -> None:
     """Trees under a heading for the gold, or in two columns, need a key to choose among them."""
-    headings = sorted(source.headings)
+    headings = sorted(origin.headings)
     is_twofold = sum(map(str.isdecimal, headings)) > 1 or any(map(GOLD_NAME.fullmatch, headings))
-    if is_twofold and not source.key:
+    if is_twofold and not origin.key:
         cause = f"it has trees under the headings or columns {', '.join(headings)}"
-        raise source.error(0, cause, "Name that of the predictions with --pred-key")
+        raise origin.error(0, cause, "Name that of the predictions with --pred-key")
 
 
 def read_run(
     run: Run, reading: Reading, gold: Corpus | None = None
-) -> tuple[Source, list[int], Forest]:
+) -> tuple[Origin, list[int], Forest]:
     """A run's trees as they are written, and the line of each."""
     is_file = isinstance(run, str | PathLike)
     name, unit = (str(run), "line") if is_file else ("predictions", "item")
     place = lambda line: f"{name}, {unit} {line}" if line else name  # noqa: E731
-    known = cache(lambda: {word.lower() for each in gold or () for word in each.words})
-    source = Source(place, reading.pred_key, bool(reading.invalid), known)
+    known = cache(lambda: {word.lower() for word in _words_of(gold)} if gold else ())
+    origin = Origin(place, reading.pred_key, bool(reading.invalid), known)
     try:
         if not isinstance(run, str | PathLike):
-            found = as_trees(_with_spans_as_trees(list(run), gold), source)
-        elif not (blocks := list(read_blocks(name, reading.encoding))) or not any(
-            map(str.strip, blocks)
-        ):
+            return origin, *read_items(_with_spans_as_trees(list(run), gold), origin)
+        blocks = list(read_blocks(name, reading.encoding))
+        if not any(map(str.strip, blocks)):
             raise located(name, None, "the file is empty", "Give a tree for each sentence")
-        elif JSON_START.match(blocks[0]):
-            found = read_json_trees("".join(blocks), Path(run), reading, len(gold or "  "), known)
-        else:
-            whole = ["".join(blocks)] if source.lenient else blocks
-            if not (parts := list(read_forests(whole, source))):
-                detect_format(Path(run), blocks[0])  # which may say what the file looks like
-            _refuse_two_sets(source)
-            lines = np.concatenate([np.empty(0, int), *(each for each, _ in parts)]).tolist()
-            return source, lines, Forest.joined([forest for _, forest in parts])
+        if JSON_START.match(blocks[0]):
+            expected = len(gold) if gold else 2  # all that matters is whether it is just one
+            return origin, *read_json_trees("".join(blocks), Path(run), reading, expected, known)
+        lines, forest = read_forest(["".join(blocks)] if origin.lenient else blocks, origin)
+        if not lines:
+            detect_format(Path(run), blocks[0])  # which may say what the file looks like
+        _refuse_two_sets(origin)
+        return origin, lines, forest
     except InputError as error:
         if f", {unit} " not in str(error) or "--encoding" in str(error):
             raise
         remedy = "To go on past broken trees, add --invalid fail or --invalid skip."
         raise InputError(f"{error} {remedy}") from None
-    return source, [line for line, _ in found], Forest.of([tree for _, tree in found])
 
 
 def _with_spans_as_trees(items: list, gold: Corpus | None) -> list:
     """Lists of half-open spans become trees over their sentences' cleaned words."""
-    are_spans = [
-        not (isinstance(each, str | Tree | None) or hasattr(each, "pformat")) for each in items
-    ]
-    if gold is None or not any(are_spans):
+    places = [at for at, each in enumerate(items) if not _is_written(each)]
+    if gold is None or not places:
         return items
     if len(items) != len(gold):
         raise InputError(
@@ -154,19 +151,28 @@ def _with_spans_as_trees(items: list, gold: Corpus | None) -> list:
             f"{gold.name}. Give one list of spans for each sentence, in order."
         )
     remedy = "Write (start, end) for words[start:end], without punctuation, and include the root"
-    trees, reaches_an_end = (
-        [],
-        any(is_tree(each) for each, spans in zip(items, are_spans, strict=True) if not spans),
-    )
-    for item, sentence, is_spans in zip(items, gold, are_spans, strict=True):
+    reaches_an_end, sentences = any(map(is_tree, filter(_is_written, items))), list(gold)
+    for at in places:
         try:
-            phrases = [*map(as_phrase, item)] if is_spans else []
-            trees.append(tree_of_spans(sentence.words, phrases) if is_spans else item)
+            phrases = list(map(_as_phrase, items[at]))
+            items[at] = tree_of_spans(sentences[at].words, phrases)
         except ValueError as error:
-            raise located(f"Sentence {sentence.id}", None, str(error), remedy) from None
-        reaches_an_end |= any(each.end == len(sentence.words) for each in phrases)
+            raise located(f"Sentence {sentences[at].id}", None, str(error), remedy) from None
+        reaches_an_end |= any(each.end == len(sentences[at].words) for each in phrases)
     if not reaches_an_end:
-        raise InputError(
-            f"No span reaches its sentence's end, as if ends were inclusive. {remedy}."
-        )
-    return trees
+        cause = "No span reaches its sentence's end, as if ends were inclusive"
+        raise InputError(f"{cause}. {remedy}.")
+    return items
+
+
+def _is_written(item: Any) -> bool:
+    """Whether an item is a tree or stands for a missing one, and so is no list of spans."""
+    return isinstance(item, str | Tree | None) or hasattr(item, "pformat")
+
+
+def _as_phrase(span: Any) -> Phrase:
+    """A phrase from ``(start, end)``, with a label anywhere among the two."""
+    parts = list(span) if isinstance(span, Iterable) else []
+    if len(ends := [int(each) for each in parts if isinstance(each, Integral)]) != 2:
+        raise ValueError(f"{span!r} is no span")
+    return Phrase(next((each for each in parts if isinstance(each, str)), ""), *ends)

@@ -4,21 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from corpora.predictions.spelling import is_spelt_as_mark, may_be_dropped, plain
 from corpora.predictions.tokens import Alignment, align
 from corpora.support.errors import InputError, visible
-from corpora.trees.brackets import letters
-from corpora.trees.corpus import Corpus, Sentence
-from corpora.trees.finding import Source
-from corpora.trees.forest import Forest
+from corpora.trees.corpus import Corpus, with_punctuation
+from corpora.trees.finding import Origin
+from corpora.trees.forest import Forest, Mask, applied, numbered
 from corpora.trees.outcome import other_notation
-from corpora.trees.punctuation import with_punctuation
 from corpora.trees.tree import Tree
 
-_LOOK_AHEAD = 50
+# How many sentences a tree may pass over: any kind, or only those that need no tree.
+_LOOK_AHEAD, _LOOK_AHEAD_IF_STRICT = 50, 5000
 _INVALID = (
     "to score such a sentence as a failure add --invalid fail, or to leave it out --invalid skip"
 )
@@ -32,24 +33,27 @@ class Pair(NamedTuple):
     alignment: Alignment
 
 
-def is_trivial(sentence: Sentence) -> bool:
+def are_trivial(gold: Forest) -> Mask:
     """Parsers skip sentences of one word, and may not count a mark as a word."""
-    words = sentence.words
-    return len(words) < 2 or (len(words) == 2 and any(map(is_spelt_as_mark, words)))
+    of_two = np.flatnonzero(gold.lengths[gold.sentences] == 2)
+    marks = of_two[applied(is_spelt_as_mark, gold.spellings[gold.words[of_two]])]
+    return (gold.lengths < 2) | (gold.per_tree(marks) > 0)
 
 
 @dataclass
 class Pairing:
     """The trees of a ``forest``, which start on ``lines``. Only ``needed`` sentences must have one.
 
-    ``pair`` fills ``pairs``, by their first tree, and finds the sentences whose parse ``failed``.
+    ``pair`` finds the trees that are spelt ``alike`` to the sentence in their place, and the
+    ``marks`` among their tokens. It puts the others in ``pairs``, by their first tree, and finds
+    the sentences whose parse ``failed``. Tokens that are spelt as in ``empty`` may be extra.
     """
 
     forest: Forest
     lines: Sequence[int]
     gold: Corpus
-    needed: Sequence[bool]
-    source: Source
+    needed: Mask
+    origin: Origin
     by: str
     empty: Container[str]
     pairs: dict[int, Pair] = field(default_factory=dict)
@@ -57,17 +61,41 @@ class Pairing:
     reordered: bool = False
 
     def __post_init__(self) -> None:
-        self.tokens, self.sentences = self.forest.word_tuples(), self.gold.sentences
+        self.alike, self.marks = np.arange(0), np.zeros(len(self.forest.words), bool)
+        self.trivial = are_trivial(self.gold.forest)
 
     def pair(self) -> None:
+        if len(self.forest) == len(self.gold) and self._in_place():
+            return
+        self.tokens, self.sentences = self.forest.word_tuples(), tuple(self.gold)
         trees, sentences = range(len(self.tokens)), range(len(self.sentences))
         stop = self._in_order(trees, sentences, strict=True)
-        if stop is not None and (self.by != "length" or self.source.lenient):
+        if stop is not None and (self.by != "length" or self.origin.lenient):
             if not (self._by_lines() or self._between_anchors()):
                 self.pairs, self.failed, self.reordered = {}, set(), True
                 self._by_words()
             stop = None
         self._check(stop)
+
+    def _in_place(self) -> bool:
+        """Pair each tree with the sentence in its place, if all fit. Most are spelt alike."""
+        forest, shown = self.forest, self.gold.table.tokens
+        with_marks = _are_alike(forest, shown)
+        alike = (
+            with_marks if with_marks.all() else with_marks | _are_alike(forest, self.gold.forest)
+        )
+        others, pairs, failed = np.flatnonzero(~alike), {}, set()
+        tokens = forest.take(others).word_tuples()
+        for at, own, sentence in zip(others.tolist(), tokens, self.gold.take(others), strict=True):
+            if not own:
+                failed.add(at)
+            elif found := align(own, [sentence], self.by, self.empty):
+                pairs[at] = Pair(range(at, at + 1), range(at, at + 1), found)
+            else:
+                return False
+        self.alike, self.pairs, self.failed = np.flatnonzero(alike), pairs, failed
+        self.marks[with_marks[forest.sentences]] = shown.tags[with_marks[shown.sentences]] > 0
+        return True
 
     def _fit(self, tree: int, at: int) -> Pair | None:
         found = align(self.tokens[tree], self.sentences[at : at + 1], self.by, self.empty)
@@ -79,9 +107,10 @@ class Pairing:
     def _in_order(self, trees: range, sentences: range, strict: bool) -> tuple[int, int] | None:
         """Pair trees and sentences in turn. If ``strict``, return where that first goes wrong."""
         tree, at, complete = trees.start, sentences.start, len(trees) == len(sentences)
+        reach = _LOOK_AHEAD_IF_STRICT if strict else _LOOK_AHEAD
         while tree < trees.stop:
             ahead, pair = at, None
-            while not pair and ahead < min(sentences.stop, at + _LOOK_AHEAD * (1 + 99 * strict)):
+            while not pair and ahead < min(sentences.stop, at + reach):
                 if self.tokens[tree]:
                     pair = self._fit(tree, ahead) or self._regrouped(tree, ahead, trees, sentences)
                 elif complete or self.needed[ahead]:
@@ -118,16 +147,16 @@ class Pairing:
 
     @cached_property
     def _spelt(self) -> list[str]:
-        return ["".join(map(letters, tokens)) for tokens in self.tokens]
+        return self.forest.letters()
 
     @cached_property
     def _gold_spelt(self) -> list[str]:
-        return ["".join(map(letters, with_punctuation(each)[0])) for each in self.sentences]
+        return self.gold.table.tokens.letters()
 
     def _by_lines(self) -> bool:
         """Pair a file that has a line for each sentence, on some of which is no valid tree."""
         places = [(t, n - 1) for t, n in enumerate(self.lines) if n <= len(self.sentences)]
-        if not self.source.lenient or len({*self.lines}) < len(self.lines):
+        if not self.origin.lenient or len({*self.lines}) < len(self.lines):
             return False
         self.failed = {at for tree, at in places if not self.tokens[tree]}
         self.pairs = {t: pair for t, at in places if self.tokens[t] and (pair := self._fit(t, at))}
@@ -195,24 +224,20 @@ class Pairing:
         """Pair trees with sentences that they all fit, unless the choice could change a score."""
         first = self.sentences[among[0]]
         same = first.tree and all(self.sentences[at].tree == first.tree for at in among[1:])
-        if among[1:] and not same and not all(is_trivial(self.sentences[at]) for at in among):
+        if among[1:] and not same and not self.trivial[list(among)].all():
             ours = {t: _shape(self._trees[t], self._fit(t, among[0])) for t in trees}
             theirs = {at: _shape(self.sentences[at].tree) or ((), at) for at in among}
             trees = sorted(ours, key=ours.__getitem__)
             among = sorted(theirs, key=theirs.__getitem__)
-            alike = len({*theirs.values()}) == 1 or len({*ours.values()}) == 1 == len(trees) / len(
-                among
-            )
+            one_parse = len({*ours.values()}) == 1 and len(trees) == len(among)
             # A treebank may give two copies of one sentence two trees, and is its own best parse.
             copies = len({self.sentences[at].words for at in among}) == 1
-            if not (
-                alike or (copies and [ours[t][0] for t in trees] == [theirs[at][0] for at in among])
-            ):
+            exact = copies and [ours[t][0] for t in trees] == [theirs[at][0] for at in among]
+            if not (one_parse or exact or len({*theirs.values()}) == 1):
                 both = " or ".join(self._shown(at) for at in (among[0], among[-1]))
                 cause = f"the order is not the gold's, and this tree may be for {both}"
-                raise self.source.error(
-                    self.lines[trees[0]], cause, "Write them in the gold's order"
-                )
+                remedy = "Write them in the gold's order"
+                raise self.origin.error(self.lines[trees[0]], cause, remedy)
         pairs = {tree: self._fit(tree, at) for tree, at in zip(trees, among, strict=False)}
         self.pairs |= {tree: pair for tree, pair in pairs.items() if pair}
         return among[: len(trees)]
@@ -234,20 +259,22 @@ class Pairing:
         if missing and failures >= len(missing):
             self.failed, missing = self.failed | set(missing), []
         paired = {self._spelt[tree]: tree for tree in self.pairs} if trees else {}
-        for tree in (tree for tree in trees if self._spelt[tree] in paired and not stop):
-            if not self.source.lenient:
+        for tree in trees:
+            if stop or self._spelt[tree] not in paired:
+                continue
+            if not self.origin.lenient:
                 cause = f"this is one tree too many for {' '.join(self.tokens[tree])!r}"
                 remedy = "Keep one for each sentence, not an n-best list; or choose with --pred-key"
-                raise self.source.error(self.lines[tree], cause, remedy)
+                raise self.origin.error(self.lines[tree], cause, remedy)
             if self._trees[tree] != self._trees[twin := paired[self._spelt[tree]]]:
                 self.pairs.pop(twin, None)  # either could be meant
-        if self.source.lenient:
+        if self.origin.lenient:
             return
         if trees:
             raise self._mismatch(trees[0], [stop[1]] if stop else sentences)
         if missing:
             raise InputError(
-                f"{self.source.place(0)}: it has trees for {len(self.pairs):,} of the "
+                f"{self.origin.place(0)}: it has trees for {len(self.pairs):,} of the "
                 f"{len(self.gold):,} sentences of {self.gold.name}, and no tree for "
                 f"{self._shown(missing[0])}. Parse the whole corpus; or, {_INVALID}."
             )
@@ -256,10 +283,10 @@ class Pairing:
         """The error for a tree, with the sentence that is most like it."""
         words, line = set(map(plain, self.tokens[tree])), self.lines[tree]
         if found := other_notation(self.forest):
-            return self.source.error(self.lines[found[0]], *found[1:])
+            return self.origin.error(self.lines[found[0]], *found[1:])
         if not (sentences := [at for at in sentences if at < len(self.gold)]):
             cause = f"this tree is beyond the {len(self.gold):,} sentences of {self.gold.name}"
-            return self.source.error(line, cause, "Check that the gold is what was parsed")
+            return self.origin.error(line, cause, "Check that the gold is what was parsed")
         shared = {at: len(words & {*map(plain, self.sentences[at].words)}) for at in sentences}
         at = max(sentences, key=lambda at: (shared[at], self.needed[at], -abs(at - tree)))
         others = {
@@ -269,12 +296,22 @@ class Pairing:
             "length": "If the parser cuts words in its own way, use --align characters",
         }
         return InputError(
-            f"{self.source.place(line)}: the words differ from sentence {at + 1:,} of "
+            f"{self.origin.place(line)}: the words differ from sentence {at + 1:,} of "
             f"{self.gold.name} ({self.sentences[at].id}).\n"
             f"  gold:      {visible(' '.join(self.sentences[at].words))}\n"
             f"  predicted: {visible(' '.join(self.tokens[tree]))}\n"
             f"Parse the gold's own tokens. {others[self.by]}. Or, {_INVALID}."
         )
+
+
+def _are_alike(one: Forest, other: Forest) -> Mask:
+    """For each tree, whether it has words, and but for their case the same ones in both."""
+    numbers, _ = numbered(map(str.lower, chain(one.spellings, other.spellings)))
+    alike = (one.lengths == other.lengths) & (one.lengths > 0)
+    ours, theirs = alike[one.sentences], alike[other.sentences]
+    differs = numbers[one.words[ours]] != numbers[len(one.spellings) :][other.words[theirs]]
+    alike[one.sentences[ours][differs]] = False
+    return alike
 
 
 def _grouped(items: Iterable[int], key: Callable[[int], Hashable]) -> dict:

@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from corpora.trees.brackets import spell_brackets
 from corpora.trees.cleaning import TRACE
-from corpora.trees.punctuation import SPOKEN_MARKS, is_mark
+from corpora.trees.spelling import SPOKEN_MARKS, is_mark, spell_brackets
 
 _UNKNOWN = re.compile(r"[<\[_@*-]+(?i:unk|unknown|oov)[\w-]*[>\]_@*-]*|UNK(?:[-_]\w+)*|unk")
 _BOUNDARY = re.compile(r"(?i)</?(?:s|[bes]os|pad)>|\[(?:cls|sep|pad)\]")

@@ -14,10 +14,9 @@ from corpora.predictions.spelling import (
     may_be_dropped,
     same_but_for_case,
 )
-from corpora.trees.brackets import letters
-from corpora.trees.corpus import Sentence
+from corpora.trees.corpus import Sentence, with_punctuation
 from corpora.trees.language import PENN
-from corpora.trees.punctuation import with_punctuation
+from corpora.trees.spelling import letters
 
 # The search gives up after so many steps for each token, which keeps it linear.
 _STEPS_A_TOKEN = 50

@@ -30,14 +30,11 @@ from corpora.support.extras import install_command, require_extra
 from corpora.support.home import user_path
 from corpora.support.locks import locked
 from corpora.support.progress import progress
-from corpora.trees.brackets import NO_TAG, write_brackets
-from corpora.trees.corpus import Sentence
+from corpora.trees.corpus import Sentence, restore_punctuation
 from corpora.trees.language import Language
-from corpora.trees.nltk_trees import from_nltk
-from corpora.trees.punctuation import restore_punctuation
 from corpora.trees.reading import resolved
 from corpora.trees.tokenising import from_text
-from corpora.trees.tree import Phrase, Tree, have_labels
+from corpora.trees.tree import NO_TAG, Phrase, Tree, from_nltk, have_labels, write_brackets
 
 logger = logging.getLogger(__name__)
 

@@ -25,8 +25,7 @@ from corpora.support.errors import InputError
 from corpora.support.extras import require_extra
 from corpora.support.home import cache_folder, user_path
 from corpora.support.progress import progress
-from corpora.trees.corpus import Sentence
-from corpora.trees.punctuation import with_punctuation
+from corpora.trees.corpus import Sentence, with_punctuation
 
 #: So many sentences share a file of the cache.
 SENTENCES_AT_ONCE = 2_000

@@ -5,18 +5,15 @@ What becomes of a token depends on its own tree alone, and on the language recor
 
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from pandas import factorize
 
-from corpora.trees.brackets import letters, spell_brackets
-from corpora.trees.forest import Forest, applied, cut
+from corpora.trees.forest import Forest, applied
 from corpora.trees.language import PENN, PENN_LABELS, PENN_TAGS, Language
-from corpora.trees.punctuation import is_mark, is_untagged_mark
+from corpora.trees.spelling import is_mark, is_untagged_mark, letters, spell_brackets
 
 #: A ``MARK`` is spelt like punctuation under a tag that may be a word's, and a ``STAR`` has no tag.
 WORD, PUNCTUATION, EMPTY, MARK, STAR = range(5)
@@ -74,14 +71,9 @@ def _kind(language: Language, tag: str, word: str) -> int:
         return PUNCTUATION
     encloses = all(unicodedata.category(char) in ("Ps", "Pe", "Pi", "Pf") for char in spelt)
     is_sure = _STOPS.fullmatch(spelt) and not (is_penn and spelt.isascii())
-    return PUNCTUATION if is_sure or (encloses and not is_penn) else MARK * is_mark(spelt)
-
-
-@lru_cache(maxsize=8)
-def _rules(language: Language) -> tuple[Callable[[str], str], Callable[[str, str], int]]:
-    """``cut_label`` and ``_kind`` for one language, each with a memory."""
-    cutter = lru_cache(1 << 14)(partial(cut_label, language=language))
-    return cutter, lru_cache(1 << 17)(partial(_kind, language))
+    if is_sure or (encloses and not is_penn):
+        return PUNCTUATION
+    return MARK if is_mark(spelt) else WORD
 
 
 def with_cut_labels(forest: Forest, language: Language) -> Forest:
@@ -89,7 +81,7 @@ def with_cut_labels(forest: Forest, language: Language) -> Forest:
 
     Such a wrapper stands around a single phrase, and its label is no clause's and occurs once.
     """
-    forest = forest.relabelled(_rules(language)[0])
+    forest = forest.relabelled(partial(cut_label, language=language))
     if "wrappers" not in language.inferred:
         return forest
     roots = forest.unary_roots(~forest.is_among(_CLAUSES | {*language.wrappers}))
@@ -102,28 +94,27 @@ def with_cut_labels(forest: Forest, language: Language) -> Forest:
 
 def token_kinds(forest: Forest, language: Language) -> NDArray[np.int8]:
     """Whether each token is a ``WORD``, ``PUNCTUATION`` or ``EMPTY``, given cut labels."""
-    size, tags, labels = len(forest.spellings), forest.tags, forest.labels
-    which, pairs = factorize(tags * size + forest.words)
-    tag, word = np.divmod(pairs, size)
-    found = np.where(forest.is_among(language.punctuation)[tag], PUNCTUATION, WORD).astype(np.int8)
+    tags, labels = forest.tags, forest.labels
+    kinds = np.where(forest.is_among(language.punctuation), PUNCTUATION, WORD).astype(np.int8)[tags]
     # Only a token that is not spelt with letters alone can be dropped for its spelling.
     listed = forest.is_among(each.partition(" ")[0] for each in language.empty + language.metadata)
     listed |= applied(lambda symbol: symbol.startswith("-"), forest.symbols)
-    odd = listed[tag] | ~applied(str.isalpha, forest.spellings)[word]
-    found[odd] = [*map(_rules(language)[1], forest.symbols[tag[odd]], forest.spellings[word[odd]])]
-    kinds = found[which]
+    odd = listed[tags] | ~applied(str.isalpha, forest.spellings)[forest.words]
+    size = len(forest.spellings)
+    pairs, which = np.unique(tags[odd] * size + forest.words[odd], return_inverse=True)
+    distinct = forest.symbols[pairs // size], forest.spellings[pairs % size]
+    kinds[odd] = np.fromiter(map(partial(_kind, language), *distinct), np.int8)[which]
     if len(marks := np.flatnonzero(kinds == MARK)):  # as its tag's other marks in the tree are
         keys = forest.sentences * len(forest.symbols) + tags
-        kinds[marks] = np.isin(keys[marks], keys[kinds == PUNCTUATION]) * PUNCTUATION
+        kinds[marks] = np.where(np.isin(keys[marks], keys[kinds == PUNCTUATION]), PUNCTUATION, WORD)
     if "empty" in language.inferred and not tags.all():
         stars = np.flatnonzero(kinds == STAR)
         is_labelled = np.isin(forest.sentences[stars], forest.owners[labels > 0])
-        plain = applied(is_mark, forest.spellings[forest.words[stars]]) * PUNCTUATION
-        kinds[stars] = np.where(is_labelled, EMPTY, plain)
+        are_marks = applied(is_mark, forest.spellings[forest.words[stars]])
+        kinds[stars] = np.select([is_labelled, are_marks], [EMPTY, PUNCTUATION], WORD)
         opening = forest.starts[forest.is_among(("SBAR", "CP", "WHNP", "WHADVP"))[labels]]
-        kinds[opening[(tags[opening] == 0) & (forest.spellings[forest.words[opening]] == "0")]] = (
-            EMPTY
-        )
+        is_zero = (tags[opening] == 0) & (forest.spellings[forest.words[opening]] == "0")
+        kinds[opening[is_zero]] = EMPTY
     nodes = forest.is_among(language.metadata)[labels]
     if "metadata" in language.inferred:
         names = forest.is_among(("ID", "COMMENT", "METADATA"))
@@ -132,13 +123,5 @@ def token_kinds(forest: Forest, language: Language) -> NDArray[np.int8]:
         kinds[ends[names[tags[ends]]]] = EMPTY
         nodes |= names[labels] | (forest.is_among(["META"])[labels] & names[tags[forest.starts]])
     if nodes.any():
-        kinds[forest.with_phrases(nodes).covered()] = EMPTY
+        kinds[forest.covered(nodes)] = EMPTY
     return kinds
-
-
-def punctuation_of(forest: Forest, kinds: NDArray[np.int8]) -> list[tuple[tuple[int, str], ...]]:
-    """For each tree, its marks, each with the number of words that stand before it."""
-    before, marks = np.append(0, np.cumsum(kinds == WORD)), np.flatnonzero(kinds == PUNCTUATION)
-    gaps = before[marks] - before[forest.bounds[forest.sentences[marks]]]
-    found = zip(gaps.tolist(), forest.spellings[forest.words[marks]].tolist(), strict=True)
-    return cut(found, np.searchsorted(marks, forest.bounds))

@@ -8,11 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
 from corpora.support.errors import InputError, located
+from corpora.trees.forest import Numbers, bounds_of, numbered_parts
 
 MAX_DEPTH = 10_000
 _LONGEST_TREE = 1 << 23
@@ -29,11 +30,12 @@ _SQUARE_LINE = re.compile(r"^[^\n\[\]()]*+[\[\]].*", re.MULTILINE)
 _ROUND = str.maketrans({"[": "(", "]": ")", "(": "-LRB-", ")": "-RRB-"})
 # A score beside a tree, such as NLTK's (p=0.03).
 _SCORE = re.compile(r"\((?:[A-Za-z][\w ]*+[=:] ?-?\d|0\.\d|-\d+\.|\d[\d.]*e-)[\d.e+-]*\)")
+_GERMAN_BRACKET = re.compile(r"\$(?<=\(\$)\( ")  # the tag $( of brackets and dashes
 _ANNOTATION = re.compile(r"\((?:lemma|exp_seg|exp_abbrev)\s[^()]*+\)")
 
 
 @dataclass
-class Source:
+class Origin:
     """Where a text of trees is from, and what reading it found beside them.
 
     ``place`` words a line's number for an error. With a ``key``, only the trees under that heading
@@ -71,70 +73,92 @@ def with_round_brackets(text: str) -> str:
     return _SQUARE_LINE.sub(rounded, text)
 
 
-def tree_texts(blocks: Iterable[str], source: Source) -> Iterator[tuple[int, bytes]]:
-    """Texts that hold whole trees and spaces alone, each with the number of its first line."""
+class Pieces:
+    """A text that is cut at each "(", into pieces such as ``NP `` and ``NN dog)) ``.
+
+    A few thousand ``distinct`` ones make up most of a treebank, and each is looked into only once.
+    ``numbers`` has the piece of each bracket, and ``depths`` how many are open at its end.
+    """
+
+    def __init__(self, text: str, line: int) -> None:
+        numbers, self.distinct = numbered_parts(text, "(")
+        self.lead, self.numbers, self.line = self.distinct[numbers[0]], numbers[1:], line
+        self.closes = self.counts(")")
+        self.depths = np.cumsum(1 - self.closes[self.numbers])
+
+    def counts(self, character: str) -> Numbers:
+        """How often each distinct piece holds a character."""
+        return np.fromiter(map(str.count, self.distinct, repeat(character)), np.intp)
+
+    def lines(self) -> Numbers:
+        """The line of each bracket."""
+        return self.line + self.lead.count("\n") + bounds_of(self.counts("\n")[self.numbers])[:-1]
+
+    def are_only_trees(self) -> bool:
+        """Whether nothing but spaces stands between the trees."""
+        ends = np.flatnonzero(self.depths == 0)
+        lasts = self.distinct[np.unique(self.numbers[ends])]
+        gaps = {self.lead, *(piece.rpartition(")")[2] for piece in lasts)}
+        if self.depths.min(initial=0) < 0 or any(gap.strip() or gap == "\t" for gap in gaps):
+            return False
+        flat = ends[np.diff(ends, prepend=-1) == 1]  # the trees of a single bracket
+        return not any(_SCORE.match(f"({piece}") for piece in self.distinct[self.numbers[flat]])
+
+    def cut_off_rest(self) -> str:
+        """Remove the last tree if it is not closed, and return its text."""
+        whole = np.flatnonzero(self.depths == 0).max(initial=-1) + 1
+        rest = "(".join(["", *self.distinct[self.numbers[whole:]]])
+        self.numbers, self.depths = self.numbers[:whole], self.depths[:whole]
+        return rest
+
+
+def whole_trees(blocks: Iterable[str], origin: Origin) -> Iterator[Pieces]:
+    """The trees of a text, some at a time, with nothing but spaces between them."""
     rest, line = "", 1
     for block in chain(blocks, [""]):
         text = rest + _escaped(with_round_brackets(without_comments(block)))
-        if source.lenient:  # a tree goes on only in lines that are indented
+        if origin.lenient:  # a tree goes on only in lines that are indented
             parts = re.split(r"(?m)^(?=[^\s)])", text)
             text = "".join(p if p.count("(") == p.count(")") else _blank(p) for p in parts)
-        last = not block or len(rest) > _LONGEST_TREE
-        trees, rest = _plain_trees(text, last, source, line) or _among_text(
-            text, last, source, line
-        )
-        if trees.strip():
-            yield line, trees
-        line += trees.count(b"\n")
+        pieces, last = Pieces(text, line), not block or len(rest) > _LONGEST_TREE
+        if (too_deep := pieces.depths + pieces.closes[pieces.numbers] > MAX_DEPTH).any():
+            cause = f"brackets nest more than {MAX_DEPTH:,} deep"
+            raise origin.error(
+                pieces.lines()[too_deep][0], cause, "Check that each '(' has its ')'"
+            )
+        is_plain, rest = pieces.are_only_trees() and not origin.key, pieces.cut_off_rest()
+        if not is_plain or (last and rest):
+            trees, rest = _among_text(text, last, origin, line)
+            pieces = Pieces(trees, line)
+        if len(pieces.numbers):
+            yield pieces
+        line += text.count("\n") - rest.count("\n")
 
 
 def _escaped(text: str) -> str:
     """The text, in which a bracket that is part of a word or a tag has a name."""
     # Penn has tokens that end in a backslash, but never one before an opening bracket.
-    if "\\(" in text or "(lemma " in text:
+    if ("\\" in text and "\\(" in text) or "(lemma " in text:
         text = text.replace("\\(", "-LRB-").replace("\\)", "-RRB-")
         text = _ANNOTATION.sub(lambda found: _blank(found[0]), text)
-    return text.replace("($( ", "($[ ")  # the German treebanks' tag for brackets and dashes
+    return _GERMAN_BRACKET.sub("$[ ", text)
 
 
 def _blank(text: str) -> str:
     return "\n" * text.count("\n")
 
 
-def _plain_trees(text: str, last: bool, source: Source, line: int) -> tuple[bytes, str] | None:
-    """The whole trees and the unfinished rest, if the text holds nothing else."""
-    data = text.encode(errors="surrogatepass")
-    codes = np.frombuffer(data, np.uint8)
-    places = np.flatnonzero(codes | 1 == ord(")"))
-    depth = np.cumsum(ord("(") * 2 + 1 - 2 * codes[places].astype(np.int32))
-    if depth.max(initial=0) > MAX_DEPTH:
-        line += data.count(b"\n", 0, places[np.argmax(depth > MAX_DEPTH)])
-        cause = f"brackets nest more than {MAX_DEPTH:,} deep"
-        raise source.error(line, cause, "Check that each '(' has its ')'")
-    if source.key or depth.min(initial=0) < 0 or (last and depth[-1:].any()):
-        return None
-    ends = np.flatnonzero(depth == 0)
-    starts = np.append(places, len(data))[np.append(0, ends + 1)].tolist()
-    flat = np.flatnonzero(np.diff(ends, prepend=-1) == 2)  # the trees of a single bracket
-    if any(_SCORE.match(data[starts[at] : starts[at + 1]].decode("latin-1")) for at in flat):
-        return None
-    gaps = zip([0, *(places[ends] + 1).tolist()], starts, strict=True)
-    if any(gap.strip() or gap == b"\t" for gap in {data[start:end] for start, end in gaps}):
-        return None
-    return data[: starts[-1]], data[starts[-1] :].decode(errors="surrogatepass")
-
-
-def _among_text(text: str, last: bool, source: Source, line: int) -> tuple[bytes, str]:
-    """The same from any text, of which only the line ends stay."""
+def _among_text(text: str, last: bool, origin: Origin, line: int) -> tuple[str, str]:
+    """The whole trees, with only the line ends of other text, and the unfinished rest."""
     found, stop = [], len(text)
     done = at = first = 0  # the end of the last tree, where to search on, and that line's start
     column, counted = 1, 0
 
     def other(end: int) -> str:
-        if done and text[done:end].lstrip().startswith(")") and not source.lenient:
+        if done and text[done:end].lstrip().startswith(")") and not origin.lenient:
             stray = line + text.count("\n", 0, text.index(")", done))
-            raise source.error(stray, "a stray ')' closes no bracket", "Remove it, or add its '('")
-        source.dropped["lines of other text"] += len(re.findall(r"\S.*", text[done:end]))
+            raise origin.error(stray, "a stray ')' closes no bracket", "Remove it, or add its '('")
+        origin.dropped["lines of other text"] += len(re.findall(r"\S.*", text[done:end]))
         return _blank(text[done:end]) or " "
 
     while (start := text.find("(", at)) >= 0:
@@ -149,18 +173,18 @@ def _among_text(text: str, last: bool, source: Source, line: int) -> tuple[bytes
             continue
         if end := _end_of_bracket(text, start):
             at, heading = end, "".join(_HEADING.findall(lead)[-1:]).lower()
-            if not source.key or source.key.lower() in (heading, str(column)):
+            if not origin.key or origin.key.lower() in (heading, str(column)):
                 found += [other(start), text[start:end]]
                 done = end
-                source.headings.add(heading or str(column))
+                origin.headings.add(heading or str(column))
         elif not last:
             stop = max(first, done)
             break
-        elif not source.lenient:
+        elif not origin.lenient:
             cause = "the tree that starts here is never closed"
             remedy = "Add the missing ')', and write a bracket in a word as -LRB- or -RRB-"
-            raise source.error(line + text.count("\n", 0, start), cause, remedy)
-    return "".join([*found, other(stop)]).encode(errors="surrogatepass"), text[stop:]
+            raise origin.error(line + text.count("\n", 0, start), cause, remedy)
+    return "".join([*found, other(stop)]), text[stop:]
 
 
 def _end_of_bracket(text: str, start: int) -> int | None:

@@ -1,19 +1,24 @@
 """Many trees as flat arrays, so that reading, cleaning and counting need no loop over tokens."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from pandas import factorize
+from numpy.typing import ArrayLike, NDArray
 
-from corpora.trees.brackets import letters
-from corpora.trees.corpus import Sentence
-from corpora.trees.tree import Tree, phrase
+from corpora.trees.spelling import letters
+from corpora.trees.tree import Phrase, Tree
+
+Numbers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+_PHRASE_COLUMNS = ("labels", "starts", "ends", "owners")
+_PREFIXES = np.array([b"\xff" * size for size in range(17)], "S16").view("V16")
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Fibonacci hashing
 
 
 @dataclass(frozen=True)
@@ -21,80 +26,85 @@ class Forest:
     """The tokens of all trees are numbered through, and tree k has ``bounds[k]:bounds[k + 1]``.
 
     ``words`` index ``spellings``; ``tags`` and ``labels`` index ``symbols``, whose first is empty.
-    Phrases are in closing order, and ``owners`` has the tree of each.
+    Either list may hold more than is used. Phrases are in closing order, and ``owners`` has the
+    tree of each.
     """
 
     spellings: NDArray[np.object_]
     symbols: NDArray[np.object_]
-    words: NDArray[np.intp]
-    tags: NDArray[np.intp]
-    bounds: NDArray[np.intp]
-    labels: NDArray[np.intp]
-    starts: NDArray[np.intp]
-    ends: NDArray[np.intp]
-    owners: NDArray[np.intp]
+    words: Numbers
+    tags: Numbers
+    bounds: Numbers
+    labels: Numbers
+    starts: Numbers
+    ends: Numbers
+    owners: Numbers
 
     @classmethod
     def of(cls, trees: Sequence[Tree]) -> "Forest":
         words, spellings = numbered(chain.from_iterable(tree.words for tree in trees))
         tags = chain.from_iterable(tree.tags or ("",) * len(tree.words) for tree in trees)
-        which, names, spans = phrase_columns(trees)
-        ids, symbols = numbered(chain([""], names, tags))
-        bounds = np.cumsum([0, *(len(tree.words) for tree in trees)])
+        which, phrases = numbered(chain.from_iterable(tree.phrases for tree in trees))
+        ids, symbols = numbered(chain([""], (each.label for each in phrases), tags))
+        bounds = bounds_of([len(tree.words) for tree in trees])
         owners = np.repeat(np.arange(len(trees)), [len(tree.phrases) for tree in trees])
+        spans = np.array([each[1:] for each in phrases], np.intp).reshape(-1, 2)
         starts, ends = spans[which].T + bounds[owners]
-        labels, tagged = ids[1:][which], ids[1 + len(names) :]
+        labels, tagged = ids[1:][which], ids[1 + len(phrases) :]
         return cls(spellings, symbols, words, tagged, bounds, labels, starts, ends, owners)
-
-    @classmethod
-    def of_sentences(cls, sentences: Iterable[Sentence]) -> "Forest":
-        return cls.of([each.tree or Tree(each.words, each.tags or (), ()) for each in sentences])
 
     @classmethod
     def joined(cls, parts: Sequence["Forest"]) -> "Forest":
         if len(parts) < 2:
             return parts[0] if parts else cls.of(())
 
-        def stacked(name: str, sizes: list[int]) -> NDArray:
-            shifts = zip(parts, np.cumsum([0, *sizes]), strict=False)
-            return np.concatenate([getattr(part, name) + shift for part, shift in shifts])
+        def stacked(column: str, counted: str) -> Numbers:
+            """A column of numbers, each part's raised by what the earlier parts have counted."""
+            shifts = bounds_of([len(getattr(part, counted)) for part in parts])
+            return np.concatenate([getattr(p, column) + shifts[k] for k, p in enumerate(parts)])
 
         spelt, spellings = numbered(chain.from_iterable(part.spellings for part in parts))
         named, symbols = numbered(chain.from_iterable(part.symbols for part in parts))
-        words = spelt[stacked("words", [len(part.spellings) for part in parts])]
-        tags, labels = (
-            named[stacked(name, [len(part.symbols) for part in parts])]
-            for name in ("tags", "labels")
+        return cls(
+            spellings=spellings,
+            symbols=symbols,
+            words=spelt[stacked("words", "spellings")],
+            tags=named[stacked("tags", "symbols")],
+            bounds=bounds_of(np.concatenate([part.lengths for part in parts])),
+            labels=named[stacked("labels", "symbols")],
+            starts=stacked("starts", "words"),
+            ends=stacked("ends", "words"),
+            owners=stacked("owners", "lengths"),
         )
-        bounds = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]))
-        starts, ends = (stacked(name, [len(p.words) for p in parts]) for name in ("starts", "ends"))
-        owners = stacked("owners", [*map(len, parts)])
-        return cls(spellings, symbols, words, tags, bounds, labels, starts, ends, owners)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     @cached_property
-    def lengths(self) -> NDArray[np.intp]:
+    def lengths(self) -> Numbers:
         return np.diff(self.bounds)
 
     @cached_property
-    def sentences(self) -> NDArray[np.intp]:
+    def sentences(self) -> Numbers:
         """The tree of each token."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     @cached_property
-    def roots(self) -> NDArray[np.intp]:
+    def roots(self) -> Numbers:
         """The place of each tree's last phrase, among the trees that have one."""
         return np.flatnonzero(np.diff(self.owners, append=len(self)))
 
-    def covered(self) -> NDArray[np.bool_]:
-        """For each token, whether it lies in any phrase."""
-        size = len(self.words) + 1
-        changes = np.bincount(self.starts, minlength=size) - np.bincount(self.ends, minlength=size)
-        return changes.cumsum()[:-1] > 0
+    def per_tree(self, tokens: Mask | Numbers) -> Numbers:
+        """How many of some tokens each tree has."""
+        return np.bincount(self.sentences[tokens], minlength=len(self))
 
-    def is_among(self, symbols: Iterable[str]) -> NDArray[np.bool_]:
+    def covered(self, phrases: Mask) -> Mask:
+        """For each token, whether it lies in one of some phrases."""
+        size = len(self.words) + 1
+        opened = np.bincount(self.starts[phrases], minlength=size)
+        return np.cumsum(opened - np.bincount(self.ends[phrases], minlength=size))[:-1] > 0
+
+    def is_among(self, symbols: Iterable[str]) -> Mask:
         """For each of ``self.symbols``, whether it is one of these."""
         return applied(frozenset(symbols).__contains__, self.symbols)
 
@@ -102,29 +112,37 @@ class Forest:
         ids, symbols = numbered(map(rename, self.symbols))
         return replace(self, symbols=symbols, tags=ids[self.tags], labels=ids[self.labels])
 
-    def with_phrases(self, chosen: NDArray) -> "Forest":
-        columns = ("labels", "starts", "ends", "owners")
-        at = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return replace(self, **{name: getattr(self, name)[at] for name in columns})
+    def respelt(self, spellings: Mapping[str, str]) -> "Forest":
+        changed = (spellings.get(each, each) for each in self.spellings)
+        return replace(self, spellings=np.fromiter(changed, object))
 
-    def with_tokens(self, kept: NDArray[np.bool_]) -> "Forest":
+    def with_phrases(self, chosen: NDArray) -> "Forest":
+        at = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return replace(self, **{name: getattr(self, name)[at] for name in _PHRASE_COLUMNS})
+
+    def with_tokens(self, kept: Mask) -> "Forest":
         """The trees over some of their tokens, without the phrases that are left empty."""
-        before = np.concatenate([[0], np.cumsum(kept)])
+        if kept.all():
+            return self
+        before = bounds_of(kept)
         moved = {name: before[getattr(self, name)] for name in ("bounds", "starts", "ends")}
         forest = replace(self, words=self.words[kept], tags=self.tags[kept], **moved)
         return forest.with_phrases(forest.starts < forest.ends)
 
-    def take(self, indices: NDArray[np.intp]) -> "Forest":
-        """Some of the trees, given in rising order."""
-        if len(indices) == len(self):
+    def take(self, indices: Numbers) -> "Forest":
+        """Some of the trees, in any order."""
+        if len(indices) == len(self) and (indices == np.arange(len(self))).all():
             return self
-        kept = np.isin(np.arange(len(self)), indices)
-        forest = self.with_tokens(kept[self.sentences])
-        bounds = np.append(0, np.cumsum(self.lengths[indices]))
-        return replace(forest, bounds=bounds, owners=np.searchsorted(indices, forest.owners))
-
-    def tree(self, index: int) -> Tree:
-        return self.take(np.array([index])).trees()[0]
+        first, last = np.searchsorted(self.owners, [indices, indices + 1])
+        tokens = ranges(self.bounds[indices], self.lengths[indices])
+        bounds, some = (
+            bounds_of(self.lengths[indices]),
+            self.with_phrases(ranges(first, last - first)),
+        )
+        owners = np.repeat(np.arange(len(indices)), last - first)
+        shifts = bounds[owners] - self.bounds[some.owners]
+        some = replace(some, starts=some.starts + shifts, ends=some.ends + shifts, owners=owners)
+        return replace(some, words=self.words[tokens], tags=self.tags[tokens], bounds=bounds)
 
     def unwrapped(self, wrappers: Iterable[str]) -> "Forest":
         """The trees without the wrappers that stand around a single child."""
@@ -133,36 +151,35 @@ class Forest:
             forest = forest.with_phrases(np.delete(np.arange(len(forest.labels)), idle))
         return forest
 
-    def unary_roots(self, wanted: NDArray[np.bool_], over_words: bool = False) -> NDArray[np.intp]:
+    def unary_roots(self, wanted: Mask, over_words: bool = False) -> Numbers:
         """The roots that have a ``wanted`` symbol and a single phrase, or word, as their child."""
         at = self.roots[wanted[self.labels[self.roots]]]
-        same = (
-            (at > 0)
-            & (self.starts[at - 1] == self.starts[at])
-            & (self.ends[at - 1] == self.ends[at])
-        )
-        return at[same | (over_words & (self.lengths[self.owners[at]] == 1))]
+        same = (self.starts[at - 1] == self.starts[at]) & (self.ends[at - 1] == self.ends[at])
+        return at[(same & (at > 0)) | (over_words & (self.lengths[self.owners[at]] == 1))]
 
     def word_tuples(self) -> list[tuple[str, ...]]:
-        return cut(self.spellings[self.words].tolist(), self.bounds)
+        return in_runs(self.spellings[self.words].tolist(), self.bounds)
 
     def letters(self) -> list[str]:
         """Each sentence's letters and digits, which are the same however it was tokenised."""
         spelt = np.fromiter(map(letters, self.spellings), object)[self.words].tolist()
-        return list(map("".join, cut(spelt, self.bounds)))
+        return ["".join(spelt[start:end]) for start, end in pairwise(self.bounds.tolist())]
 
     def hashes(self) -> NDArray[np.uint64]:
         return hashes_of(self.letters())
 
+    def tree(self, index: int) -> Tree:
+        return self.take(np.array([index])).trees()[0]
+
     def trees(self) -> list[Tree]:
-        """The trees, in which equal phrases are one object."""
+        """The trees, in which equal phrases are one object, since that takes far less memory."""
         base, offsets = int(self.lengths.max(initial=0)) + 1, self.bounds[self.owners]
         keys = (self.labels * base + self.starts - offsets) * base + self.ends - offsets
-        which, found = factorize(keys)
+        found, which = np.unique(keys, return_inverse=True)
         spans = (found // base % base).tolist(), (found % base).tolist()
-        phrases = np.fromiter(map(phrase, self.symbols[found // base**2], *spans), object)[which]
-        by_tree = cut(phrases.tolist(), np.searchsorted(self.owners, np.arange(len(self) + 1)))
-        tags = cut(self.symbols[self.tags].tolist(), self.bounds)
+        phrases = np.fromiter(map(Phrase, self.symbols[found // base**2], *spans), object)[which]
+        by_tree = in_runs(phrases.tolist(), np.searchsorted(self.owners, np.arange(len(self) + 1)))
+        tags = in_runs(self.symbols[self.tags].tolist(), self.bounds)
         return list(map(Tree, self.word_tuples(), tags, by_tree))
 
 
@@ -172,29 +189,56 @@ def hashes_of(texts: Iterable[str]) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def numbered(texts: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
-    """A number for each text, and the distinct texts in the order of their first use."""
-    listed = list(texts)
-    numbers = {text: number for number, text in enumerate(dict.fromkeys(listed))}
-    return np.fromiter(map(numbers.__getitem__, listed), np.intp), np.fromiter(numbers, object)
+def numbered(items: Iterable[Hashable]) -> tuple[Numbers, NDArray[np.object_]]:
+    """A number for each item, and the distinct items in the order of their first use."""
+    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    return np.fromiter(map(numbers.__getitem__, items), np.intp), np.fromiter(numbers, object)
 
 
-def applied(test: Callable[[str], Any], texts: Iterable[str]) -> NDArray[np.bool_]:
+def numbered_parts(text: str, separator: str) -> tuple[Numbers, NDArray[np.object_]]:
+    """As ``numbered(text.split(separator))``, in another order, and quicker if short parts repeat.
+
+    A part of under 16 bytes finds an equal one in a hash table, so most never become strings.
+    """
+    data = (text + separator).encode(errors="surrogatepass")
+    bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord(separator)) + 1)
+    starts, sizes, places = bounds[:-1], np.diff(bounds), np.arange(len(bounds) - 1)
+    keys = np.ndarray(len(data), "V16", data + bytes(16), strides=1)[starts].view(np.uint64)
+    keys &= _PREFIXES.take(sizes, mode="clip").view(np.uint64)
+    first, second = keys[::2], keys[1::2]
+    slots = ((first * _SCATTER + second) * _SCATTER >> 44).view(np.intp)
+    table = np.empty(1 << 20, np.int32)
+    table[slots] = places
+    twins = table[slots].astype(np.intp)
+    twins = np.where(
+        (first[twins] == first) & (second[twins] == second) & (sizes <= 16), twins, places
+    )
+    kept, numbers = np.flatnonzero(twins == places), np.empty_like(places)
+    parts = np.frombuffer(data, np.uint8)[ranges(starts[kept], sizes[kept])].tobytes()
+    numbers[kept], distinct = numbered(parts.decode(errors="surrogatepass").split(separator)[:-1])
+    return numbers[twins], distinct
+
+
+def applied(test: Callable[[str], Any], texts: Iterable[str]) -> Mask:
     return np.fromiter(map(bool, map(test, texts)), bool)
 
 
-def cut(values: Iterable, bounds: NDArray) -> list[tuple]:
-    """Values in runs between ``bounds``."""
+def bounds_of(sizes: ArrayLike) -> Numbers:
+    """Where runs of these sizes start if they are laid end to end, and where the last ends."""
+    return np.append(0, np.cumsum(sizes, dtype=np.intp))
+
+
+def ranges(starts: Numbers, sizes: Numbers) -> Numbers:
+    """So many numbers from each start on.
+
+    >>> ranges(np.array([7, 0]), np.array([2, 3])).tolist()
+    [7, 8, 0, 1, 2]
+    """
+    bounds = bounds_of(sizes)
+    return np.repeat(starts - bounds[:-1], sizes) + np.arange(bounds[-1])
+
+
+def in_runs(values: Iterable, bounds: Numbers) -> list[tuple]:
+    """Values in the runs between ``bounds``."""
     everything = tuple(values)
     return [everything[start:end] for start, end in pairwise(bounds.tolist())]
-
-
-def phrase_columns(trees: Iterable[Tree]) -> tuple[NDArray, NDArray, NDArray]:
-    """A number for each phrase, and for each number its label and its start and end."""
-    objects = np.fromiter(chain.from_iterable(tree.phrases for tree in trees), object)
-    # The bytes of an array of objects are their addresses, so no phrase is looked into twice.
-    numbers, addresses = factorize(np.frombuffer(objects.tobytes(), np.uintp))
-    places = np.empty(len(addresses), np.intp)
-    places[numbers] = np.arange(len(numbers))
-    table = np.array(objects[places].tolist(), object).reshape(-1, 3)
-    return numbers, table[:, 0], table[:, 1:].astype(np.intp)

@@ -1,15 +1,20 @@
-"""Checking that what was read are words. This stands in for a reader of each other notation."""
+"""What the outcome of reading shows: whether it is words at all, and what treebank it is from.
+
+The check stands in for a reader of each other notation. Nothing here changes a sentence's score.
+"""
 
 import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from shlex import quote
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.trees.cleaning import PUNCTUATION, PUNCTUATION_TAG, WORD, cut_label
-from corpora.trees.forest import Forest, applied
-from corpora.trees.language import PENN_LABELS, PENN_TAGS, Language
+from corpora.trees.cleaning import EMPTY, PUNCTUATION, PUNCTUATION_TAG, WORD, cut_label
+from corpora.trees.forest import Forest, Numbers, applied
+from corpora.trees.language import GENERAL, PENN, PENN_LABELS, PENN_TAGS, Language
 
 _REWRITE = "Write it as (NP (DT a) (NN dog))"
 # What tokens look like if a notation that is not read here has been taken for words.
@@ -26,6 +31,7 @@ _MARK_NAME = re.compile(
 )
 _NO_WORD = re.compile(r"\W*[A-Z]{3,}\W*|<.+>")
 _LEAST_ENDINGS = 10
+_LABELS_REPORTED = 6
 
 
 class Fault(NamedTuple):
@@ -44,7 +50,7 @@ def other_notation(forest: Forest) -> Fault | None:
     for name, pattern in _NOTATIONS.items():
         odd = np.zeros(len(forest.spellings), bool)
         odd[unusual] = applied(re.compile(pattern).fullmatch, forest.spellings[unusual])
-        counts = np.bincount(forest.sentences[odd[forest.words]], minlength=len(forest))
+        counts = forest.per_tree(odd[forest.words])
         if pattern == ".* .*":  # some treebanks have many words with a space in them
             found, share = (counts > 2) & (counts == forest.lengths), 1 / 2
         else:
@@ -94,14 +100,19 @@ def doubtful_cleaning(forest: Forest, kinds: NDArray[np.int8], language: Languag
     return None
 
 
-def _spelt_marks(forest: Forest, kinds: NDArray[np.int8]) -> NDArray[np.intp]:
+def _spelt_marks(forest: Forest, kinds: NDArray[np.int8]) -> Numbers:
     """The words that are names of marks, or that end most sentences as only a mark does."""
     spellings, tags, words = forest.spellings, forest.tags, forest.words
     is_name = applied(_MARK_NAME.fullmatch, forest.symbols)
     under_mark = (is_name | applied(PUNCTUATION_TAG.fullmatch, forest.symbols))[tags]
     found = applied(_SURE_MARK.fullmatch, spellings)[words]
-    for pattern in (_MARK_NAME, _NO_WORD):
-        found[under_mark] |= applied(pattern.fullmatch, spellings[words[under_mark]])
+    used = set(words[under_mark & (kinds == WORD)].tolist())
+    names = [
+        at
+        for at in used
+        if _MARK_NAME.fullmatch(spellings[at]) or _NO_WORD.fullmatch(spellings[at])
+    ]
+    found |= under_mark & np.isin(words, names)
     if len(ends := forest.bounds[1:][forest.lengths > 1] - 1):
         same = ends[words[ends] == np.bincount(words[ends]).argmax()]
         word, tag = spellings[words[same[0]]], forest.symbols[tags[same[0]]]
@@ -117,8 +128,59 @@ def _metadata_words(forest: Forest, kinds: NDArray[np.int8], language: Language)
     if not names.any():
         return np.empty(0, np.intp)
     outside = names | forest.is_among(("META", "METADATA", *language.wrappers))
-    in_clause = forest.with_phrases(~outside[forest.labels]).covered()
-    in_node = forest.with_phrases(names[forest.labels]).covered()
-    in_comment = forest.with_phrases(forest.is_among(["COMMENT"])[forest.labels]).covered()
-    in_comment |= forest.is_among(["COMMENT"])[forest.tags]
+    in_clause, in_node = (
+        forest.covered(~outside[forest.labels]),
+        forest.covered(names[forest.labels]),
+    )
+    is_comment = forest.is_among(["COMMENT"])
+    in_comment = forest.covered(is_comment[forest.labels]) | is_comment[forest.tags]
     return np.flatnonzero((kinds != WORD) & (in_node & (forest.tags > 0) | in_comment & in_clause))
+
+
+@dataclass
+class Census:
+    """The tags of words, the labels of inner phrases, and what the general rules dropped."""
+
+    tags: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
+    dropped: dict[str, set[str]] = field(default_factory=dict)
+
+    def add(self, raw: Forest, kinds: NDArray, cleaned: Forest, language: Language) -> None:
+        """Count trees, given before and after cleaning."""
+
+        def count(numbers: NDArray, *usual: str) -> dict[str, int]:
+            times = enumerate(np.bincount(numbers).tolist())
+            return {raw.symbols[at]: n for at, n in times if n and raw.symbols[at] not in usual}
+
+        widths = cleaned.ends - cleaned.starts
+        inner = (widths > 1) & (widths < cleaned.lengths[cleaned.owners])
+        self.tags.update(count(cleaned.tags, ""))
+        self.labels.update(count(cleaned.labels[inner], *language.wrappers))
+        listed = (*language.punctuation, *language.empty, *language.metadata, "")
+        wrappers = set(language.wrappers) & {*GENERAL.wrappers} - {*PENN.wrappers}
+        for what, found in {
+            "punctuation tagged": count(raw.tags[kinds == PUNCTUATION], *listed),
+            "traces, markup and metadata tagged": count(raw.tags[kinds == EMPTY], *listed),
+            "the wrapper": wrappers.intersection(count(raw.labels[raw.roots])),
+        }.items():
+            if found:
+                self.dropped.setdefault(what, set()).update(found)
+
+    @property
+    def has_penn_tags(self) -> bool:
+        return sum(self.tags[tag] for tag in PENN_TAGS) > 0.95 * self.tags.total()
+
+    def language(self) -> Language:
+        """The record for these trees. It is Penn English unless they show otherwise."""
+        language, counts = GENERAL if self.dropped else PENN, self.labels
+        like_penn = sum(counts[label] for label in PENN_LABELS) >= 0.8 * counts.total()
+        if not like_penn or (self.tags and self.dropped and not self.has_penn_tags):
+            commonest = sorted(counts, key=lambda label: (-counts[label], label))
+            language = replace(GENERAL, labels=tuple(commonest[:_LABELS_REPORTED]))
+        if language == PENN or self.has_penn_tags:
+            return language
+        return replace(language, name="treebank", tokeniser="general", tagset="other")
+
+    def describe(self) -> str:
+        """What cleaning dropped beyond the lists of its record; empty if nothing."""
+        return "; ".join(f"{what} {' '.join(sorted(tags))}" for what, tags in self.dropped.items())

@@ -11,11 +11,10 @@ import regex
 
 from corpora.support.decoding import COLOUR, without_colours
 from corpora.support.errors import InputError, located
-from corpora.trees.brackets import split_at_spaces, unescape
-from corpora.trees.corpus import Sentence
+from corpora.trees.corpus import Sentence, with_punctuation
 from corpora.trees.language import PENN, Language
-from corpora.trees.punctuation import is_untagged_mark, with_punctuation
-from corpora.trees.tree import Tree
+from corpora.trees.spelling import is_untagged_mark, split_at_spaces
+from corpora.trees.tree import untagged
 
 MAX_CHARACTERS = 100_000
 
@@ -157,12 +156,6 @@ def check_spaces(lines: Sequence[str], language: Language, path: str | Path) -> 
             "to take each character as a word, or --tokeniser spaces if it is split already"
         )
         raise located(path, None, "the text has no spaces between its words", remedy)
-
-
-def untagged(tokens: Iterable[str]) -> Tree:
-    """Tokens as a tree with no tags and no phrases, which is the form that cleaning takes."""
-    words = tuple(unescape(stripped) for token in tokens if (stripped := token.strip()))
-    return Tree(words, ("",) * len(words), ())
 
 
 def is_punctuated(tokens: Iterable[str]) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.measures.forecasting.calibration import LEVEL, Calibration
 from corpora import Corpus, InputError, Sentence, Tree, read_predictions
-from corpora.trees.brackets import letters
+from corpora.trees.spelling import letters
 
 FEWEST_TREES = 10
 _OFFSETS = np.linspace(-100, 100, 20_001)

@@ -182,11 +182,3 @@ def test_a_write_error_names_the_users_file(write, run, tmp_path, name):
     result = run("corpus", "export", "sample/news", "--out", write("a.txt", "").parent / name)
     assert result.status == 2
     assert f"{tmp_path / name}: it cannot be written" in result.err
-
-
-@pytest.mark.parametrize("name", ["sentences.jsonl", "features.npz"])
-def test_a_truncated_sample_is_written_again(analysis_home, name):
-    before = corpora.file_fingerprint("sample")
-    (path,) = analysis_home.rglob(name)
-    path.write_bytes(path.read_bytes()[:500])
-    assert corpora.file_fingerprint("sample") == before

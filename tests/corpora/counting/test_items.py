@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import corpora
 from corpora import to_nltk
-from corpora.counting.tally import count_rules
+from corpora.counting.items import count_rules
 from corpora.support.digests import file_digest
 from corpora.trees.forest import Forest
 from tests.corpora.strategies import trees
@@ -55,7 +55,8 @@ def test_the_cache_is_used_notices_changes_and_may_be_damaged(write, monkeypatch
     first, status = corpora.count_items(path), path.stat()
     with monkeypatch.context() as patched:
         patched.delattr("corpora.counting.items._count")
-        assert corpora.count_items(path) == first == corpora.count_items(corpora.load(path))
+        assert corpora.count_items(path) == first
+    assert corpora.count_items(corpora.load(path)) == first
     (cache,) = analysis_home.rglob("output.pkl")
     whole = cache.read_bytes()
     for damaged in (whole[:40] + bytes(4) + whole[44:], whole[:-20], b""):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from corpora import InputError, Phrase, Tree, from_nltk, read_brackets, to_nltk, write_brackets
 from corpora.trees.bracket_reader import read_forests
-from corpora.trees.finding import MAX_DEPTH, Source
+from corpora.trees.finding import MAX_DEPTH, Origin
 from tests.corpora.strategies import trees
 
 DOG = Tree(("a", "dog"), ("DT", "NN"), (Phrase("NP", 0, 2),))
@@ -30,7 +30,7 @@ def test_layout_does_not_matter(text):
 
 
 def with_lines(blocks):
-    parts = read_forests(blocks, Source(str), "trees")
+    parts = read_forests(blocks, Origin(str), "trees")
     return [each for lines, forest in parts for each in zip(lines, forest.trees(), strict=True)]
 
 
