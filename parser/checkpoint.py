@@ -12,7 +12,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from corpora import Language, file_fingerprint
-from corpora.counting.leakage import UNKNOWN, Seen
+from corpora.counting import UNKNOWN, Seen
 from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, check_version, located

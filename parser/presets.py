@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from corpora.support.decoding import line_of, read_toml
 from corpora.support.errors import InputError, located
-from corpora.support.toml_files import line_of, read_toml
 from parser.families import DEFAULT_FAMILY, family_named, from_user
 from parser.settings import Settings
 

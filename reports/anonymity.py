@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from corpora import InputError
-from corpora.support.names import ENDINGS, distinct_names
+from corpora.support.home import ENDINGS, distinct_names
 
 #: Columns whose cells name a corpus or a model, and columns of remarks.
 _NAMES = ("source", "target", "base", "corpus", "vocabulary", "adapted_from", "encoder")

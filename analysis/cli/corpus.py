@@ -100,7 +100,7 @@ def add(
 @app.command()
 def remove(name: Name, yes: Yes = False) -> None:
     """Forget a corpus, with its annotated trees and random splits. Its own files stay."""
-    from corpora.catalogue.random_splits import deal_path
+    from corpora.layouts.splits import deal_path
 
     name = name.lower()
     stores = {"annotated trees": store_path(name), "random splits": deal_path(name)}

@@ -16,8 +16,7 @@ from analysis.cli.composing import Code
 from analysis.cli.output import Format, FormatOption, print_frame, print_result
 from analysis.options import Device, MapLabels, note_input, writes
 from analysis.result import Result, Table
-from corpora.support.errors import InputError
-from corpora.support.extras import require_extra
+from corpora.support.errors import InputError, require_extra
 from corpora.support.home import user_path
 
 if TYPE_CHECKING:

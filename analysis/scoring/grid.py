@@ -16,8 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from corpora import Corpus, InputError, Reading, Sentence, Tree
-from corpora.support.home import user_path
-from corpora.support.names import ENDINGS, distinct_names
+from corpora.support.home import ENDINGS, distinct_names, user_path
 from corpora.trees.bracket_reader import is_tree
 
 #: A name, a path, a corpus, or a list of trees or of sentences.

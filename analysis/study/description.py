@@ -23,8 +23,8 @@ from pydantic import (
 from analysis.measures.permutation import PERM
 from analysis.scoring.baselines import BASELINES
 from corpora import Reading
+from corpora.support.decoding import line_of, read_toml
 from corpora.support.errors import located
-from corpora.support.toml_files import line_of, read_toml
 from parser.families import check_portable, family_named, from_user, takers
 
 FORMAT_VERSION = 1

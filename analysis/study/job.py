@@ -15,8 +15,7 @@ from typing import Any, Literal
 
 from analysis.result import VERSION
 from corpora import InputError
-from corpora.support.atomic import write_text
-from corpora.support.locks import locked
+from corpora.support.atomic import locked, write_text
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from analysis.study.data import Data, load_corpus
 from analysis.study.description import TEXT_OF
 from corpora import InputError, Sentence
 from corpora.catalogue.selection import select_whole
-from corpora.counting.leakage import UNKNOWN, Seen, are_inside
-from corpora.support.cache import cached
+from corpora.counting import UNKNOWN, Seen, are_inside
+from corpora.support.digests import cached
 
 # Honest splits share short and stock sentences, and captions a few percent of the longer ones. So
 # the share of the test sentences that may have been seen falls with their least length.

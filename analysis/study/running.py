@@ -15,8 +15,8 @@ from analysis.study.plan import Plan
 from analysis.study.results import StudyResults, check_results_folder, save_results
 from corpora import InputError
 from corpora.catalogue.outputs import check_output
+from corpora.support.atomic import locked
 from corpora.support.home import user_path
-from corpora.support.locks import locked
 from corpora.trees.reading import resolved
 
 

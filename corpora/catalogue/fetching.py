@@ -10,9 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from corpora.catalogue.known import HOW_TO_GET, KNOWN
 from corpora.catalogue.registering import add_corpus, check_free, check_name
-from corpora.catalogue.registry import read_registry
+from corpora.catalogue.registry import HOW_TO_GET, KNOWN, read_registry
 from corpora.formats import detect_format
 from corpora.formats.captions import read_caption_json
 from corpora.support.atomic import write_text

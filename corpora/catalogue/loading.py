@@ -1,12 +1,14 @@
-"""Loading a corpus by its name or path."""
+"""Loading a corpus by its name or path: as sentences, as a text to parse, or as their counts."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corpora.catalogue.selection import (
     Selection,
@@ -17,18 +19,30 @@ from corpora.catalogue.selection import (
     select_whole,
 )
 from corpora.catalogue.stream import NoSentencesError, SentenceStream
-from corpora.formats import TEXT_FORMATS
+from corpora.formats import TEXT_FORMATS, detect_format
 from corpora.layouts import find_layout, splits_of
-from corpora.layouts.layout import Layout
-from corpora.support.decoding import STANDARD_INPUT
+from corpora.layouts.layout import SPLITS, Layout
+from corpora.support.decoding import STANDARD_INPUT, read_lines
 from corpora.support.digests import file_digest
+from corpora.support.errors import InputError, located
 from corpora.support.home import sample_or_path
 from corpora.trees.bracket_reader import is_tree, read_items
 from corpora.trees.corpus import Corpus
 from corpora.trees.finding import Origin
-from corpora.trees.language import PENN, overridden
+from corpora.trees.language import PENN, Language, overridden
 from corpora.trees.reading import Reading, resolved
-from corpora.trees.tokenising import as_sentences
+from corpora.trees.spelling import spell_brackets, split_at_spaces
+from corpora.trees.tokenising import (
+    as_sentences,
+    check_length,
+    check_spaces,
+    sentence_of,
+    sentence_ranges,
+    tokenise,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def load(
@@ -113,3 +127,81 @@ def is_raw_text(spec: str | Path, reading: Reading) -> bool:
         return True
     (document,) = find_layout(path, reading).documents
     return document.format in TEXT_FORMATS and document.trees is None
+
+
+def read_text(
+    path: str | Path,
+    language: Language = PENN,
+    *,
+    format: str | None = None,
+    running: bool = False,
+    reading: Reading | None = None,
+) -> Corpus:
+    """A sentence for each line of a text, even for a line with no words.
+
+    Args:
+        path: A file, or ``-`` for standard input.
+        language: Its tokeniser splits the text.
+        format: ``text``, the default, is tokenised. ``tokens`` are split at spaces and taken as
+            ``as_sentences`` takes them.
+        running: Find the sentences in running text, whose paragraphs end at blank lines.
+        reading: The options for reading.
+    """
+    reading = resolved(reading, input_format=format)
+    lines, format = list(read_lines(path, reading.encoding)), reading.input_format
+    language = overridden(language, reading.changes)
+    if format != "tokens":
+        check_spaces(lines, language, path)
+    if format is None:
+        format = detect_format(Path(path), "\n".join(lines))
+        if format not in TEXT_FORMATS:
+            remedy = "Give it as a file; or, if it is text, add --input-format text"
+            raise located(path, None, f"this looks like the format {format!r}, not text", remedy)
+    if running and format != "text":
+        raise InputError("Sentences are not split among given tokens. Use --input-format text.")
+    if running:
+        text = "\n".join(lines)
+        lines = [text[start:end] for start, end in sentence_ranges(text, language)]
+    sentences = []
+    for number, line in enumerate(map(spell_brackets, lines) if format == "moses" else lines, 1):
+        check_length(line, path, None if running else number)
+        tokens = tokenise(line, language) if format == "text" else split_at_spaces(line)
+        sentences.append(sentence_of(str(number), line, tokens, raw=format != "tokens"))
+    return Corpus(str(path), tuple(sentences), language=language)
+
+
+def corpus_stats(
+    corpus: str | Path | Corpus, *, format: str | None = None, reading: Reading | None = None
+) -> "pd.DataFrame":
+    """A row for each genre and split of ``corpus``, then totals under the genre ``all``.
+
+    Every split is shown unless the name picks one, and one-word sentences count. The split is
+    ``all`` in a corpus that has none, and ``none`` for sentences outside a corpus's splits.
+    ``attrs`` holds the corpus's ``notes`` and what was ``dropped``. ``format`` and ``reading`` are
+    as for ``load``.
+    """
+    if isinstance(corpus, Corpus):
+        return tabulate(corpus)
+    return tabulate(SentenceStream(select(corpus, "all", resolved(reading, input_format=format))))
+
+
+def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":
+    """The table of ``corpus_stats``, in one pass."""
+    import pandas as pd
+
+    lengths = defaultdict(list)
+    for table in [source.table] if isinstance(source, Corpus) else source:
+        parts = table.rows[["genre", "split"]].tolist()
+        for (own, split), length in zip(parts, table.forest.lengths.tolist(), strict=True):
+            for genre in {own, None}:
+                lengths[genre, split].append(length)
+    genres = [*dict.fromkeys(genre for genre, _ in lengths if genre), None]
+    unsplit = "none" if any(split for _, split in lengths) else "all"
+    rows = [
+        (genre or "all", split or unsplit, len(some), sum(some), sum(some) / len(some))
+        for genre, split in product(genres, (*SPLITS, None))
+        if (some := lengths[genre, split])
+    ]
+    frame = pd.DataFrame(rows, columns=["genre", "split", "sentences", "tokens", "mean_length"])
+    frame.attrs.update(notes=source.notes, dropped=dict(+Counter(source.dropped)))
+    return frame

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from corpora.catalogue.selection import known_name, path_and_split
 from corpora.formats.vectors import read_rows
+from corpora.support.atomic import corpus_that_reads, is_read_with
 from corpora.support.errors import InputError
 from corpora.support.home import data_folder, user_path
-from corpora.support.protection import corpus_that_reads, is_read_with
 
 _MODEL_FILES = ("model.*", "*.safetensors", "metrics.jsonl", "monitor.jsonl")
 _STORES = ("corpora.json", "splits", "trees", "downloads")

@@ -7,16 +7,21 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpora.catalogue.known import KNOWN, unknown_corpora
-from corpora.catalogue.random_splits import deal_path, stored_deal
-from corpora.catalogue.registry import Registration, changing_registry, read_registry
-from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, select_all
+from corpora.catalogue.loading import tabulate
+from corpora.catalogue.registry import (
+    KNOWN,
+    Registration,
+    changing_registry,
+    read_registry,
+    unknown_corpora,
+)
+from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, select_whole
 from corpora.catalogue.silver_trees import store_path
-from corpora.catalogue.stats import tabulate
 from corpora.catalogue.stream import SentenceStream
 from corpora.formats import CAPTION_FORMATS
 from corpora.layouts import splits_of
 from corpora.layouts.layout import SPLITS, Layout
+from corpora.layouts.splits import deal_path, stored_deal
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, located
 from corpora.support.home import SAMPLE, user_path
@@ -88,16 +93,14 @@ def add_corpus(
 
 def _after(earlier: Registration, given: Registration, replace: bool) -> Registration:
     """The options of a name that is registered again: the earlier ones stay unless replaced."""
-    left_out = {
-        k: v for k, v in vars(earlier).items() if v is not None and getattr(given, k) is None
-    }
+    unset = (k for k, v in vars(given).items() if v is None and k != "copies_in_train")
+    left_out = {key: vars(earlier)[key] for key in unset if vars(earlier)[key] is not None}
     if given.splits or given.seed is not None:  # either way of splitting replaces the other
         left_out = {k: v for k, v in left_out.items() if k not in ("splits", "seed")}
-    kept = {k: v for k, v in left_out.items() if k != "copies_in_train" and v != UTF8_OR_CP1252}
+    kept = {k: v for k, v in left_out.items() if v != UTF8_OR_CP1252}
     shown = ", ".join(f"{key} {value!r}" for key, value in kept.items())
     if given.seed == earlier.seed or (given.seed is None and not replace):  # the same deal
         given = dataclasses.replace(given, copies_in_train=earlier.copies_in_train)
-    left_out.pop("copies_in_train", None)
     if replace:
         if kept:
             logger.warning("These earlier options no longer hold: %s.", shown)
@@ -173,7 +176,7 @@ def list_corpora() -> "pd.DataFrame":
 
 def _describe(name: str) -> dict[str, str]:
     try:
-        selection = select_all(name, DEFAULTS)
+        selection = select_whole(name, DEFAULTS)
         layout, splits = selection.layout, splits_of(selection.layout)
     except InputError as error:
         logger.warning("%s", error)

@@ -1,23 +1,59 @@
-"""The registry: one JSON file that says where each named corpus lies and how to read it."""
+"""The corpora that have names: those that are known, and those in the user's registry."""
 
+import difflib
 import json
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from corpora.catalogue.random_splits import with_random_splits
 from corpora.layouts import find_layout
 from corpora.layouts.layout import Layout
-from corpora.support.atomic import write_text
+from corpora.layouts.splits import with_random_splits
+from corpora.support.atomic import locked, write_text
 from corpora.support.decoding import UTF8_OR_CP1252, read_json
-from corpora.support.errors import check_version, located
-from corpora.support.home import data_folder
-from corpora.support.locks import locked
+from corpora.support.errors import InputError, check_version, located
+from corpora.support.home import VECTORS, data_folder
 from corpora.trees.reading import DEFAULTS, Reading
 
+KNOWN = tomllib.loads(Path(__file__).with_name("known.toml").read_text(encoding="utf-8"))
+HOW_TO_GET = {
+    name: each.get("advice", f"It is free:\n    analysis corpus fetch {name}")
+    for name, each in KNOWN.items()
+    if name not in VECTORS
+}
+#: The registry is one JSON file that says where each corpus lies and how to read it.
 FORMAT_VERSION = 2
+
+
+class UnknownCorpusError(InputError):
+    """Some corpora are neither registered nor paths. ``specs`` holds them as they were typed."""
+
+    specs: tuple[str, ...] = ()
+
+
+def unknown_corpora(names: Mapping[str, str | None], known: Iterable[str]) -> UnknownCorpusError:
+    """One error for several specs, given the corpus name in each, or None for a path."""
+    known = sorted(known)
+    advice = dict.fromkeys(_advise(spec, name, known) for spec, name in names.items())
+    error = UnknownCorpusError("\n".join([*advice, f"Available now: {', '.join(known)}."]))
+    error.specs = tuple(names)
+    return error
+
+
+def _advise(spec: str, name: str | None, known: list[str]) -> str:
+    if name in HOW_TO_GET:
+        return f"The corpus {name!r} is not registered. {HOW_TO_GET[name]}"
+    if name is None:
+        return f"{spec}: there is no such file or folder. Check the path."
+    close = difflib.get_close_matches(name, [*known, *HOW_TO_GET], n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return (
+        f"{spec!r} is neither a registered corpus nor a file or folder.{guess}\n"
+        f"  To register a corpus: analysis corpus add {name} PATH"
+    )
 
 
 @dataclass(frozen=True)
@@ -49,9 +85,8 @@ class Registration:
         reading = reading.over(replace(stored, span_ends=self.span_ends))
         layout = find_layout(path, reading, name, splits)
         if self.seed is not None:
-            if layout.split_lists or any(
-                d.split or d.format == "karpathy" for d in layout.documents
-            ):
+            is_split = any(each.split or each.format == "karpathy" for each in layout.documents)
+            if is_split or layout.split_lists:
                 raise located(path, None, "it has splits of its own", "Leave out --random-splits")
             layout = with_random_splits(layout, self.seed, name, store=store)
             layout = replace(layout, copies_in_train=bool(self.copies_in_train))

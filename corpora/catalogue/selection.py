@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corpora.catalogue.known import unknown_corpora
-from corpora.catalogue.registry import read_registry
+from corpora.catalogue.registry import read_registry, unknown_corpora
 from corpora.catalogue.silver_trees import store_path
 from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS
 from corpora.layouts import find_layout, splits_of
+from corpora.layouts.folders import omission_notes
 from corpora.layouts.layout import SPLITS, Document, Layout
-from corpora.layouts.listing import omission_notes
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
@@ -127,29 +126,23 @@ class Selection:
         return digest(_READING_VERSION, documents, lists, stored, choice, *filter(None, departures))
 
 
-def parse_name(spec: str | Path) -> CorpusName | None:
-    """The parts of a spec that has the shape of a corpus name."""
-    match = _SPEC.fullmatch(spec) if isinstance(spec, str) else None
-    return CorpusName(match[1].lower(), bool(match[2]), match[3], match[4]) if match else None
-
-
 def known_name(spec: str | Path) -> CorpusName | None:
     """The parts of a spec that names the sample or a registered corpus."""
-    named = parse_name(spec)
-    if named is None or not (named.name == SAMPLE or named.name in read_registry()):
+    match = _SPEC.fullmatch(spec) if isinstance(spec, str) else None
+    if not match or (match[1].lower() != SAMPLE and match[1].lower() not in read_registry()):
         return None
-    # "coco/test.txt" is a file even where "coco" is registered.
-    return None if named.genre and os.path.isfile(spec) else named  # noqa: PTH113
+    if match[3] and os.path.isfile(spec):  # noqa: PTH113
+        return None  # "coco/test.txt" is a file even where "coco" is registered
+    return CorpusName(match[1].lower(), bool(match[2]), match[3], match[4])
 
 
 def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
     """Raise one UnknownCorpusError that says how to get each of ``specs`` that is missing."""
     unknown = {}
     for spec in specs:
-        if isinstance(spec, Corpus) or known_name(spec) or path_and_split(spec):
-            continue
-        named = parse_name(spec)
-        unknown[str(spec)] = named.name if named and "." not in str(spec) else None
+        if not (isinstance(spec, Corpus) or known_name(spec) or path_and_split(spec)):
+            match = _SPEC.fullmatch(spec) if isinstance(spec, str) and "." not in spec else None
+            unknown[str(spec)] = match[1].lower() if match else None
     if unknown:
         raise unknown_corpora(unknown, [SAMPLE, *read_registry()])
 
@@ -164,24 +157,17 @@ def path_and_split(spec: str | Path) -> tuple[Path, str | None] | None:
     return None
 
 
-def select_all(name: str, reading: Reading) -> Selection:
-    """All of the sample, or of a registered corpus."""
-    if name == SAMPLE:
-        path = SAMPLE_FOLDER / "sentences.jsonl"
-        document = Document(path, "sample", own_splits=True)
-        return Selection(
-            name, Layout("sample", path, (document,), (_SAMPLE_NOTE,), reading=reading)
-        )
-    return Selection(name, read_registry()[name].layout(name, reading), registered=name)
-
-
 def select_whole(spec: str | Path, reading: Reading) -> Selection:
     """All of the corpus that a spec selects from."""
     check_corpora([spec])
-    if named := known_name(spec):
-        return select_all(named.name, reading)
-    path, split = path_and_split(spec) or (Path(), None)
-    return Selection(str(spec).removesuffix(f":{split}"), find_layout(path, reading))
+    if not (named := known_name(spec)):
+        path, split = path_and_split(spec) or (Path(), None)
+        return Selection(str(spec).removesuffix(f":{split}"), find_layout(path, reading))
+    if named.name != SAMPLE:
+        layout = read_registry()[named.name].layout(named.name, reading)
+        return Selection(named.name, layout, registered=named.name)
+    file = Document(SAMPLE_FOLDER / "sentences.jsonl", "sample", own_splits=True)
+    return Selection(SAMPLE, Layout("sample", file.path, (file,), (_SAMPLE_NOTE,), reading=reading))
 
 
 def select(spec: str | Path, default_split: str, reading: Reading) -> Selection:

@@ -8,17 +8,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.catalogue.documents import is_blank, read_document
-from corpora.catalogue.random_splits import split_within
 from corpora.catalogue.selection import Selection
 from corpora.catalogue.silver_trees import SilverTrees, read_store
 from corpora.formats import CAPTION_FORMATS
-from corpora.formats.entry import Entry
-from corpora.formats.image_ids import join_key
+from corpora.formats.entry import Entry, join_key
 from corpora.formats.sentences import read_forest_file
-from corpora.layouts.layout import Document
-from corpora.layouts.splits import read_split_lists, split_in, splits_listed
-from corpora.support.cache import cached
+from corpora.layouts.layout import Document, is_blank, read_document
+from corpora.layouts.splits import read_split_lists, split_in, split_within, splits_listed
+from corpora.support.digests import cached
 from corpora.support.errors import InputError, located
 from corpora.trees.bracket_reader import NOTATIONS, read_items
 from corpora.trees.cleaning import (
@@ -167,10 +164,8 @@ class SentenceStream:
         if is_guessed and (odd := other_notation(written)):
             fault = odd._replace(remedy=f"{odd.remedy}, or add --input-format trees")
         if fault:
-            row = rows[fault.tree]
-            path = (
-                layout.root / row["id"].rpartition("#")[0] if layout.root.is_dir() else layout.root
-            )
+            row, root = rows[fault.tree], layout.root
+            path = root / row["id"].rpartition("#")[0] if root.is_dir() else root
             raise located(path, row["line"], fault.cause, fault.remedy)
 
     def _in_split(self, rows: NDArray, forest: Forest) -> Mask:
@@ -185,10 +180,8 @@ class SentenceStream:
     @property
     def language(self) -> Language:
         """The corpus's record. Its labels to report are the same for every genre and split."""
-        shown, part = self.census.language(), self.selection
-        is_penn = (
-            self.census.has_penn_tags or not self.census.tags or self.cleaning.tagset == "brown"
-        )
+        census, shown, part = self.census, self.census.language(), self.selection
+        is_penn = census.has_penn_tags or not census.tags or self.cleaning.tagset == "brown"
         if part.is_part and not (is_penn and shown.labels == PENN.labels):
             shown = self._whole[0]
         return part.language(shown)
@@ -216,11 +209,13 @@ class SentenceStream:
 
     def corpus(self, given: tuple[list[int], Forest] | None = None) -> Corpus:
         """All the sentences, or some ``given`` trees and their numbers, with what they show."""
-        if given:
-            tables = [self._cleaned(_rows_of_trees(given[0], map(str, given[0])), given[1])]
-        table, language = SentenceTable.joined(tables if given else list(self)), self.language
+        if given is None:
+            table = SentenceTable.joined(list(self))
+        else:
+            table = self._cleaned(_rows_of_trees(given[0], map(str, given[0])), given[1])
         if not table:
             raise self._nothing_found()
+        language = self.language
         about = dict(+self.dropped), self.notes, language.tagset, tuple(self.images), language
         return Corpus(self.selection.name, table, *about)
 

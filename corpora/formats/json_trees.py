@@ -38,23 +38,19 @@ class _Spans(NamedTuple):
 
     @property
     def tokens(self) -> Any:
-        is_listed = isinstance(self.words, list)
-        return self.words if is_listed else split_words(str(self.words))
+        return self.words if isinstance(self.words, list) else list(split_words(str(self.words)))
 
     def tree(self, inclusive: bool) -> Tree:
         words = self.tokens
         labels, tags = self.labels or [""] * len(self.spans), self.tags or [""] * len(words)
-        if not all(
-            isinstance(each, list | tuple) and _are(each, str) for each in (words, labels, tags)
-        ):
+        if not all(isinstance(each, list) and _are(each, str) for each in (words, labels, tags)):
             raise ValueError("the words, labels and tags are not lists of strings")
         if (len(labels), len(tags)) != (len(self.spans), len(words)):
             raise ValueError("there is not one label for each span, and one tag for each word")
         spans = zip(labels, self.spans, strict=True)
         phrases = [Phrase(label.strip(), each[0], each[1] + inclusive) for label, each in spans]
-        return tree_of_spans(
-            [unescape(w.strip()) for w in words], phrases, [t.strip() for t in tags]
-        )
+        words = [unescape(word.strip()) for word in words]
+        return tree_of_spans(words, phrases, [tag.strip() for tag in tags])
 
     def fits(self, inclusive: bool) -> bool:
         with suppress(ValueError, TypeError):
@@ -176,9 +172,7 @@ def _choose_key(
     columns: dict[str, list], path: Path, reading: Reading, expected: int | None
 ) -> str:
     """The one key that holds trees, or that the user or its own name singles out."""
-    named, option = (
-        (reading.pred_key, "--pred-key") if expected else (reading.gold_key, "--gold-key")
-    )
+    named = reading.pred_key if expected else reading.gold_key
     if named and "" not in columns:
         keys = [key for key in columns if f".{key}".endswith(f".{named}")]
     else:
@@ -191,6 +185,7 @@ def _choose_key(
         if expected and not any(r.fullmatch(k) for r in (wanted, _ANSWER) for k in keys):
             keys += filter(_ANSWER.fullmatch, columns)
     if len(keys) != 1:
+        option = "--pred-key" if expected else "--gold-key"
         cause = f"the keys {' and '.join(keys)} may both hold trees"
         cause = cause if keys else "no key holds its trees"
         raise located(path, None, cause, f"Name one of {', '.join(columns)} with {option}")
@@ -233,15 +228,13 @@ def _with_lists_as_brackets(values: tuple) -> tuple:
     if not (branches or all(each[0].isupper() and each[0] not in ("A", "I") for each in lists)):
         return values
 
-    def spelt(token: re.Match[str]) -> str:
-        return {"[": "(", "]": ")", ", ": " "}.get(token[0]) or escape(json.loads(token[0]))
+    return tuple(_in_brackets(each) if each and isinstance(each, list) else each for each in values)
 
-    return tuple(
-        re.sub(rf"{_STRING.pattern}|[][]|, ", spelt, json.dumps(each))
-        if isinstance(each, list) and each
-        else each
-        for each in values
-    )
+
+def _in_brackets(value: list) -> str:
+    marks = {"[": "(", "]": ")", ", ": " "}
+    tokens = re.findall(rf"{_STRING.pattern}|[][]|, ", json.dumps(value))
+    return "".join(marks.get(token) or escape(json.loads(token)) for token in tokens)
 
 
 def _nested(value: Any) -> Any:
@@ -264,11 +257,3 @@ def _nested(value: Any) -> Any:
             label, children = node if labelled else ("", node)
             pending += [(label, len(words)), *((child, None) for child in reversed(children))]
     return Tree(tuple(words), tuple(tags), tuple(p for p in phrases if p.start < p.end))
-
-
-def write_row(tree: Tree) -> str:
-    """A tree as a line of the authors' format."""
-    sentence = " ".join(escape(word).replace(" ", "\N{NO-BREAK SPACE}") for word in tree.words)
-    spans = [[start, end - 1] for _, start, end in tree.phrases]
-    labels = [phrase.label for phrase in tree.phrases]
-    return json.dumps([sentence, spans, labels, tree.tags], ensure_ascii=False)

@@ -1,22 +1,23 @@
-"""Readers for files of sentences: trees, tagged text, plain text and the bundled sample."""
+"""Reading and writing files of sentences: trees, tagged text, plain text and the sample."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from corpora.formats.entry import Entry
 from corpora.formats.json_trees import read_json_trees
 from corpora.support.decoding import filled_lines, read_blocks, read_lines
-from corpora.support.errors import excerpt, located
+from corpora.support.errors import InputError, excerpt, located
 from corpora.trees.bracket_reader import NOTATIONS, read_forests
+from corpora.trees.corpus import Sentence, restore_punctuation, with_punctuation
 from corpora.trees.finding import Origin
 from corpora.trees.forest import Forest
 from corpora.trees.reading import Reading
 from corpora.trees.spelling import escape, spell_brackets, split_words
-from corpora.trees.tree import Tree, from_nltk, untagged
+from corpora.trees.tree import Tree, from_nltk, untagged, write_brackets
 
 _MOST_LINES_A_TREE = 100
 
@@ -96,3 +97,34 @@ def read_sample(path: Path, reading: Reading) -> Iterator[Entry]:
     """The JSON lines in which the bundled sample is kept."""
     for row in map(json.loads, read_lines(path)):
         yield Entry(None, row["tree"], True, row["image"], row["id"], row["genre"], row["split"])
+
+
+def export_lines(
+    sentences: Iterable[Sentence], format: str = "trees", *, punctuation: bool = False
+) -> Iterator[str]:
+    """A line for each of ``sentences``, without its end, in the ``format`` trees, text or spans.
+
+    ``punctuation`` puts back the marks that cleaning set aside.
+    """
+    if format not in ("trees", "text", "spans"):
+        raise InputError(f"There is no format {format!r}. Choose trees, text or spans.")
+    for sentence in sentences:
+        if format == "text":
+            tokens = with_punctuation(sentence)[0] if punctuation else sentence.words
+            yield " ".join(token.replace(" ", "\N{NO-BREAK SPACE}") for token in tokens)
+        elif sentence.tree is None:
+            raise InputError(
+                f"The sentence {sentence.id} has no tree. Use --format text, or give the corpus "
+                "trees with analysis annotate."
+            )
+        else:
+            tree = restore_punctuation(sentence.tree, sentence) if punctuation else sentence.tree
+            yield write_brackets(tree) if format == "trees" else _write_row(tree)
+
+
+def _write_row(tree: Tree) -> str:
+    """A tree as a line of the authors' format."""
+    sentence = " ".join(escape(word).replace(" ", "\N{NO-BREAK SPACE}") for word in tree.words)
+    spans = [[start, end - 1] for _, start, end in tree.phrases]
+    labels = [phrase.label for phrase in tree.phrases]
+    return json.dumps([sentence, spans, labels, tree.tags], ensure_ascii=False)

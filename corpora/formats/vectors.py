@@ -24,6 +24,7 @@ _HEADER = re.compile(rb"(\d+) +(\d+) *\r?\n")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t]+")
+_NO_VECTORS = re.compile(r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e)", re.IGNORECASE)
 _LOOKAHEAD = 20
 
 
@@ -58,11 +59,7 @@ def _open(path: Path) -> Iterator[io.BufferedReader]:
         return
     try:
         with zipfile.ZipFile(archive) as files:
-            names = [
-                name
-                for name in files.namelist()
-                if not re.search(r"/$|^__MACOSX/|(^|/)(\.|readme|licen[cs]e)", name.lower())
-            ]
+            names = [name for name in files.namelist() if not _NO_VECTORS.search(name)]
             chosen = names if archive == path else [path.relative_to(archive).as_posix()]
             if len(chosen) != 1 or chosen[0] not in names:
                 choices = ", ".join(f"{archive}/{name}" for name in names) or "a file of vectors"
@@ -112,16 +109,12 @@ def _trailing_numbers(line: str) -> int:
 def _split_odd_row(line: str, width: int, path: Path, number: int) -> tuple[str, str]:
     """A key may hold spaces (``. . .``) or be one, so the vector is the last fields."""
     fields, found = line.lstrip(" ").split(" "), _trailing_numbers(line.lstrip(" "))
-    if (
-        len(fields) == width
-        and _NUMBER.fullmatch(fields[0])
-        and (line[0] == " " or "." in fields[0])
-    ):
+    has_no_key = _NUMBER.fullmatch(fields[0]) and (line[0] == " " or "." in fields[0])
+    if len(fields) == width and has_no_key:
         return " ", " ".join(fields)
     if found < width or (found > width and "." in fields[-width - 1]):
-        cause = (
-            f"the row for {excerpt(fields[0])} has {found} numbers where the others have {width}"
-        )
+        key = excerpt(fields[0])
+        cause = f"the row for {key} has {found} numbers where the others have {width}"
         raise located(path, number, cause, "Download the file again, or remove the row")
     return " ".join(fields[:-width]), " ".join(fields[-width:])
 

@@ -5,9 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpora.formats import CAPTION_FORMATS, READERS
-from corpora.layouts.folders import describe_file, find_folder, is_image_list
+from corpora.layouts.folders import (
+    describe_file,
+    find_folder,
+    is_image_list,
+    list_files,
+    omission_notes,
+)
 from corpora.layouts.layout import SPLITS, Layout
-from corpora.layouts.listing import list_files, omission_notes
 from corpora.layouts.releases import INDEXES, RELEASES, find_release
 from corpora.layouts.splits import split_in, splits_listed
 from corpora.support.decoding import UTF8_OR_CP1252
@@ -54,9 +59,7 @@ def _in_folder(root: Path, format: str | None, name: str | None, language: str |
     read = {file for each in layout.documents for file in each.files}
     if layout.kind != "folder":  # a release's own folders should hold nothing else
         homes = {file.parent for file in read}
-        others = (
-            file for file in files if file not in read and not _BROWN_FILE.fullmatch(file.name)
-        )
+        others = (f for f in files if f not in read and not _BROWN_FILE.fullmatch(f.name))
         omitted |= dict.fromkeys(others, f"not named as in {layout.kind}")
         omitted = {file: why for file, why in omitted.items() if file.parent in homes}
     omitted = {**omitted, **layout.omitted}

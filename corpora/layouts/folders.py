@@ -1,20 +1,31 @@
 """Any other folder: files named for splits are splits, other files and subfolders are genres."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS, UnreadableFormatError, detect_format
-from corpora.formats.image_ids import is_image_name
-from corpora.formats.tables import has_split_column
+from corpora.formats.captions import has_split_column
+from corpora.formats.entry import IMAGE_SUFFIXES, is_image_name
 from corpora.layouts.layout import Document, Layout
 from corpora.layouts.releases import wsj_sections
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import read_head
 from corpora.support.errors import InputError, located
-from corpora.support.protection import stem_of, trees_beside
+from corpora.support.home import stem_of, trees_beside
 
+_NO_TEXT = IMAGE_SUFFIXES | {
+    *(".npy", ".npz", ".pkl", ".pt", ".h5", ".hdf5", ".mat", ".db", ".ini", ".bin", ".pth"),
+    *(".ckpt", ".safetensors", ".pickle", ".vec", ".py", ".pyc", ".sh", ".toml", ".yaml", ".yml"),
+}
+_ARCHIVES = {".zip", ".tar", ".tgz", ".parquet", ".docx", ".xlsx", ".ipynb", ".pdf"}
+_HIDDEN = re.compile(r"\..*|~\$.*|__macosx|__pycache__")
+_ABOUT = re.compile(r"(?:readme|licen[cs]e|copying|changelog)(?:\.(?:txt|md|rst|html?|1st))?")
+_MARKUP = {".xml", ".md", ".html", ".htm", ".log"}
+_NAMED = 5
 _IMAGE_LIST = re.compile(r"(.*?)(?:images|[._-]ids)(?:\.txt|\.lst)(?:\.gz)?", re.IGNORECASE)
 _TOKENISED = ".lc.norm.tok"
 # Multi30k's train.1.en.gz, train.de and val.lc.norm.tok.fr.gz.
@@ -29,6 +40,46 @@ _BESIDE_CAPTIONS = {
     r"captions_\w+\.json": r"(instances|person_keypoints|image_info)_\w+\.json",
     r"test_caps\.txt": r"testall_\w+\.txt",
 }
+
+
+def list_files(root: Path) -> tuple[list[Path], dict[Path, str]]:
+    """The files to read, in a fixed order; and why each other that may hold text is not."""
+    files, omitted, visited = [], {}, set()
+    for folder, subfolders, names in os.walk(root, onerror=_refuse, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not _HIDDEN.fullmatch(name.lower()))
+        for name in names:
+            lower, path = name.lower(), Path(folder, name)
+            if (suffix := lower[lower.rfind(".") :]) in _NO_TEXT or _HIDDEN.fullmatch(lower):
+                continue
+            if suffix in _ARCHIVES or lower.endswith(("~", ".bak")):
+                omitted[path] = "an archive, a document or a backup"
+            elif not (suffix in _MARKUP or _ABOUT.fullmatch(lower)) or _holds_trees(path):
+                files.append(path)
+            elif not _ABOUT.fullmatch(lower):
+                omitted[path] = "markup or a log, with no trees"
+    return sorted(files, key=lambda file: file.parts), omitted
+
+
+def _holds_trees(path: Path) -> bool:
+    with suppress(InputError):
+        return detect_format(path) == "trees"
+    return False
+
+
+def _refuse(error: OSError) -> None:
+    raise located(error.filename, None, f"it cannot be read ({error.strerror})", "Check the path")
+
+
+def omission_notes(root: Path, omitted: Mapping[Path, str]) -> list[str]:
+    """A note that names the files that are left out, if any are."""
+    named = [f"{file.relative_to(root)} ({why})" for file, why in sorted(omitted.items())]
+    more = f", and {len(named) - _NAMED:,} more" if len(named) > _NAMED else ""
+    return [f"Files left out: {', '.join(named[:_NAMED])}{more}."] if named else []
 
 
 def _translation(path: Path) -> tuple[str, str] | None:
@@ -67,10 +118,9 @@ def describe_file(path: Path, format: str | None, lists: Sequence[Path] = ()) ->
 def _is_list_for(path: Path, stem: str) -> bool:
     """Whether a list names the images of the file with this stem; ``val`` is as good as ``dev``."""
     own = named[1] if (named := _IMAGE_LIST.fullmatch(path.name)) else stem_of(path)
-    same = (split_in(own), without_split(own)) == (split_in(stem), without_split(stem))
-    return same and (
-        "image" in path.name.lower() or any(map(is_image_name, read_head(path).split()))
-    )
+    if (split_in(own), without_split(own)) != (split_in(stem), without_split(stem)):
+        return False
+    return "image" in path.name.lower() or any(map(is_image_name, read_head(path).split()))
 
 
 def find_folder(
@@ -86,10 +136,8 @@ def find_folder(
     for file in files:
         if file in lists:
             continue
-        if (
-            _TOKENISED in file.name
-            and file.name.removesuffix(".gz").replace(_TOKENISED, "") in names
-        ):
+        name = file.name.removesuffix(".gz")
+        if _TOKENISED in name and name.replace(_TOKENISED, "") in names:
             skipped[file] = "a tokenised copy"
         elif not read_head(file).strip():
             skipped[file] = "empty"
@@ -103,9 +151,8 @@ def find_folder(
                 skipped[file] = error.looks
                 refusals.append(error)
     companions = {each.trees for each in documents}
-    documents = _in_language(
-        [each for each in documents if each.path not in companions], language, skipped
-    )
+    documents = [each for each in documents if each.path not in companions]
+    documents = _in_language(documents, language, skipped)
     documents = _without_plain_text(_place(root, documents), skipped)
     if refusals and all(map(_is_plain, documents)) and not any(each.split for each in documents):
         raise refusals[0]
@@ -149,9 +196,9 @@ def _refuse_two_cocos(root: Path, documents: Sequence[Document]) -> None:
 
 def _place(root: Path, documents: Sequence[Document]) -> list[Document]:
     """Give each document the genre and the split that its path names."""
-    paths = [(*each.path.relative_to(root).parent.parts, _name_of(each.path)) for each in documents]
     if sections := wsj_sections(root, documents):
         return sections
+    paths = [(*each.path.relative_to(root).parent.parts, _name_of(each.path)) for each in documents]
     # A folder that holds everything, as an unpacked archive has, is no genre.
     while paths and all(len(parts) > 1 and parts[0] == paths[0][0] for parts in paths):
         if split_in(paths[0][0]):

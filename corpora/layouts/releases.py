@@ -1,7 +1,7 @@
 """WSJ, Brown and Enweb as they are released, with the splits of Zhao and Titov (2023)."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from corpora.layouts.layout import SPLITS, Document, Layout
 from corpora.layouts.splits import split_in
 from corpora.support.errors import located
+from corpora.support.home import stem_of
 
 _WSJ_SPLITS = {**dict.fromkeys(range(2, 22), "train"), 22: "dev", 23: "test"}
 _SECTION = re.compile(
@@ -71,11 +72,7 @@ def wsj_sections(root: Path, documents: Sequence[Document]) -> list[Document] | 
     is_sure = any(name["wsj"] or name["range"] for name in found.values())
     if len(found) < 2 or not (is_sure or sorted(numbers.values()) in ([22, 23], [22, 23, 24])):
         return None
-    sections: dict[int, Path] = {}
-    for place, number in numbers.items():
-        if (first := sections.setdefault(number, place)) != place:
-            cause = f"it is a second copy of the WSJ section in {first}"
-            raise located(place, None, cause, "Give a folder that holds one edition")
+    _refuse_copies(numbers)
     own = (numbers.get(each.path, numbers.get(each.path.parent, 0)) for each in documents)
     return [replace(each, split=_WSJ_SPLITS.get(n)) for each, n in zip(documents, own, strict=True)]
 
@@ -132,7 +129,7 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
             return None
     if not found:
         return None
-    _refuse_copies(found)
+    _refuse_copies({each.path: (each.genre, stem_of(each.path).lower()) for each in found})
     notes = []
     if kind == "tagged-brown":
         notes.append("This is the tagged edition of Brown: its own tag set and tokens, no trees.")
@@ -146,11 +143,10 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
     return Layout(kind, root, tuple(found), tuple(notes)) if found else None
 
 
-def _refuse_copies(documents: Sequence[Document]) -> None:
-    seen: dict[tuple[str | None, str], Path] = {}
-    for document in documents:
-        stem = re.sub(r"\.(mrg|tree)(\.gz)?$|\.gz$", "", document.path.name.lower())
-        first = seen.setdefault((document.genre, stem), document.path)
-        if first != document.path:
-            cause = f"it is a second copy of {first}"
-            raise located(document.path, None, cause, "Give a folder that holds one edition")
+def _refuse_copies(parts: Mapping[Path, Hashable]) -> None:
+    """Refuse two files that stand for the same part of a release."""
+    seen: dict[Hashable, Path] = {}
+    for path, part in parts.items():
+        if (first := seen.setdefault(part, path)) != path:
+            remedy = "Give a folder that holds one edition"
+            raise located(path, None, f"it is a second copy of {first}", remedy)

@@ -20,7 +20,7 @@ from corpora.support.decoding import read_blocks
 from corpora.support.errors import InputError, located
 from corpora.trees.bracket_reader import is_tree, read_forest, read_items
 from corpora.trees.cleaning import EMPTY, token_kinds, with_cut_labels
-from corpora.trees.corpus import Corpus, SentenceTable
+from corpora.trees.corpus import Corpus
 from corpora.trees.finding import GOLD_NAME, Origin
 from corpora.trees.forest import Forest, applied
 from corpora.trees.language import AS_WRITTEN, GENERAL
@@ -72,19 +72,15 @@ def align_run(
     """
     origin, lines, forest = read_run(run, reading, gold)
     if respelt:
-        forest, table = forest.respelt(respelt), gold.table
-        table = SentenceTable(
-            table.forest.respelt(respelt), table.tokens.respelt(respelt), table.rows
-        )
+        forest, tokens = forest.respelt(respelt), gold.table.tokens.respelt(respelt)
+        table = replace(gold.table, forest=gold.forest.respelt(respelt), tokens=tokens)
         gold = replace(gold, sentences=table)
     own, is_exact = gold.language, gold.language.name == AS_WRITTEN.name
     cleaning = replace(GENERAL, empty=GENERAL.empty + own.empty, metadata=own.metadata)
     cut = with_cut_labels(forest, cleaning)
     # The gold alone decides what is deleted, so a token that it has as a word stays for now.
     empty = token_kinds(cut, cleaning) == EMPTY
-    doubtful = (
-        set(forest.spellings[forest.words[empty]]) & _words_of(gold) if empty.any() else set()
-    )
+    doubtful = set(forest.spellings[forest.words[empty]]) & _words_of(gold)
     empty &= ~applied(doubtful.__contains__, forest.spellings)[forest.words]
     if not is_exact:
         forest = replace(forest, labels=np.where(cut.labels > 0, forest.labels, 0))
@@ -98,7 +94,7 @@ def align_run(
 
 
 def _words_of(gold: Corpus) -> set[str]:
-    return set(gold.forest.spellings[np.unique(gold.forest.words)])
+    return set(gold.forest.spellings[np.flatnonzero(np.bincount(gold.forest.words))])
 
 
 def _refuse_two_sets(origin: Origin) -> None:

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from corpora.predictions.spelling import is_spelt_as_mark, may_be_dropped, plain
-from corpora.predictions.tokens import Alignment, align
+from corpora.predictions.tokens import Alignment, align, is_spelt_as_mark, may_be_dropped, plain
 from corpora.support.errors import InputError, visible
 from corpora.trees.corpus import Corpus, with_punctuation
 from corpora.trees.finding import Origin
@@ -68,6 +66,7 @@ class Pairing:
         if len(self.forest) == len(self.gold) and self._in_place():
             return
         self.tokens, self.sentences = self.forest.word_tuples(), tuple(self.gold)
+        self._spelt, self._gold_spelt = self.forest.letters(), self.gold.table.tokens.letters()
         trees, sentences = range(len(self.tokens)), range(len(self.sentences))
         stop = self._in_order(trees, sentences, strict=True)
         if stop is not None and (self.by != "length" or self.origin.lenient):
@@ -81,9 +80,7 @@ class Pairing:
         """Pair each tree with the sentence in its place, if all fit. Most are spelt alike."""
         forest, shown = self.forest, self.gold.table.tokens
         with_marks = _are_alike(forest, shown)
-        alike = (
-            with_marks if with_marks.all() else with_marks | _are_alike(forest, self.gold.forest)
-        )
+        alike = with_marks | _are_alike(forest, self.gold.forest)
         others, pairs, failed = np.flatnonzero(~alike), {}, set()
         tokens = forest.take(others).word_tuples()
         for at, own, sentence in zip(others.tolist(), tokens, self.gold.take(others), strict=True):
@@ -145,14 +142,6 @@ class Pairing:
         found = align(tokens, self.sentences[at:stop], self.by, self.empty)
         return found and Pair(range(tree, end), range(at, stop), found)
 
-    @cached_property
-    def _spelt(self) -> list[str]:
-        return self.forest.letters()
-
-    @cached_property
-    def _gold_spelt(self) -> list[str]:
-        return self.gold.table.tokens.letters()
-
     def _by_lines(self) -> bool:
         """Pair a file that has a line for each sentence, on some of which is no valid tree."""
         places = [(t, n - 1) for t, n in enumerate(self.lines) if n <= len(self.sentences)]
@@ -167,9 +156,8 @@ class Pairing:
         ours = _grouped(range(len(self.tokens)), self._spelt.__getitem__)
         theirs = _grouped(range(len(self.sentences)), self._gold_spelt.__getitem__)
         whole = (text for text in ours if text and len(ours[text]) == len(theirs.get(text, ())))
-        anchors = sorted(
-            pair for text in whole for pair in zip(ours[text], theirs[text], strict=True)
-        )
+        copies = (zip(ours[text], theirs[text], strict=True) for text in whole)
+        anchors = sorted(chain.from_iterable(copies))
         if any(one[1] > other[1] for one, other in pairwise(anchors)):
             return False
         self.pairs, self.failed = {}, set()
@@ -225,7 +213,7 @@ class Pairing:
         first = self.sentences[among[0]]
         same = first.tree and all(self.sentences[at].tree == first.tree for at in among[1:])
         if among[1:] and not same and not self.trivial[list(among)].all():
-            ours = {t: _shape(self._trees[t], self._fit(t, among[0])) for t in trees}
+            ours = {t: _shape(self.forest.tree(t), self._fit(t, among[0])) for t in trees}
             theirs = {at: _shape(self.sentences[at].tree) or ((), at) for at in among}
             trees = sorted(ours, key=ours.__getitem__)
             among = sorted(theirs, key=theirs.__getitem__)
@@ -241,10 +229,6 @@ class Pairing:
         pairs = {tree: self._fit(tree, at) for tree, at in zip(trees, among, strict=False)}
         self.pairs |= {tree: pair for tree, pair in pairs.items() if pair}
         return among[: len(trees)]
-
-    @cached_property
-    def _trees(self) -> list[Tree]:
-        return self.forest.trees()
 
     def _shown(self, at: int) -> str:
         return f"{' '.join(self.sentences[at].words)!r} ({self.sentences[at].id})"
@@ -266,7 +250,7 @@ class Pairing:
                 cause = f"this is one tree too many for {' '.join(self.tokens[tree])!r}"
                 remedy = "Keep one for each sentence, not an n-best list; or choose with --pred-key"
                 raise self.origin.error(self.lines[tree], cause, remedy)
-            if self._trees[tree] != self._trees[twin := paired[self._spelt[tree]]]:
+            if self.forest.tree(tree) != self.forest.tree(twin := paired[self._spelt[tree]]):
                 self.pairs.pop(twin, None)  # either could be meant
         if self.origin.lenient:
             return

@@ -1,27 +1,86 @@
-"""Aligning a parser's tokens with the gold's words."""
+"""Aligning a parser's tokens with the gold's words, however it respelt them."""
 
+import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import accumulate
 from typing import NamedTuple
 
-from corpora.predictions.spelling import (
-    characters,
-    is_spelt_as_mark,
-    masks,
-    matches,
-    may_be_dropped,
-    same_but_for_case,
-)
+from corpora.trees.cleaning import TRACE
 from corpora.trees.corpus import Sentence, with_punctuation
 from corpora.trees.language import PENN
-from corpora.trees.spelling import letters
+from corpora.trees.spelling import SPOKEN_MARKS, is_mark, letters, spell_brackets
 
+_UNKNOWN = re.compile(r"[<\[_@*-]+(?i:unk|unknown|oov)[\w-]*[>\]_@*-]*|UNK(?:[-_]\w+)*|unk")
+_BOUNDARY = re.compile(r"(?i)</?(?:s|[bes]os|pad)>|\[(?:cls|sep|pad)\]")
+_SPACING = re.compile(r"(?<=\S)[\s_\xad\u200b-\u200f\u2060]+(?=\S)|\\(?=.)")
+# Separators of thousands, and an abbreviation's stop.
+_SILENT = re.compile(r"(?<=\d),(?=\d)|(?<=\w)\.$")
+_QUOTES = str.maketrans("‘’`“”", "'''\"\"")
+_NUMBER = re.compile(r"\d[\d,.]*")
+_MASK = r"(?:n|#|0|<num>|num)"
 # The search gives up after so many steps for each token, which keeps it linear.
 _STEPS_A_TOKEN = 50
 # So many predicted tokens, of which some are masks, may stand for so many of the gold's.
 _MASKED_RUNS = [(1, 2), (1, 3), (2, 1), (3, 1)]
+
+
+@lru_cache(maxsize=1 << 17)
+def plain(token: str) -> str:
+    """A token without what parsers' preprocessing changes freely.
+
+    >>> [plain(token) for token in ("12,000", "-LCB-", "New_York", "3\\\\/4", "Corp.")]
+    ['12000', '{', 'newyork', '3/4', 'corp']
+    """
+    return _SILENT.sub("", characters(token))
+
+
+@lru_cache(maxsize=1 << 17)
+def characters(token: str) -> str:
+    """A token's characters in one spelling, without spaces."""
+    token = unicodedata.normalize("NFKC", spell_brackets(token)).casefold().translate(_QUOTES)
+    return _SPACING.sub("", token).replace("''", '"')
+
+
+@lru_cache(maxsize=1 << 17)
+def matches(token: str, word: str) -> bool:
+    """Whether a predicted token can be a gold word. A number may be masked, but not changed.
+
+    >>> [matches(token, "1.5") for token in ("N", "N.N", "0.0", "<unk>", "15", "2.5")]
+    [True, True, True, True, False, False]
+    """
+    # A word of control characters alone has no spelling that a parser could keep.
+    if _UNKNOWN.fullmatch(token) or not all(any(map(str.isprintable, t)) for t in (token, word)):
+        return True
+    if (token := plain(token)) == (spelt := plain(word)):
+        return True
+    if len(parts := _NUMBER.split(spelt)) == 1:
+        return False
+    masked = rf"{_MASK}(?:[,.]?{_MASK})*[,.]?".join(map(re.escape, parts))
+    return token == re.sub(r"\d", "0", spelt) or bool(re.fullmatch(f"n|<num>|{masked}", token))
+
+
+def masks(tokens: Sequence[str], text: str) -> bool:
+    """Whether tokens, of which some are masks, can be what a tokeniser made of a text."""
+    forms = {each: ".+" for each in tokens if _UNKNOWN.fullmatch(each)} | {"N": r".*\d.*"}
+    pattern = "".join(forms.get(each) or re.escape(plain(each)) for each in tokens)
+    return not forms.keys().isdisjoint(tokens) and bool(re.fullmatch(pattern, plain(text)))
+
+
+@lru_cache(maxsize=1 << 16)
+def is_spelt_as_mark(token: str) -> bool:
+    """Whether a token is a mark, which one pipeline keeps and another drops."""
+    return is_mark(plain(token))
+
+
+@lru_cache(maxsize=1 << 16)
+def may_be_dropped(token: str) -> bool:
+    """Whether a predicted token is spelt like one that cleaning may drop, or marks an end."""
+    special = TRACE.fullmatch(token) or _BOUNDARY.fullmatch(token)
+    return is_spelt_as_mark(token) or token in SPOKEN_MARKS or bool(special)
 
 
 class Alignment(NamedTuple):
@@ -47,7 +106,7 @@ def align(
         are_marks = all(rest.pop(gap) == mark or by == "length" for gap, mark in marks)
         if are_marks and len(rest) == len(words):
             dropped = [gap + earlier for earlier, (gap, _) in enumerate(marks)]
-            if by == "length" or same_but_for_case(tuple(rest), words):
+            if by == "length" or "\n".join(rest).lower() == "\n".join(words).lower():
                 return Alignment(dropped)
             if all(map(matches, rest, words)):
                 return Alignment(dropped, respelt=True)
@@ -73,9 +132,10 @@ def _search(
         """Each move's cost and end, and for a run of several tokens what they have in common."""
         token, word = "".join(tokens[i : i + 1]), "".join(gold[j : j + 1])
         if token and word and matches(token, word):
-            yield (characters(token) != characters(word)) * (2 - (j in tags)), i + 1, j + 1, None
+            cost = 0 if characters(token) == characters(word) else 1 if j in tags else 2
+            yield cost, i + 1, j + 1, None
         if token and word and (recut or len(f"{token}.{word}".split()) > 1):
-            for cost, form in ((2, characters), (3, letters))[: 1 + recut]:
+            for cost, form in [(2, characters), (3, letters)] if recut else [(2, characters)]:
                 if (ends := _same_run(tokens, gold, i, j, form)) and ends != (i + 1, j + 1):
                     yield cost, *ends, form
         if recut and j in tags:

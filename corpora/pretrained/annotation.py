@@ -24,11 +24,10 @@ from corpora.catalogue.silver_trees import (
 )
 from corpora.catalogue.stream import SentenceStream, text_of
 from corpora.pretrained.hub import first_line, quiet_transformers
+from corpora.support.atomic import locked
 from corpora.support.devices import choose_device
-from corpora.support.errors import InputError, excerpt
-from corpora.support.extras import install_command, require_extra
+from corpora.support.errors import InputError, excerpt, install_command, require_extra
 from corpora.support.home import user_path
-from corpora.support.locks import locked
 from corpora.support.progress import progress
 from corpora.trees.corpus import Sentence, restore_punctuation
 from corpora.trees.language import Language

@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.catalogue.documents import CAPTIONS_PER_ROW
-from corpora.formats.image_ids import as_row, is_image_name, join_key
+from corpora.formats.entry import as_row, is_image_name, join_key
+from corpora.layouts.layout import CAPTIONS_PER_ROW
 from corpora.pretrained.hub import IMAGE_PROCESSOR, load_weights, model_folder, refusing
 from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device
-from corpora.support.errors import InputError, check_version, located
-from corpora.support.extras import require_extra
+from corpora.support.errors import InputError, check_version, located, require_extra
 from corpora.support.home import sample_or_path, user_path
 from corpora.support.progress import progress
 from corpora.trees.corpus import Corpus

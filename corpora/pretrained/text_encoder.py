@@ -21,8 +21,7 @@ from corpora.pretrained.hub import (
 from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device, rounds_to_bfloat16
 from corpora.support.digests import digest, file_digest
-from corpora.support.errors import InputError
-from corpora.support.extras import require_extra
+from corpora.support.errors import InputError, require_extra
 from corpora.support.home import cache_folder, user_path
 from corpora.support.progress import progress
 from corpora.trees.corpus import Sentence, with_punctuation

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpora.formats.vectors import Vector, read_rows
-from corpora.support.cache import cached
-from corpora.support.digests import archive_of, file_digest
+from corpora.support.digests import archive_of, cached, file_digest
 from corpora.support.errors import located
 from corpora.support.home import sample_or_path
 from corpora.trees.reading import Reading, resolved

@@ -1,4 +1,4 @@
-"""Bytes to text: the one place that knows about compression, encodings and line ends."""
+"""Bytes to text, JSON and TOML: the one place that knows of compression and encodings."""
 
 import codecs
 import gzip
@@ -6,8 +6,9 @@ import io
 import json
 import re
 import sys
+import tomllib
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -38,9 +39,9 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
     try:
         with ExitStack() as stack:
             piped = str(path) == STANDARD_INPUT
-            stream: Any = (
-                sys.stdin.buffer if piped else stack.enter_context(user_path(path).open("rb"))
-            )
+            stream: Any = sys.stdin.buffer
+            if not piped:
+                stream = stack.enter_context(user_path(path).open("rb"))
             if piped or not stream.seekable():
                 stream = io.BufferedReader(io.BytesIO(stream.read()))
             if stream.peek(2).startswith(_GZIP_MAGIC):
@@ -76,9 +77,8 @@ def decode_blocks(
             except UnicodeEncodeError as odd:  # what could not be decoded has become surrogates
                 remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252"
                 line += block.count("\n", 0, odd.start)
-                raise located(
-                    path, line, f"this is not {name.removesuffix('-sig')} text", remedy
-                ) from None
+                cause = f"this is not {name.removesuffix('-sig')} text"
+                raise located(path, line, cause, remedy) from None
             # Joined files keep a byte-order mark in the middle.
             yield without_colours(block.replace("\ufeff", ""))
             line += block.count("\n")
@@ -88,7 +88,9 @@ def decode_blocks(
 
 def _is_utf8(stream: io.BufferedReader) -> bool:
     try:
-        return all(True for _ in codecs.iterdecode(iter(lambda: stream.read(_BLOCK), b""), "utf-8"))
+        for _ in codecs.iterdecode(stream, "utf-8"):
+            pass
+        return True
     except UnicodeError:
         return False
     finally:
@@ -145,3 +147,29 @@ def parse_json(text: str, path: str | Path, line: int = 1, hook: Hook | None = N
 def read_json(path: Path, hook: Hook | None = None, encoding: str | None = None) -> Any:
     """The JSON value in a file, with ``hook`` applied to each object as it is read."""
     return parse_json("".join(read_blocks(path, encoding)), path, hook=hook)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The table in a file."""
+    try:
+        return tomllib.loads("\n".join(read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        remedy = "Write one 'key = value' a line, with text in quotes"
+        raise located(path, None, f"this is not valid TOML: {error}", remedy) from None
+
+
+def line_of(path: Path, place: Sequence[int | str]) -> int | None:
+    """The line of a place such as ``("systems", 2, "seeds")``: its key's, or else its table's."""
+    lines = list(read_lines(path))
+    start, keys = None, [part for part in place if isinstance(part, str)]
+    if keys:
+        headers = [n for n, line in enumerate(lines) if line.strip("[] \t") == keys[0]]
+        number = place[1] if len(place) > 1 and isinstance(place[1], int) else 0
+        if number < len(headers):
+            start, keys = headers[number], keys[1:]
+    for number, line in enumerate(lines[start:], start or 0):
+        if keys and line.partition("=")[0].strip("[]\"' \t") == keys[0]:
+            return number + 1
+        if start is not None and number > start and line.lstrip().startswith("["):
+            break
+    return None if start is None else start + 1

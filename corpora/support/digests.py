@@ -1,18 +1,21 @@
-"""Digests of files' content."""
+"""Digests of content, and a cache of values that are slow to compute, which nodes can share."""
 
 import hashlib
+import pickle
 import time
 import zipfile
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
-from corpora.support.cache import cached
 from corpora.support.errors import located
-from corpora.support.home import user_path
+from corpora.support.home import cache_folder, user_path
 
 _REMEMBERED_FROM = 1 << 24
 # A file system may give two quick writes the same time stamp.
 _SETTLED_SECONDS = 2
+Value = TypeVar("Value")
 
 
 def digest(*parts: object) -> str:
@@ -42,9 +45,7 @@ def file_digest(path: str | Path) -> str:
             return digest(_hash(archive), path.relative_to(archive).as_posix())
         path = package_folder(path) or path
         if path.is_dir():
-            files = sorted(
-                file for file in path.rglob("*") if file.is_file() and file.suffix != ".pyc"
-            )
+            files = sorted(f for f in path.rglob("*") if f.is_file() and f.suffix != ".pyc")
             return digest([(file.relative_to(path).as_posix(), _hash(file)) for file in files])
         return _hash(path)
     except OSError as error:
@@ -64,3 +65,22 @@ def _hash(path: Path) -> str:
 def _hash_content(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def cached(key: object, compute: Callable[[], Value]) -> Value:
+    """The value for ``key``. It is computed if the cache lacks it, or is another release's."""
+    from importlib.metadata import version
+
+    from joblib import Memory
+
+    try:
+        memory = Memory(cache_folder(), compress=1, verbose=0)
+    except OSError:  # a home that cannot be written costs only time
+        return compute()
+    name = repr((version("pcfg-transfer"), key))
+    return pickle.loads(memory.cache(_pickled, ignore=["compute"])(name, compute))
+
+
+def _pickled(key: str, compute: Callable[[], object]) -> bytes:
+    """joblib's own pickler is far slower for many small objects."""
+    return pickle.dumps(compute())

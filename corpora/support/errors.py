@@ -1,6 +1,14 @@
 """The one error that means "the input is wrong", as opposed to "the program is wrong"."""
 
+from importlib.util import find_spec
 from os import PathLike
+
+# The optional dependencies that each extra brings.
+_MODULES = {
+    "benepar": ("benepar", "spacy", "transformers", "sentencepiece"),
+    "encoders": ("transformers",),
+    "images": ("PIL", "transformers"),
+}
 
 
 class InputError(ValueError):
@@ -38,3 +46,17 @@ def visible(text: str) -> str:
     """
     text = text if len(text) <= 2000 else text[:2000] + "…"
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def install_command(extra: str) -> str:
+    """What to type to get an extra."""
+    return f"run in the project's folder: pip install '.[{extra}]'"
+
+
+def require_extra(extra: str) -> None:
+    """Stop, before any work is done, if an extra is not installed."""
+    if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
+        raise InputError(
+            f"This needs the extra pcfg-transfer[{extra}], but {', '.join(missing)} cannot be "
+            f"found. To install it, {install_command(extra)}"
+        )

@@ -1,6 +1,8 @@
-"""Where a user's paths lead, and where the registry, downloads and caches live."""
+"""Files and folders: where a user's paths lead, short names for them, and the product's home."""
 
 import os
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -13,6 +15,8 @@ SAMPLE_FOLDER = Path(__file__).parents[1] / SAMPLE
 #: The names of word vectors that can be fetched, each with its file among the downloads.
 VECTORS = {"glove": "glove.840B.300d.zip", "glove-100": "glove-wiki-gigaword-100.gz"}
 _APPLICATION = "pcfg-transfer"
+ENDINGS = re.compile(r"(?i)(?<=.)(\.(txt|mrg|trees?|jsonl?|psd|ptb|out))?(\.gz)?$")
+_SUFFIXES = re.compile(r"(\.[a-z]\w{0,5})?(\.gz)?$", re.IGNORECASE)
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -49,3 +53,32 @@ def sample_or_path(path: str | Path, bundled: str) -> Path:
         remedy = f"Run: analysis corpus fetch {name}"
         raise InputError(f"The vectors {name!r} are not here yet. {remedy}")
     return file
+
+
+def stem_of(path: Path) -> str:
+    """A file's name without its ending, and without ``.gz`` after that."""
+    return _SUFFIXES.sub("", path.name, count=1)
+
+
+def trees_beside(path: Path) -> Iterator[Path]:
+    """The files whose names say that they hold the trees of a file's sentences."""
+    beside = (path.with_name(f"{stem_of(path)}.trees.txt{gz}") for gz in ("", ".gz"))
+    return (file for file in beside if file.is_file())
+
+
+def distinct_names(texts: Sequence[str]) -> list[str]:
+    """The last part of each name or path in which they differ, up to its first dot.
+
+    >>> distinct_names(["/a/law.gold.txt.gz", "b/news.txt"]), distinct_names(["a/dev", "b/dev"])
+    (['law', 'news'], ['a', 'b'])
+    """
+    parts = [[part for part in re.split(r"[/\\]", text) if part][::-1] for text in texts]
+    for form in (
+        lambda part: re.split(r"(?<=.)[.:]", part)[0],
+        lambda part: ENDINGS.sub("", part, 1),
+    ):
+        for level in range(max(map(len, parts), default=1)):
+            names = [form(each[min(level, len(each) - 1)]) for each in parts]
+            if len({name.lower() for name in names}) == len(names):
+                return names
+    raise InputError(f"The names of {', '.join(texts)} do not tell them apart. Give each once.")

@@ -210,9 +210,8 @@ def numbered_parts(text: str, separator: str) -> tuple[Numbers, NDArray[np.objec
     table = np.empty(1 << 20, np.int32)
     table[slots] = places
     twins = table[slots].astype(np.intp)
-    twins = np.where(
-        (first[twins] == first) & (second[twins] == second) & (sizes <= 16), twins, places
-    )
+    is_equal = (first[twins] == first) & (second[twins] == second) & (sizes <= 16)
+    twins = np.where(is_equal, twins, places)
     kept, numbers = np.flatnonzero(twins == places), np.empty_like(places)
     parts = np.frombuffer(data, np.uint8)[ranges(starts[kept], sizes[kept])].tobytes()
     numbers[kept], distinct = numbered(parts.decode(errors="surrogatepass").split(separator)[:-1])

@@ -9,7 +9,6 @@ from typing import ClassVar, Self
 
 from corpora.trees.corpus import Sentence
 
-UNKNOWN = "<unk>"
 VOCABULARY_SIZE = 10_000
 _NUMBER = re.compile(r"\d[\d,.]*")
 
@@ -35,15 +34,15 @@ def count_words(sentences: Iterable[Sentence]) -> Counter[str]:
 class Vocabulary:
     """Normalised words in a fixed order; index 0 is ``<unk>``."""
 
-    UNKNOWN: ClassVar[str] = UNKNOWN
+    UNKNOWN: ClassVar[str] = "<unk>"
 
     words: tuple[str, ...]
 
     @classmethod
     def from_counts(cls, counts: Mapping[str, int], size: int = VOCABULARY_SIZE) -> Self:
         """``<unk>`` and the ``size`` most frequent words in ``counts``; ties go by code point."""
-        ranked = sorted(counts.keys() - {UNKNOWN}, key=lambda word: (-counts[word], word))
-        return cls((UNKNOWN, *ranked[:size]))
+        ranked = sorted(counts.keys() - {cls.UNKNOWN}, key=lambda word: (-counts[word], word))
+        return cls((cls.UNKNOWN, *ranked[:size]))
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sentence], size: int = VOCABULARY_SIZE) -> Self:

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from corpora import InputError, Sentence, TextEncoder, Tree, Vocabulary, as_sentences, count_words
-from corpora.counting.leakage import UNKNOWN, Seen
+from corpora.counting import UNKNOWN, Seen
 from corpora.pretrained.text_encoder import SENTENCES_AT_ONCE
 from corpora.support.devices import choose_device, fast_products
 from corpora.support.progress import progress

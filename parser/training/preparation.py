@@ -12,7 +12,7 @@ from torch import Tensor
 
 import corpora
 from corpora import InputError, Reading, TextEncoder, Vocabulary
-from corpora.counting.leakage import Seen
+from corpora.counting import Seen
 from corpora.support.digests import digest
 from corpora.support.home import SAMPLE, user_path
 from corpora.trees.tree import have_labels

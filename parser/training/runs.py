@@ -8,10 +8,10 @@ from typing import Any
 
 from corpora import Corpus, Language
 from corpora.catalogue.outputs import check_output
-from corpora.counting.leakage import Seen
+from corpora.counting import Seen
+from corpora.support.atomic import locked
 from corpora.support.errors import InputError, located
 from corpora.support.home import user_path
-from corpora.support.locks import locked
 from corpora.trees.reading import Reading, resolved
 from parser import checkpoint
 from parser.families import UnknownFamilyError

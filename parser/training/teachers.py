@@ -10,7 +10,7 @@ import torch
 
 import corpora
 from corpora import Corpus, InputError, Sentence, Tree
-from corpora.counting.leakage import UNKNOWN, Seen
+from corpora.counting import UNKNOWN, Seen
 from corpora.support.devices import fast_products
 from parser import chart, checkpoint
 from parser.families import family_named

@@ -70,7 +70,7 @@ def test_numbers_that_may_be_chapters_name_no_split(write, tmp_path, texts):
 def test_two_files_of_one_section_are_refused(write, tmp_path):
     for name in ("02-21.clean", "23.auto.clean", "23.gold.clean"):
         write(f"folder/{name}", TREES[0])
-    with pytest.raises(InputError, match="second copy of the WSJ section"):
+    with pytest.raises(InputError, match="second copy of"):
         corpora.load(tmp_path / "folder")
 
 

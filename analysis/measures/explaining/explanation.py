@@ -23,7 +23,7 @@ from analysis.scoring.rules import mapped_counts, read_label_map, symbols_of
 from analysis.scoring.runs import Gold, Run
 from analysis.stats.resampling import over_seeds, sample_counts
 from corpora import InputError, ItemCounts
-from corpora.counting.items import TELLING_LENGTH
+from corpora.counting import TELLING_LENGTH
 from corpora.support.digests import digest
 
 PARTS = ("flatness", *FACTORS, "unexplained")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import corpora
-from corpora.catalogue.known import KNOWN
+from corpora.catalogue.registry import KNOWN
 from tests.conftest import genres_in
 
 

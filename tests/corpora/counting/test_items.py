@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import corpora
 from corpora import to_nltk
-from corpora.counting.items import count_rules
+from corpora.counting import count_rules
 from corpora.support.digests import file_digest
 from corpora.trees.forest import Forest
 from tests.corpora.strategies import trees
@@ -50,11 +50,11 @@ def test_rules_are_nltks_productions(forest):
 
 
 def test_the_cache_is_used_notices_changes_and_may_be_damaged(write, monkeypatch, analysis_home):
-    monkeypatch.setattr("corpora.counting.items._CACHED_BYTES", 0)
+    monkeypatch.setattr("corpora.counting._CACHED_BYTES", 0)
     path = write("a.txt", "(S (A a) (A b) (A c) (A d) (A e) (NN dog))")
     first, status = corpora.count_items(path), path.stat()
     with monkeypatch.context() as patched:
-        patched.delattr("corpora.counting.items._count")
+        patched.delattr("corpora.counting._count")
         assert corpora.count_items(path) == first
     assert corpora.count_items(corpora.load(path)) == first
     (cache,) = analysis_home.rglob("output.pkl")

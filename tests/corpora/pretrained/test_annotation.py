@@ -123,7 +123,7 @@ def test_refusals(model, flickr, run, tmp_path):
 
 @pytest.mark.usefixtures("flickr")
 def test_a_missing_extra_gets_its_command(run, monkeypatch, write):
-    monkeypatch.setattr("corpora.support.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("corpora.support.errors.find_spec", lambda module: None)
     assert "pip install '.[benepar]'" in run("annotate", "flickr").err
     images = write("images/a.jpg", b"").parent
     assert "pip install '.[images]'" in run("features", images, "--out", images / "f.npz").err

@@ -1,1 +1,0 @@
-"""Counts of the labels, rules and words of a corpus."""
