@@ -1,4 +1,5 @@
 from .api import agreement as agreement
+from .api import brackets as brackets
 from .api import bucket_correlations as bucket_correlations
 from .api import buckets as buckets
 from .api import compare as compare

@@ -19,6 +19,7 @@ from analysis.measures import (
     drawing,
     evaluation,
     explaining,
+    listing,
     overlaps,
     permutation,
 )
@@ -88,7 +89,7 @@ def sentence_scores(
 
 
 def explain(
-    source: CorpusLike,
+    source: CorpusLike | None = None,
     predictions: Predictions | None = None,
     *,
     gold: Golds | None = None,
@@ -110,7 +111,8 @@ def explain(
 
     The ``points`` of the parts sum to those of ``total``, whose row has the ``conclusion``. ``low``
     and ``high`` bound a 95% interval over sentences and seeds. ``attrs`` has the rows of the
-    experiment under ``swaps`` and ``swap_scores``, and those of ``show`` under ``examples``.
+    experiment under ``swaps`` and ``swap_scores``, and those of ``show`` under ``examples``
+    and ``constructions``.
     """
     more: Any = {"source": source, "change_from": change_from}
     scoring, parsers = Scoring(convention, labelled, reading), load_models(models, device)
@@ -230,7 +232,10 @@ def errors(
     predictions: Predictions,
     *,
     baselines: Baselines = (),
+    source: CorpusLike | None = None,
     top: int = 5,
+    score: str | None = None,
+    map_labels: LabelMap = (),
     min_length: int | None = None,
     max_length: int | None = None,
     seed: int = 0,
@@ -241,13 +246,30 @@ def errors(
     """A row per system, ``kind`` and ``item``. With several seeds, the counts are their means.
 
     The kind ``type`` counts errors by linguistic type, with their ``rate`` per 100 sentences and
-    ``per_1000_words``, and the ``brackets`` that they cost. The kinds ``label``, ``rule`` and
-    ``pattern`` give recall. ``missed``, ``crossing`` and ``extra`` count wrong spans by tag
-    pattern, and ``mislabelled`` those with only a wrong label. ``length`` and ``width`` give F1.
+    ``per_1000_words``, the ``brackets`` that they cost, and the ``fixed_f1`` without them.
+    The kinds ``label``, ``rule`` and ``pattern`` give recall, and ``length`` and ``width`` F1.
+    ``missed``, ``crossing``, ``extra``, ``mislabelled`` and ``shared`` count wrong spans.
     With two systems, ``only`` counts the gold spans that one finds and the ``other`` misses.
     """
     scoring = Scoring(convention, labelled, reading, min_length, max_length)
-    return mistakes.errors(Experiment.of(gold, predictions, scoring, baselines, seed), top).frame()
+    experiment = Experiment.of(gold, predictions, scoring, baselines, seed, source=source)
+    return mistakes.errors(experiment, top, score, _pairs(map_labels)).frame()
+
+
+def brackets(
+    gold: Golds,
+    predictions: Predictions,
+    *,
+    source: CorpusLike | None = None,
+    map_labels: LabelMap = (),
+    convention: ConventionLike = "paper",
+    labelled: bool = False,
+    reading: Reading | None = None,
+) -> pd.DataFrame:
+    """A row per gold and predicted bracket, with its fate, its type of error, and its factors."""
+    scoring = Scoring(convention, labelled, reading)
+    experiment = Experiment.of(gold, predictions, scoring, source=source)
+    return listing.brackets(experiment, _pairs(map_labels)).frame()
 
 
 def draw(
@@ -324,6 +346,7 @@ def overlap(
     *,
     by_genre: bool = False,
     equal_size: bool = False,
+    guidelines: int = 0,
     map_labels: LabelMap = (),
     seed: int = 0,
     reading: Reading | None = None,
@@ -334,9 +357,11 @@ def overlap(
     ``instance_rate`` weights them by their counts. The ``word`` rows also have the unknown rates
     under the source's vocabulary. Of the instances of rules that the source lacks,
     ``foreign_share`` is the percentage that hold a label or tag which it never uses.
+    ``attrs["guidelines"]`` has the constructions that were asked for.
     """
     experiment = Experiment.of_corpora(sources, targets, seed, reading)
-    return overlaps.overlap(experiment, by_genre, equal_size, _pairs(map_labels)).frame()
+    names = _pairs(map_labels)
+    return overlaps.overlap(experiment, by_genre, equal_size, names, 0, guidelines).frame()
 
 
 def uncovered(
@@ -350,7 +375,9 @@ def uncovered(
     """For each factor, the ``top`` most frequent items of ``targets`` that ``sources`` lack."""
     require_at_least(1, top=top)
     experiment = Experiment.of_corpora(sources, targets, 0, reading)
-    result = overlaps.overlap(experiment, map_labels=_pairs(map_labels), uncovered=top)
+    result = overlaps.overlap(
+        experiment, map_labels=_pairs(map_labels), uncovered=top, guidelines=0
+    )
     return replace(result, settings={"top": top, **result.settings}).frame("uncovered")
 
 

@@ -12,6 +12,7 @@ ANALYSES = {
     "perm": ("analysis.measures.permutation", "Does a parser use the words, or only the length?"),
     "compare": ("analysis.measures.comparison", "A paired test between two systems."),
     "errors": ("analysis.measures.errors", "What a parser gets wrong."),
+    "brackets": ("analysis.measures.listing", "Every bracket, with its fate and its factors."),
     "draw": ("analysis.measures.drawing", "Trees side by side, with their errors marked."),
     "agreement": ("analysis.measures.agreement", "How alike seeds and systems are."),
     "buckets": ("analysis.measures.bucketing", "Success against failure, by length and new words."),

@@ -70,7 +70,7 @@ def domain_table(experiment: Experiment, by_genre: bool, vocabulary: Any) -> Res
     (baseline,) = first.baselines or ["right"]
     domains = [replace(each, title=None, baselines=()) for each in experiment.domains]
     experiment = replace(experiment, domains=domains)
-    rates, parts = overlap(experiment, by_genre), []
+    rates, parts = overlap(experiment, by_genre, guidelines=0), []
     known, whose = experiment.vocabulary(vocabulary, first)
     for domain in domains:
         rows = score_rows(domain, by_genre)

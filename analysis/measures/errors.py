@@ -1,6 +1,6 @@
 """What a parser gets wrong: by type, label, rule, tag pattern, sentence length and span width."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, permutations
 from typing import Annotated
 
@@ -9,17 +9,30 @@ import pandas as pd
 from typer import Option
 
 from analysis.measures.bucketing import equal_count_edges
-from analysis.result import Analysis, Result, Table, require_at_least
+from analysis.options import MapLabels, Score
+from analysis.result import SCORED, Analysis, Result, Table, require_at_least
 from analysis.scoring import misattachment
-from analysis.scoring.counts import mean_counts, ratio
+from analysis.scoring.counts import F1_NAMES, f1, f1_scores, mean_counts, ratio
 from analysis.scoring.experiment import Domain, Experiment
-from analysis.scoring.misattachment import errors_of, has_penn_labels
+from analysis.scoring.guidelines import CAUTION
+from analysis.scoring.misattachment import FAILED, GUIDELINES, errors_of, has_penn_labels
 from analysis.scoring.rules import written
-from analysis.scoring.runs import CROSSING, EXTRA, FOUND, MISLABELLED, MISSED, Gold, Run
+from analysis.scoring.runs import (
+    CROSSING,
+    EXTRA,
+    FOUND,
+    MISLABELLED,
+    MISSED,
+    Gold,
+    Run,
+    shared_rows,
+)
+from analysis.scoring.source import Source, source_of
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
 _COLUMNS += ["matched", "precision", "recall", "f1", "sentences", "sentence_f1", "mean_words"]
-_COLUMNS += ["example", "sentence", "rate", "brackets", "per_1000_words"]
+_COLUMNS += ["example", "sentence", "rate", "brackets", "per_1000_words", "fixed_f1", "gain"]
+_COLUMNS += ["shared"]
 _SPAN = ["at", "start", "end"]
 _LENGTH_RANGES, _WIDTHS = 6, (1, 2, 3, 4, 5, 7, 10, 15, 20)
 #: A pattern spells out so many tags.
@@ -31,20 +44,31 @@ _HANDY, _SHOWN, _CONTEXT = 8, 10, 2
 def errors(
     experiment: Experiment,
     top: Annotated[int, Option(help="How many rules and tag patterns of each kind.")] = 5,
+    score: Score = None,
+    map_labels: MapLabels = None,
+    details: Annotated[
+        bool, Option("--details", help="Add tables by label, rule, pattern, length and width.")
+    ] = False,
 ) -> Result:
     require_at_least(1, top=top)
-    rows = experiment.rows(lambda domain: _rows(domain, top))
+    source, score = source_of(experiment, map_labels), experiment.score(score)
+    rows = experiment.rows(lambda domain: _rows(domain, source, score, top))
     notes = [
         f"{each.name} lacks the Penn Treebank's labels, so its errors of attachment count as other."
         for each in experiment.domains
         if not has_penn_labels(each.gold.labels)
     ]
-    if rows["system"].nunique() > 2:
+    if details and len(experiment.domains[0].systems) > 2:
         notes.append("Give exactly two systems to see what one finds and the other misses.")
-    return experiment.result(rows, notes, top=top, seed=experiment.seed_if_random)
+    if source and source.has_trees:
+        notes.append(f"Under guidelines, the parser brackets as the source does. {CAUTION}")
+    settings = {"top": top, "score": score, **(source.settings if source else {})}
+    about = {"score": score, "details": details}
+    return experiment.result(rows, notes, about, **settings, seed=experiment.seed_if_random)
 
 
-def _rows(domain: Domain, top: int) -> pd.DataFrame:
+def _rows(domain: Domain, source: Source | None, score: str, top: int) -> pd.DataFrame:
+    shared = shared_rows(domain.runs)
     frames, golds = [], {}
     for system, runs in domain.systems.items():
         spans = pd.concat(_spans(run, 1 / len(runs)) for run in runs)
@@ -52,7 +76,7 @@ def _rows(domain: Domain, top: int) -> pd.DataFrame:
         golds[system] = gold = spans[spans["is_gold"]]
         fates = dict(list(spans.groupby("fate", observed=False)))
         kinds = {
-            "type": _by_type(domain, runs),
+            "type": _by_type(domain, runs, source, score, shared),
             "label": _recall(listed, "label"),
             "rule": _recall(listed, "rule").head(top),
             "pattern": _recall(gold, "pattern").head(top),
@@ -61,6 +85,12 @@ def _rows(domain: Domain, top: int) -> pd.DataFrame:
             "length": _by_length(domain, runs),
             "width": _by_width(spans),
         }
+        if runs[0] in shared and system == next(iter(domain.runs)):
+            agreed = _spans(runs[0], 1)
+            agreed = agreed[shared[runs[0]][agreed.index]]
+            named = agreed["fate"].astype(str) + " " + agreed["label"].astype(str) + ": "
+            agreed = _commonest(domain, agreed.assign(pattern=named + agreed["pattern"]), top)
+            frames.append(agreed.assign(system=system, kind="shared"))
         frames += [rows.assign(system=system, kind=kind) for kind, rows in kinds.items()]
     for system, other in permutations(golds, 2) if len(golds) == 2 else ():
         only = _commonest(domain, _only(golds[system], golds[other]), top)
@@ -71,10 +101,8 @@ def _rows(domain: Domain, top: int) -> pd.DataFrame:
 
 def _spans(run: Run, weight: float) -> pd.DataFrame:
     """The table without the gold's second roots. Each row counts for its seed's ``weight``."""
-    table = run.table
+    table = run.table[~run.table["is_copy"]]
     table = table.assign(width=table["end"] - table["start"], count=weight)
-    is_root = table["width"] == run.gold.trees.lengths[table["at"]]
-    table = table[~(is_root & (run.gold.convention.root == "last"))]
     matched = weight * (table["fate"] == FOUND)
     return table.assign(pattern=_patterns(run.gold, table), matched=matched)
 
@@ -98,7 +126,7 @@ def _patterns(gold: Gold, spans: pd.DataFrame) -> np.ndarray:
 
 def _listed(run: Run, weight: float) -> pd.DataFrame:
     """The brackets of label recall, each with its label and its rule."""
-    listed, (numbers, rules) = run.gold.listed, run.gold.rules
+    listed, (numbers, rules, *_) = run.gold.listed, run.gold.rules
     kept = run.scored[listed.sentence] & ~run.gold.are_root_copies(listed)
     numbers = numbers[listed.phrase[kept]]
     columns = {
@@ -123,19 +151,36 @@ def _only(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     return only.assign(count=only["count"] * only["phrase"].map(missed), pattern=pattern)
 
 
-def _by_type(domain: Domain, runs: Sequence[Run]) -> pd.DataFrame:
+def _by_type(
+    domain: Domain,
+    runs: Sequence[Run],
+    source: Source | None,
+    score: str,
+    shared: Mapping[Run, np.ndarray],
+) -> pd.DataFrame:
     """A row for each type that the convention and the parser allow, with an example."""
-    convention, parts = domain.gold.convention, []
-    for errors, of_bracket in map(errors_of, runs):
-        brackets = np.bincount(of_bracket + 1, minlength=len(errors) + 1)[1:]
-        parts.append(errors.assign(brackets=brackets))
+    convention, parts, gains = domain.gold.convention, [], []
+    for run in runs:
+        errors, of_bracket = errors_of(run, source)
+        sums = (
+            np.bincount(of_bracket + 1, w, len(errors) + 1)[1:] for w in (None, shared.get(run))
+        )
+        parts.append(errors.assign(**dict(zip(("brackets", "shared"), sums, strict=True))))
+        codes, names = pd.factorize(errors["type"])
+        of_row = np.append(codes, -1)[of_bracket]
+        gains.append({name: gain(run, of_row == at, name, score) for at, name in enumerate(names)})
     groups = pd.concat(parts).groupby("type")
-    rows = pd.DataFrame({"count": groups.size(), "brackets": groups["brackets"].sum()})
+    rows = (
+        groups[["brackets", "shared"]]
+        .sum()
+        .assign(count=groups.size(), gain=pd.DataFrame(gains).sum())
+    )
     possible = dict.fromkeys(misattachment.LINGUISTIC, has_penn_labels(domain.gold.labels))
     possible[misattachment.UNARY] = convention.labelled or convention.multiset
     possible[misattachment.ONE_WORD] = convention.one_word
     possible[misattachment.LABEL] = convention.labelled
     possible[misattachment.OTHER] = True
+    possible[GUIDELINES] = bool(source and source.has_trees)
     types = [each for each in misattachment.TYPES if possible.get(each) or each in rows.index]
     rows = rows.reindex(types, fill_value=0).astype(float) / len(runs)
 
@@ -149,7 +194,24 @@ def _by_type(domain: Domain, runs: Sequence[Run]) -> pd.DataFrame:
     return rows.reset_index(names="item").assign(
         rate=lambda each: 100 * each["count"] / totals["sentences"],
         per_1000_words=lambda each: 1000 * each["count"] / totals["words"],
+        f1=np.mean([f1_scores(run.counts.sum())[score] for run in runs]),
+        fixed_f1=lambda each: each["f1"] + each["gain"],
+        shared=lambda each: each["shared"] if runs[0] in shared else np.nan,
     )
+
+
+def gain(run: Run, rows: np.ndarray, kind: str, score: str) -> float:
+    """The points that a run would gain if these rows of its table, of one type, were mended.
+
+    There is nothing to mend in a parser that follows its source's guidelines, so such rows go.
+    """
+    counts = run.counts_without(rows)
+    if kind != GUIDELINES:
+        missed = run.counts["gold"] - counts["gold"]
+        counts[["matched", "predicted", "gold"]] += missed.to_numpy()[:, None]
+        brackets = counts["predicted"] + counts["gold"] + (run.failed & (kind != FAILED))
+        counts["f1"] = f1(counts["matched"], brackets) * run.scored
+    return f1_scores(counts.sum())[score] - f1_scores(run.counts[list(counts)].sum())[score]
 
 
 def _recall(phrases: pd.DataFrame, by: str) -> pd.DataFrame:
@@ -224,6 +286,22 @@ def _by_width(spans: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _of_types(rows: pd.DataFrame, score: str) -> Table:
+    """What would help most: on one domain with examples, and on several side by side."""
+    system = ["system"] if rows["system"].nunique() > 1 else []
+    caption = f"The {score} if each type of error were fixed, and the points that this gains."
+    if rows["target"].nunique() == 1 or "gain" not in rows:
+        counts = ["count", "per_1000_words", "brackets", "shared", "fixed_f1", "gain"]
+        shown = rows.dropna(axis="columns", how="all").fillna({"sentence": "", "example": ""})
+        columns = [*system, "type", *counts, "sentence", "example"]
+        return Table(shown, columns, f"{caption} One misplaced phrase is one error.", name="type")
+    gains = rows.groupby(["system", "type"], sort=False)["gain"]
+    ranges = (gains.max() - gains.min()).map("{:.1f}".format).reset_index(name="fixed")
+    rows = rows.assign(fixed=[*map("{:.1f} ({:+z.1f})".format, rows["fixed_f1"], rows["gain"])])
+    rows = pd.concat([rows, ranges.assign(target="range of gains")])
+    return Table(rows, [*system, "type", "fixed"], caption, across="target", name="type")
+
+
 def _tables(result: Result) -> Iterator[Table]:
     def of_kind(kind: str) -> pd.DataFrame:
         rows = result.rows[result.rows["kind"] == kind]
@@ -236,18 +314,12 @@ def _tables(result: Result) -> Iterator[Table]:
         columns = ["system", kind, *more, "count", "share", "example"]
         return Table(of_kind(kind), columns, caption, name=kind)
 
-    caption = "Errors per 1,000 words. One misplaced phrase is one error."
-    if result.rows["target"].nunique() > 1:
-        columns = ["system", "type", "per_1000_words"]
-        yield Table(of_kind("type"), columns, caption, across="target", name="type")
-    else:
-        yield scores("type", ["per_1000_words"], caption)
-    yield Table(
-        of_kind("type").dropna(subset="example"),
-        ["system", "type", "count", "brackets", "sentence", "example"],
-        "The brackets that each type costs, and an example for draw --sentence.",
-        name="type examples",
-    )
+    yield _of_types(of_kind("type"), F1_NAMES[result.about.get("score", "sentence_f1")])
+    if not result.about.get("details", True):
+        return
+    yield scores("type", ["per_1000_words"], "Errors per 1,000 words.")
+    caption = "Where all the systems agree against the gold."
+    yield Table(of_kind("shared"), ["shared", "count", "share", "example"], caption, name="shared")
     yield scores("label", ["gold", "recall"], "Recall for every label.")
     yield scores("rule", ["gold", "recall"], "Recall for the commonest rules.")
     yield scores("pattern", ["gold", "recall"], "Recall for the commonest tag patterns.")
@@ -260,4 +332,4 @@ def _tables(result: Result) -> Iterator[Table]:
     yield counts("only", "The gold spans that one system finds and the other misses.", "other")
 
 
-ANALYSIS = Analysis(errors, _tables, "plot_errors")
+ANALYSIS = Analysis(errors, _tables, "plot_errors", inputs=(*SCORED, "source"))

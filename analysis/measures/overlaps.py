@@ -9,22 +9,27 @@ import pandas as pd
 from typer import Option
 
 import corpora
+from analysis.measures.errors import in_context
 from analysis.options import ByGenre, MapLabels
-from analysis.result import Analysis, Result, Table, require_at_least
+from analysis.result import Analysis, Result, Table, records, require_at_least
 from analysis.scoring.experiment import WHOLE, Domain, Experiment, genres_of
+from analysis.scoring.guidelines import CAUTION, COLUMNS, Guidelines
 from analysis.scoring.rules import (
     is_foreign,
     map_signature,
     mapped_counts,
+    mapped_trees,
     read_label_map,
     symbols_of,
     written,
 )
+from analysis.scoring.source import sampled
+from analysis.scoring.texts import Text
 from corpora import Corpus, InputError, ItemCounts
 from corpora.trees.reading import resolved
 
 FACTORS = ("label", "rule", "lexical_rule", "nonlexical_rule", "word")
-SAMPLES = 5
+SAMPLES, _QUICK = 5, 50_000
 LACKING = ["source", "target", "factor", "item", "count", "share"]
 _RATES = ["type_rate", "instance_rate", "unknown_type_rate", "unknown_token_rate"]
 _KEYS = ["source", "target", "genre", "factor"]
@@ -46,8 +51,15 @@ def overlap(
     uncovered: Annotated[
         int, Option(help="List so many of the most frequent words and rules that a source lacks.")
     ] = 0,
+    guidelines: Annotated[
+        int | None,
+        Option(
+            help="List so many constructions that the target brackets otherwise than the source; "
+            f"by default 5, if neither has over {_QUICK:,} sentences."
+        ),
+    ] = None,
 ) -> Result:
-    require_at_least(0, uncovered=uncovered)
+    require_at_least(0, uncovered=uncovered, guidelines=guidelines)
     if equal_size and len(experiment.sources) < 2:
         raise InputError("Sampling to an equal size needs at least two sources.")
     sources = [each.counts for each in experiment.sources]
@@ -58,6 +70,7 @@ def overlap(
     size = min(each.words.total() for each in sources)
     rows, notes, warnings = [], [], []
     lacking: list[tuple] = []
+    conflicts: list[pd.DataFrame] = []
     for text, source in zip(experiment.sources, sources, strict=True):
         is_sampled = equal_size and source.words.total() > size
         for sample in _samples(text.corpus, size, experiment.seed) if is_sampled else [source]:
@@ -68,16 +81,27 @@ def overlap(
             notes += _notes(source, part.counts)
             if uncovered:
                 lacking += _lacking(mapped_counts(source, names), part, uncovered)
+        for domain in experiment.domains:
+            is_quick = max(source.sentences, domain.text.counts.sentences) <= _QUICK
+            if top := (5 if is_quick else 0) if guidelines is None else guidelines:
+                conflicts += _conflicts(text, domain, names, top)
     frames = {"rows": _over_samples(pd.DataFrame(rows)) if equal_size else pd.DataFrame(rows)}
     if uncovered:
         frames["uncovered"] = pd.DataFrame(lacking, columns=LACKING)
+    if conflicts:
+        frames["guidelines"] = pd.concat(conflicts, ignore_index=True)
+        notes.append(CAUTION)
     settings = {
         "language": ",".join(dict.fromkeys(each.language.name for each in counted)),
         "map_labels": map_signature(names),
         **resolved(experiment.scoring.reading).signature(),
         **({"equal_size": size, "seed": experiment.seed} if equal_size else {}),
     }
-    return Result(frames, settings, notes, {"warnings": [each for each in warnings if each]})
+    about = {
+        "warnings": [each for each in warnings if each],
+        "guidelines": records(frames["guidelines"]) if conflicts else [],
+    }
+    return Result(frames, settings, notes, about)
 
 
 def _parts(domain: Domain, by_genre: bool) -> Iterator[_Part]:
@@ -86,6 +110,32 @@ def _parts(domain: Domain, by_genre: bool) -> Iterator[_Part]:
     yield _Part(name, WHOLE, domain.text.counts)
     for genre in genres:
         yield _Part(name, genre, corpora.count_items(domain.text.corpus.of_genres([genre])))
+
+
+def _conflicts(source: Text, domain: Domain, names: dict[str, str], top: int) -> list[pd.DataFrame]:
+    """The commonest constructions that a domain brackets otherwise, after a row for all of them."""
+    if "nonlexical_rule" not in _tallies(source.counts, domain.text.counts):
+        return []
+    corpus = domain.text.corpus
+    known, trees = (
+        mapped_trees(each, names) for each in (sampled(source.corpus.forest), corpus.forest)
+    )
+    sides, constructions, _ = Guidelines(known).conflicts(trees)
+    rows = constructions.head(top).set_index("target_form", drop=False)
+    sides = sides.assign(length=trees.lengths[sides["at"]]).sort_values("length", kind="stable")
+    for form, at, start, end in (
+        sides[sides["construction"].isin(rows.index)]
+        .drop_duplicates("construction")[["construction", "at", "start", "end"]]
+        .to_numpy()
+    ):
+        rows.loc[form, ["sentence", "example"]] = (
+            corpus.ids[at],
+            in_context(trees.tree(at).words, start, end),
+        )
+    total = pd.DataFrame([{"target_form": WHOLE, "count": constructions["count"].sum()}])
+    rows = pd.concat([total, rows], ignore_index=True).astype(dict.fromkeys(COLUMNS[2:], "Int64"))
+    place = {"source": source.counts.name, "target": domain.title or corpus.name}
+    return [rows.assign(**place, share=100 * rows["count"] / len(trees.labels))]
 
 
 def _lacking(source: ItemCounts, part: _Part, top: int) -> Iterator[tuple]:
@@ -197,6 +247,11 @@ def _tables(result: Result) -> Iterator[Table]:
         [*_KEYS, "foreign_share"],
         "Of the new rules, the % that hold a label or tag which the source never uses.",
     )
+    if "guidelines" in result.frames:
+        listed = result.frames["guidelines"].astype(object).fillna("")
+        sources = ["source"] if listed["source"].nunique() > 1 else []
+        caption = "What the target brackets otherwise than the source, with its % of all phrases."
+        yield Table(listed, [*sources, *COLUMNS, "share", "example"], caption)
     if "uncovered" in result.frames:
         yield Table(result.frames["uncovered"], LACKING)
 

@@ -15,15 +15,17 @@ import pandas as pd
 
 from analysis.scoring.brackets import UNMATCHED, Brackets
 from analysis.scoring.runs import EXTRA, FOUND, RIGHT, Run
+from analysis.scoring.source import Source
 from corpora import InputError, Language, Phrase, Tree
 
 PP, CLAUSE, MODIFIER = "PP attachment", "clause attachment", "modifier attachment"
 NP, VP, COORDINATION, INTERNAL = "NP attachment", "VP attachment", "coordination", "NP-internal"
 UNARY, ONE_WORD, LABEL, OTHER = "unary", "one-word phrase", "wrong label", "other"
 FAILED, HARMLESS, ROOT_COPY = "failed parse", "harmless extra", "second root"
+GUIDELINES = "guidelines"
 #: These need the Penn Treebank's labels.
 LINGUISTIC = (PP, CLAUSE, MODIFIER, NP, VP, COORDINATION, INTERNAL)
-TYPES = (*LINGUISTIC, UNARY, ONE_WORD, LABEL, OTHER, FAILED, HARMLESS, ROOT_COPY)
+TYPES = (*LINGUISTIC, UNARY, ONE_WORD, LABEL, OTHER, FAILED, GUIDELINES, HARMLESS, ROOT_COPY)
 MOST_WRONG_BRACKETS = 2_000
 
 _MOVED = {
@@ -47,7 +49,7 @@ class Errors(NamedTuple):
     """``of_bracket`` has the error of each row of a run's table, or -1.
 
     ``errors`` has each one's ``type``, its sentence's place ``at``, and the ``start`` and ``end``
-    of the moved words or of the wrong bracket.
+    of the moved words or of the wrong bracket. One of the guidelines names its ``construction``.
     """
 
     errors: pd.DataFrame
@@ -66,19 +68,34 @@ def has_penn_labels(labels: Sequence[str]) -> bool:
     return {*labels} == {*Language().labels}
 
 
-def errors_of(run: Run) -> Errors:
+def errors_of(run: Run, source: Source | None = None) -> Errors:
     """Every missed or wrong bracket of a run belongs to exactly one error."""
+    if source not in run.memo:
+        run.memo[source] = _errors(run, source)
+    return run.memo[source]
+
+
+def _errors(run: Run, source: Source | None) -> Errors:
     table, gold = run.table, run.gold
     at, is_gold = table["at"].to_numpy(), table["is_gold"].to_numpy()
     start, end = table["start"].to_numpy(), table["end"].to_numpy()
     is_wrong, is_binary = ~table["fate"].isin([FOUND, RIGHT]).to_numpy(), _is_binary(run)
-    is_copy = is_gold & (end - start == gold.trees.lengths[at]) & (gold.convention.root == "last")
-    is_harmless = (table["fate"] == EXTRA).to_numpy() & is_binary
 
     failed = np.flatnonzero(run.failed & run.scored)
     errors: list[tuple] = [(FAILED, each, 0, gold.trees.lengths[each]) for each in failed.tolist()]
     of_bracket = np.where(run.failed[at], np.searchsorted(failed, at), -1)
-    for kind, are in ((ROOT_COPY, is_copy & ~run.failed[at]), (HARMLESS, is_harmless)):
+    constructions = {}
+    if source:
+        disputed = source.disputed(run)
+        sites = disputed.drop_duplicates("site")
+        of_bracket[disputed.index] = len(errors) + pd.factorize(disputed["site"])[0]
+        constructions = dict(enumerate(sites["construction"], len(errors)))
+        errors += [
+            (GUIDELINES, *each) for each in sites[["at", "start", "end"]].to_numpy().tolist()
+        ]
+    is_copy = table["is_copy"].to_numpy() & (of_bracket < 0)
+    is_harmless = (table["fate"] == EXTRA).to_numpy() & is_binary & (of_bracket < 0)
+    for kind, are in ((ROOT_COPY, is_copy), (HARMLESS, is_harmless)):
         of_bracket[are] = len(errors) + np.arange(are.sum())
         errors += [(kind, *each) for each in np.column_stack([at, start, end])[are].tolist()]
 
@@ -102,7 +119,8 @@ def errors_of(run: Run) -> Errors:
             errors.append(
                 (kind if is_penn or kind not in LINGUISTIC else OTHER, place, first, last)
             )
-    return Errors(pd.DataFrame(errors, columns=["type", "at", "start", "end"]), of_bracket)
+    frame = pd.DataFrame(errors, columns=["type", "at", "start", "end"])
+    return Errors(frame.assign(construction=pd.Series(constructions, dtype=object)), of_bracket)
 
 
 def _is_binary(run: Run) -> bool:

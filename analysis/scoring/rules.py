@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,20 +15,36 @@ from corpora.trees.forest import Forest
 Rule = tuple[str, tuple[str, ...]]
 
 
-def rules_of(trees: Forest) -> tuple[NDArray[np.intp], list[Rule]]:
-    """Each phrase's rule as a number, and each number's label with its children's symbols."""
+class Rules(NamedTuple):
+    """The ``distinct`` rules, each a label with its children's symbols, and each phrase's number.
+
+    A phrase is the child at ``places`` of the phrase at ``parents``, which is -1 for a root.
+    """
+
+    numbers: NDArray[np.intp]
+    distinct: list[Rule]
+    parents: NDArray[np.intp]
+    places: NDArray[np.intp]
+
+
+def rules_of(trees: Forest) -> Rules:
     numbers: dict[Rule, int] = {}
-    # For each word, the highest node so far that starts at it, and where that node ends.
-    tops, stops = trees.symbols[trees.tags].tolist(), list(range(1, len(trees.tags) + 1))
-    labels, found = trees.symbols[trees.labels].tolist(), []
-    for label, start, end in zip(labels, trees.starts.tolist(), trees.ends.tolist(), strict=True):
-        children, at = [], start
-        while at < end:
-            children.append(tops[at])
-            at = stops[at]
-        tops[start], stops[start] = label, end
-        found.append(numbers.setdefault((label, tuple(children)), len(numbers)))
-    return np.array(found, np.intp), list(numbers)
+    size, words = len(trees.labels), len(trees.tags)
+    # Nodes are the phrases and then the words. ``tops`` has the highest so far at each word.
+    symbols = trees.symbols[np.append(trees.labels, trees.tags)].tolist()
+    ends, tops = [*trees.ends.tolist(), *range(1, words + 1)], list(range(size, size + words))
+    found, parents, places = [], [-1] * (size + words), [0] * (size + words)
+    for phrase, start in enumerate(trees.starts.tolist()):
+        children: list[str] = []
+        at = start
+        while at < ends[phrase]:
+            child = tops[at]
+            parents[child], places[child], at = phrase, len(children), ends[child]
+            children.append(symbols[child])
+        tops[start] = phrase
+        found.append(numbers.setdefault((symbols[phrase], tuple(children)), len(numbers)))
+    columns = (np.array(each[:size], np.intp) for each in (parents, places))
+    return Rules(np.array(found, np.intp), list(numbers), *columns)
 
 
 def written(item: str | tuple) -> str:
@@ -83,6 +100,10 @@ def mapped_counts(counts: ItemCounts, names: Mapping[str, str]) -> ItemCounts:
             key = names.get(item, item) if field == "labels" else mapped_rule(item, names)
             fields.setdefault(field, Counter())[key] += times
     return replace(counts, **fields)
+
+
+def mapped_trees(trees: Forest, names: Mapping[str, str]) -> Forest:
+    return trees.relabelled(lambda name: names.get(name, name))
 
 
 def map_signature(names: Mapping[str, str]) -> str | None:

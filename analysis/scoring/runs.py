@@ -4,9 +4,9 @@ Scores, types of error, buckets and the parts of a change are all sums over thes
 up to one another, and any number can name its sentences.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from analysis.scoring.brackets import UNMATCHED, Brackets, Integers
 from analysis.scoring.conventions import Convention
 from analysis.scoring.counts import f1
-from analysis.scoring.rules import Rule, rules_of
+from analysis.scoring.rules import Rules, rules_of
 from corpora import Tree, Vocabulary
 from corpora.trees.cleaning import WORD, token_kinds, with_cut_labels
 from corpora.trees.forest import Forest
@@ -24,6 +24,8 @@ from corpora.trees.language import GENERAL
 #: What becomes of a gold bracket, and of a predicted one.
 FOUND, MISSED = "found", "missed"
 RIGHT, CROSSING, MISLABELLED, EXTRA = "right", "crossing", "mislabelled", "extra"
+#: The columns that say which bracket a row is.
+BRACKET = ["at", "start", "end", "is_gold", "label"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ class Gold:
         return codes[self.trees.labels[self.listed.phrase]]
 
     @cached_property
-    def rules(self) -> tuple[Integers, list[Rule]]:
+    def rules(self) -> Rules:
         return rules_of(self.trees)
 
     @cached_property
@@ -103,6 +105,8 @@ class Run:
     failed: NDArray[np.bool_]
     scored: NDArray[np.bool_]
     tags_right: NDArray[np.float64]
+    #: What other modules have worked out about this run, and keep with it.
+    memo: dict = field(default_factory=dict)
 
     @classmethod
     def of_brackets(cls, gold: Gold, brackets: Brackets) -> "Run":
@@ -151,6 +155,7 @@ class Run:
         """A row for each counted bracket of the scored sentences, the gold's first.
 
         ``at`` is the sentence's place, and ``phrase`` the bracket's in its own side's trees.
+        ``is_copy`` marks the gold's second roots.
         """
         gold, own = self.gold.counted, self.counted
         spans = [replace(each, kind=0 * each.kind) for each in (own, gold)]
@@ -166,6 +171,7 @@ class Run:
                 "start": np.append(gold.start, own.start),
                 "end": np.append(gold.end, own.end),
                 "is_gold": np.arange(len(gold) + len(own)) < len(gold),
+                "is_copy": np.append(self.gold.are_root_copies(gold), np.zeros(len(own), bool)),
                 "phrase": np.append(gold.phrase, own.phrase),
                 "label": pd.Categorical.from_codes(codes[np.append(*labels)], symbols),
                 "fate": pd.Categorical.from_codes(np.append(1 - self.found, fates), names),
@@ -207,8 +213,40 @@ class Run:
         return pd.DataFrame(columns | {"invalid": failed.astype(int)})
 
     @cached_property
+    def wrong(self) -> pd.DataFrame:
+        """The rows that are missed or wrong, as they are told apart, and not in a failed parse."""
+        table = self.table
+        is_wrong = (
+            ~table["fate"].isin([FOUND, RIGHT]) & ~table["is_copy"] & ~self.failed[table["at"]]
+        )
+        rows = table.loc[is_wrong, BRACKET].astype({"label": str})
+        return numbered_copies(rows if self.gold.convention.labelled else rows.assign(label=""))
+
+    def counts_without(self, rows: NDArray[np.bool_]) -> pd.DataFrame:
+        """The counts of F1, if some wrong rows of the table were not there."""
+        counts = self.counts[["sentences", "matched", "predicted", "gold"]].copy()
+        at, is_gold = self.table["at"].to_numpy(), self.table["is_gold"].to_numpy()
+        counts["gold"] -= np.bincount(at[rows & is_gold], minlength=len(counts))
+        counts["predicted"] -= np.bincount(at[rows & ~is_gold], minlength=len(counts))
+        brackets = counts["gold"] + counts["predicted"] + self.failed
+        return counts.assign(f1=f1(counts["matched"], brackets) * self.scored)
+
+    @cached_property
     def _exact_trees(self) -> Forest:
         return self.trees.with_phrases(~self.inexact)
 
     def tree(self, at: int) -> Tree:
         return self._exact_trees.tree(at)
+
+
+def numbered_copies(rows: pd.DataFrame) -> pd.DataFrame:
+    """Brackets with a column that numbers equal ones, as a unary chain may have."""
+    return rows.assign(copy=rows.groupby(BRACKET).cumcount())
+
+
+def shared_rows(parsers: Mapping[str, Sequence[Run]]) -> dict[Run, NDArray[np.bool_]]:
+    """With several parsers, the rows of each run's table on which all agree against the gold."""
+    runs = [run for each in parsers.values() for run in each] if len(parsers) > 1 else []
+    common = reduce(pd.merge, (run.wrong for run in runs)) if runs else None
+    rows = (run.wrong.reset_index().merge(common)["index"] for run in runs)
+    return {run: run.table.index.isin(own) for run, own in zip(runs, rows, strict=True)}

@@ -24,6 +24,7 @@ from analysis.result import VERSION, Result, records, signature
 from analysis.scoring.counts import f1_scores, scores
 from analysis.scoring.experiment import WHOLE, Domain, Experiment
 from analysis.scoring.grid import short_names
+from analysis.scoring.source import source_of
 from analysis.scoring.texts import Text
 from analysis.study.results import FORMAT_VERSION, StudyResults, results_of, table_of
 from corpora import InputError, Vocabulary
@@ -95,7 +96,7 @@ class Survey:
 
     def source(self, domain: Domain, source: Text, about: Row, **options: Any) -> None:
         """A domain's overlap with a source, and what the source lacks."""
-        result = overlap(Experiment([domain], [source]), uncovered=10, **options)
+        result = overlap(Experiment([domain], [source]), uncovered=10, guidelines=0, **options)
         self.add("overlap", result.rows, **about)
         lacking = result.frames["uncovered"]
         self.add("uncovered", lacking[lacking["factor"] != "lexical_rule"], **about)
@@ -103,7 +104,7 @@ class Survey:
 
     def changes(self, experiment: Experiment, map_labels: list[str] | None = None) -> Row:
         """Why the parsers' scores differ between domains. It returns the settings of that."""
-        domains, source = [], experiment.sources[0].scored_counts
+        domains, source = [], source_of(experiment, map_labels)
         for domain in experiment.domains:
             if reason := why_not_estimable(domain, source):
                 self.rows["notes"].append(f"No change is explained for {domain.name}. {reason}")

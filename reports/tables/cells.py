@@ -11,7 +11,7 @@ from reports.names import HEADINGS, UNDEFINED, heading, system_name, value_name
 
 _REMARKS = ("note", "reason")
 #: In saved results, a column of whole numbers with gaps has become one of floats.
-_COUNTS = ("gold", "predicted", "sentences", "seeds", "count", "brackets")
+_COUNTS = ("gold", "predicted", "sentences", "seeds", "count", "brackets", "shared")
 _TESTS = ("difference", "p_holm")
 
 

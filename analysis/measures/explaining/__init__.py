@@ -10,13 +10,21 @@ from typer import Option
 from analysis.measures.explaining.explanation import COLUMNS, PARTS, Explanation
 from analysis.measures.explaining.swapping import swap_words
 from analysis.options import MapLabels, Resamples, Score
-from analysis.result import SCORED, Analysis, Result, Table, require_among, require_at_least
+from analysis.result import (
+    SCORED,
+    Analysis,
+    Result,
+    Table,
+    records,
+    require_among,
+    require_at_least,
+)
 from analysis.scoring.counts import F1_NAMES
 from analysis.scoring.experiment import Experiment
-from analysis.scoring.rules import map_signature
+from analysis.scoring.guidelines import CAUTION
+from analysis.scoring.source import source_of
 from corpora import InputError
 
-_EXAMPLES = 10
 _ASSOCIATIONS = "The parts are associations, and need not be causes."
 _ROOT_COPIES = (
     "Flatness includes the gold's second brackets over whole sentences, which no parser can "
@@ -40,22 +48,31 @@ def explain(
     score: Score = None,
     map_labels: MapLabels = None,
     resamples: Resamples = 1000,
+    top: Annotated[int, Option(help="How many sentences or constructions to show.")] = 10,
 ) -> Result:
-    require_at_least(1, resamples=resamples)
+    require_at_least(1, resamples=resamples, top=top)
     require_among(PARTS, factor=show)
     score, seed = experiment.score(score), experiment.seed
-    if len(experiment.domains) < 2 or not experiment.sources:
-        raise InputError("explain needs --source, and --pred GOLD=FILE for at least two golds.")
-    base, notes = experiment.base()
-    assert base
+    if len(experiment.domains) < 2:
+        raise InputError("explain compares domains. Give --pred GOLD=FILE for at least two golds.")
+    (base, notes), source = experiment.base(), source_of(experiment, map_labels)
+    if not base:
+        raise InputError("Name the domain that changes are measured from, with --change-from.")
     targets = [each for each in experiment.domains if each is not base]
-    source = experiment.sources[0].scored_counts
-    found = Explanation(base, targets, source, score, map_labels or ())
+    found = Explanation(base, targets, source, score)
     rows = [row for system in base.systems for row in found.rows(system, resamples, seed)]
-    more: dict[str, list] = {"swaps": [], "swap_scores": [], "examples": []}
+    more: dict[str, list] = {"swaps": [], "swap_scores": [], "examples": [], "constructions": []}
+    if show and not any(row["factor"] == show for row in rows):
+        raise InputError(f"The factor {show} is left out here. Run this without --show to see why.")
     for row in rows:
         if row["factor"] == show:
-            more["examples"] += found.examples(row, _EXAMPLES)
+            more["examples"] += found.examples(row, top)
+    if show == "guidelines":
+        listed = (each for system in base.systems for each in found.constructions(system, top))
+        more["constructions"] = records(pd.concat(listed))
+        notes.append(CAUTION)
+    if not source:
+        notes.append("For the factors of words, rules, context and guidelines, add --source.")
     for target in targets:
         effects, cells, awaited = swap_words(base, target, swaps, score, resamples)
         more["swaps"] += effects
@@ -65,8 +82,8 @@ def explain(
         notes.append(_ROOT_COPIES)
     frames = {"rows": pd.DataFrame(rows, columns=COLUMNS)}
     frames |= {name: pd.DataFrame(listed) for name, listed in more.items() if listed}
-    settings: dict[str, Any] = {"score": score, "map_labels": map_signature(found.names)}
-    settings |= {"source": found.source_digest, "resamples": resamples, "seed": seed}
+    settings: dict[str, Any] = {"score": score, **(source.settings if source else {})}
+    settings |= {"resamples": resamples, "seed": seed}
     return experiment.result(frames, [_ASSOCIATIONS, *notes], {"score": score, **more}, **settings)
 
 
@@ -75,7 +92,7 @@ def _tables(result: Result) -> Iterator[Table]:
     system = ["system"] if rows["system"].nunique() > 1 else []
     totals = rows[rows["factor"] == "total"]
     lead = totals["conclusion"][totals["points"].abs().idxmax()]
-    lead = lead.replace(". Of the", ".\nOf the").replace(". No factor", ".\nNo factor")
+    lead = lead.replace(". Of the", ".\nOf the").replace(". Neither", ".\nNeither")
     unit = f"Points of {F1_NAMES[result.about['score']]}, with 95% intervals. {_ASSOCIATIONS}"
     yield Table(rows, [*system, "target", "factor", "points", "low", "high"], f"{lead}\n\n{unit}")
     if "swaps" in frames:
@@ -84,6 +101,10 @@ def _tables(result: Result) -> Iterator[Table]:
         caption = "What the words cause, and what the structure does with its function words."
         columns = [*system, "target", "effect", "points", "low", "high"]
         yield Table(frames["swaps"], columns, caption)
+    if "constructions" in frames:
+        columns = [*system, "domain", "target_form", "source_form", "count", "brackets", "cost"]
+        caption = "Where the parser brackets as the source does, and the points that this costs."
+        yield Table(frames["constructions"], columns, caption)
     if "examples" in frames:
         columns = [*system, "domain", "sentence", "sentence_f1", "detail", "example"]
         yield Table(frames["examples"], columns, "The sentences that the factor costs most.")

@@ -1,6 +1,7 @@
 """Dividing a change in F1 between two domains, for one run on each.
 
-F1 is flatness times recall. Flatness is what a parser would score if it found every gold phrase,
+The brackets that only the guidelines make wrong are set aside first. What remains of F1 is
+flatness times recall. Flatness is what a parser would score if it found every gold phrase,
 and kept its brackets where it has more than the gold. The change in recall is divided by one
 least-squares line through the gold phrases of both domains, with an intercept for each (Fortin
 2008, Gelbach 2016). Each sentence becomes a row of sums, so resampling is a matrix product.
@@ -8,12 +9,13 @@ least-squares line through the gold phrases of both domains, with an intercept f
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.measures.explaining.factors import FACTORS, Phrases
+from analysis.measures.explaining.factors import Phrases
 from analysis.scoring.runs import Run
 
 #: Keeps the line defined where a column is constant, or two are equal.
@@ -28,7 +30,8 @@ class Rows:
     """A row and a weight for each gold phrase, and for each sentence with no bracket to score.
 
     ``totals`` has each sentence's part of F1's numerator and denominator, and of flatness's
-    denominator. ``groups`` has each factor's columns.
+    denominator; and then the first two with the disputed brackets. ``groups`` has each factor's
+    columns.
     """
 
     rows: NDArray
@@ -36,16 +39,21 @@ class Rows:
     sentence: NDArray
     totals: NDArray
     groups: Mapping[str, NDArray]
-    f1: NDArray
+
+    @cached_property
+    def unsampled(self) -> "Moments":
+        return moments(self, np.ones((1, len(self.totals))))
 
 
-def run_rows(phrases: Phrases, run: Run, score: str) -> Rows:
-    gold, counts = phrases.brackets, run.counts
+def run_rows(phrases: Phrases, run: Run, score: str, disputed: NDArray[np.bool_]) -> Rows:
+    """``disputed`` marks rows of the run's table."""
+    gold, counts, table = phrases.brackets, run.counts_without(disputed), run.table
     matched, predicted, listed, f1 = (
         counts[key].to_numpy(float) for key in ("matched", "predicted", "gold", "f1")
     )
-    found, findable = gold.are_among(run.counted), gold.per_sentence() * run.scored
-    is_scored = run.scored[gold.sentence]
+    is_aside = np.isin(gold.phrase, table["phrase"][disputed & table["is_gold"]])
+    is_scored = run.scored[gold.sentence] & ~is_aside
+    found, findable = gold.are_among(run.counted), gold.per_sentence(is_scored)
     full = listed + np.maximum(predicted, findable)
     share = (findable - predicted).clip(min=0) / np.maximum(findable - matched, 1)
     omitted = ~found * share[gold.sentence]
@@ -54,29 +62,31 @@ def run_rows(phrases: Phrases, run: Run, score: str) -> Rows:
         weights = np.append(2 * is_scored / full[gold.sentence].clip(min=1), np.ones(len(trivial)))
         # A bracket that is left out costs less than a wrong one, by half its sentence's F1.
         found, omitted = found + f1[gold.sentence] * omitted / 2, 0 * omitted
-        totals = np.column_stack([f1, run.scored, run.scored])
+        totals = np.column_stack([f1, run.scored, run.scored, run.counts["f1"], run.scored])
     else:
         trivial, weights = np.arange(0), 2.0 * is_scored
-        totals = np.column_stack([2 * matched, predicted + listed, full])
-    blocks = [phrases.columns[factor] for factor in FACTORS]
+        both = run.counts["predicted"] + run.counts["gold"]
+        totals = np.column_stack([2 * matched, predicted + listed, full, 2 * matched, both])
+    blocks = list(phrases.columns.values())
     rows = np.column_stack([np.ones(len(gold)), found, omitted, np.zeros(len(gold)), *blocks])
     extra = np.zeros((len(trivial), rows.shape[1]))
     extra[:, [_ONE, _TRIVIAL]], extra[:, _FOUND] = 1, f1[trivial]
     ends = np.cumsum([_TRIVIAL + 1, *(each.shape[1] for each in blocks)])
-    groups = dict(zip(FACTORS, (np.arange(*each) for each in pairwise(ends)), strict=True))
+    groups = dict(zip(phrases.columns, (np.arange(*each) for each in pairwise(ends)), strict=True))
     groups["length"] = np.append(_TRIVIAL, groups["length"])
     # A sentence with nothing to find is short. In all else it is taken to be like the mean.
     if is_scored.any():
         rest = slice(ends[1], None)
         extra[:, rest] = np.average(rows[:, rest], axis=0, weights=weights[: len(gold)])
     sentence = np.append(gold.sentence, trivial)
-    return Rows(np.vstack([rows, extra]), weights, sentence, totals, groups, f1)
+    return Rows(np.vstack([rows, extra]), weights, sentence, totals, groups)
 
 
 @dataclass(frozen=True)
 class Moments:
     """A run's figures under each sample of its sentences, which is the first axis."""
 
+    whole_f1: NDArray
     f1: NDArray
     flatness: NDArray
     means: NDArray
@@ -94,12 +104,12 @@ def moments(run: Rows, times: NDArray) -> Moments:
         sums += times[:, some] @ np.array([(each.T @ each)[upper] for each in by_sentence[some]])
     products = np.empty((len(times), size, size))
     products[:, upper[0], upper[1]] = products[:, upper[1], upper[0]] = sums
-    weight, (scored, brackets, full) = sums[:, 0], (times @ run.totals).T.clip(min=1e-300)
+    weight = sums[:, 0]
+    scored, brackets, full, *whole = (times @ run.totals).T.clip(min=1e-300)
     products /= weight.clip(min=1e-300)[:, None, None]
     means = products[:, _ONE]
-    return Moments(
-        scored / brackets, weight / full, means, products - means[..., None] * means[:, None]
-    )
+    covariances = products - means[..., None] * means[:, None]
+    return Moments(whole[0] / whole[1], scored / brackets, weight / full, means, covariances)
 
 
 def coefficients(first: Moments, second: Moments, columns: NDArray) -> NDArray:
@@ -131,7 +141,9 @@ def divide(
     columns = columns_of(groups, factors)
     shares = coefficients(first, second, columns) * (second.means - first.means)[:, columns]
     parts |= {each: shares[:, np.isin(columns, groups[each])].sum(axis=1) for each in factors}
-    total = 100 * (second.f1 - first.f1)
+    total = 100 * (second.whole_f1 - first.whole_f1)
+    if "guidelines" in parts:
+        parts["guidelines"] += total - 100 * (second.f1 - first.f1)
     return {"total": total, **parts, "unexplained": total - sum(parts.values())}
 
 
@@ -149,4 +161,4 @@ def costs(run: Rows, first: Moments, second: Moments, factors: Sequence[str]) ->
 
 
 def is_missed(run: Rows) -> NDArray[np.bool_]:
-    return (run.rows[:, _FOUND] < 1) & (run.rows[:, _TRIVIAL] == 0)
+    return (run.rows[:, _FOUND] < 1) & (run.rows[:, _TRIVIAL] == 0) & (run.weights > 0)

@@ -7,24 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.measures.errors import in_context
+from analysis.measures.errors import gain, in_context
 from analysis.measures.explaining import decomposition
 from analysis.measures.explaining.decomposition import Moments, Rows
-from analysis.measures.explaining.factors import (
-    FACTORS,
-    Phrases,
-    common_labels,
-    describe_phrases,
-    left_out,
-)
+from analysis.measures.explaining.factors import FACTORS, common_labels, describe_phrases, left_out
 from analysis.scoring.counts import F1_NAMES
 from analysis.scoring.experiment import WHOLE, Domain
-from analysis.scoring.rules import mapped_counts, read_label_map, symbols_of
-from analysis.scoring.runs import Gold, Run
+from analysis.scoring.misattachment import GUIDELINES
+from analysis.scoring.runs import Run
+from analysis.scoring.source import Source
 from analysis.stats.resampling import over_seeds, sample_counts
-from corpora import InputError, ItemCounts
+from corpora import InputError
 from corpora.counting import TELLING_LENGTH
-from corpora.support.digests import digest
+from corpora.trees.vocabulary import normalise
 
 PARTS = ("flatness", *FACTORS, "unexplained")
 COLUMNS = ["system", "base", "target", "genre", "factor", "points", "low", "high", "base_f1"]
@@ -33,14 +28,22 @@ FEWEST_SENTENCES, _MOST_SEEN = 30, 0.25
 _IN_WORDS = {
     "flatness": "the flatness of the gold trees",
     "length": "the length of sentences and phrases",
-    "unknown_words": "the share of words that the source lacks",
+    "unknown_words": "words that the source lacks",
     "labels": "the mix of phrase labels",
-    "rules": "the share of rules that are rare or new to the source",
+    "rules": "rules that are rare in the source",
+    "context": "phrases that the source would not expect between their tags",
+    "guidelines": "the way that the gold is annotated",
+}
+#: What to say of a phrase that a factor costs.
+_DETAILS = {
+    "length": "{width} of {length} words",
+    "rules": "{rule} ({rule_count:,} in the source)",
+    "context": "{label}, which the source has in {context:.0%} of such places",
 }
 Row = dict[str, Any]
 
 
-def why_not_estimable(domain: Domain, source: ItemCounts) -> str:
+def why_not_estimable(domain: Domain, source: Source | None) -> str:
     """Why the parts of a change to or from a domain would mean nothing, if that is so."""
     name, gold = domain.name, domain.gold
     size = min(run.scored.sum() for runs in domain.systems.values() for run in runs)
@@ -51,165 +54,194 @@ def why_not_estimable(domain: Domain, source: ItemCounts) -> str:
         )
     if gold.are_root_copies(gold.counted).all():
         return f"{name} has no gold phrase to find. Give trees with more structure."
+    if not source:
+        return ""
     long = domain.lengths >= TELLING_LENGTH
-    seen = np.isin(gold.trees.hashes()[long], np.asarray(source.hashes)).sum()
+    seen = np.isin(gold.trees.hashes()[long], np.asarray(source.counts.hashes)).sum()
     if seen > _MOST_SEEN * long.sum():
         return (
-            f"The source {source.name} holds {seen:,} sentences of {name}, whose words and rules "
-            "therefore cannot be new. Give a source without them, such as the training split."
+            f"The source {source.counts.name} holds {seen:,} sentences of {name}, whose words "
+            "and rules therefore cannot be new. Give a source without them: the training split."
         )
     return ""
 
 
 class Explanation:
-    """Each target against the base. ``names`` is the map of labels that was asked for."""
+    """Each target against the base. With no source, it has only the factors that need none."""
 
     def __init__(
-        self,
-        base: Domain,
-        targets: Sequence[Domain],
-        source: ItemCounts,
-        score: str,
-        map_labels: Sequence[str],
+        self, base: Domain, targets: Sequence[Domain], source: Source | None, score: str
     ) -> None:
-        domains = {each.name: each for each in (base, *targets)}
-        golds = [each.gold for each in domains.values()]
-        trees = [gold.trees for gold in golds]
-        used = {name for t in trees for name in t.symbols[np.union1d(t.tags, t.labels)]}
-        for domain in domains.values():
+        self.domains = {each.name: each for each in (base, *targets)}
+        for domain in self.domains.values():
             if reason := why_not_estimable(domain, source):
                 raise InputError(reason)
-        self.names = read_label_map(map_labels, used | symbols_of(source))
-        source = mapped_counts(source, self.names)
-        labels = common_labels(golds, self.names)
-
-        @cache
-        def describe(gold: Gold) -> Phrases:
-            return describe_phrases(gold, source, labels, self.names)
-
-        self._describe = describe
-        self.source_digest = digest(
-            sorted(source.words.items()), len(source.nonlexical_rules or ())
-        )[:12]
-        self.domains, self.score, (self.base, *self.targets) = domains, score, domains
-        self.phrases = {name: describe(each.gold) for name, each in domains.items()}
+        self.base, self.source, self.score = base.name, source, score
+        golds = [each.gold for each in self.domains.values()]
+        labels = common_labels(golds, source.names if source else {})
+        self._describe = cache(lambda gold: describe_phrases(gold, source, labels))
+        self._run = cache(self._described)
         self.reasons = {
-            name: left_out({each: self.phrases[each] for each in (self.base, name)}, source)
-            for name in self.targets
+            each.name: left_out({d.name: self._describe(d.gold) for d in (base, each)}, source)
+            for each in targets
         }
 
-    def _run(self, run: Run) -> Rows:
-        return decomposition.run_rows(self._describe(run.gold), run, self.score)
-
     def _factors(self, target: str) -> list[str]:
-        return [each for each in FACTORS if each not in self.reasons[target]]
+        columns = self._describe(self.domains[target].gold).columns
+        return [each for each in columns if each not in self.reasons[target]]
+
+    def _described(self, run: Run, with_guidelines: bool) -> Rows:
+        disputed = self.source.disputed(run).index if self.source and with_guidelines else []
+        is_disputed = run.table.index.isin(disputed)
+        return decomposition.run_rows(self._describe(run.gold), run, self.score, is_disputed)
 
     def rows(self, system: str, resamples: int, seed: int) -> Iterator[Row]:
         """For each target, the total and its parts."""
 
-        def sampled(domain: str) -> Iterator[tuple[Rows, Moments]]:
-            generator = np.random.default_rng([seed, domain != self.base])
-            times = sample_counts(len(self.domains[domain].corpus), resamples, generator)
-            described = (self._run(run) for run in self.domains[domain].systems[system])
-            return ((run, decomposition.moments(run, times)) for run in described)
+        @cache
+        def sampled(name: str, with_guidelines: bool) -> list[tuple[Rows, Moments]]:
+            domain, generator = self.domains[name], np.random.default_rng([seed, name != self.base])
+            times = sample_counts(len(domain.lengths), resamples, generator)
+            runs = (self._run(run, with_guidelines) for run in domain.systems[system])
+            return [(run, decomposition.moments(run, times)) for run in runs]
 
-        firsts = [each for _, each in sampled(self.base)]
-        for target in self.targets:
+        for target in self.reasons:
+            factors = self._factors(target)
+            firsts, seconds = (sampled(name, GUIDELINES in factors) for name in (self.base, target))
             divided = [
-                decomposition.divide(first, second, run.groups, self._factors(target))
-                for first, (run, second) in zip(firsts, sampled(target), strict=True)
+                decomposition.divide(first, second, run.groups, factors)
+                for (run, first), (_, second) in zip(firsts, seconds, strict=True)
             ]
             parts = {
-                part: over_seeds(
-                    np.array([each[part] for each in divided]), np.random.default_rng(seed)
-                )
+                part: over_seeds(np.array([d[part] for d in divided]), np.random.default_rng(seed))
                 for part in divided[0]
             }
-            start = 100 * float(np.mean([each.f1[0] for each in firsts]))
+            start = 100 * float(np.mean([each.whole_f1[0] for _, each in firsts]))
             about: Row = {"system": system, "base": self.base, "target": target, "genre": WHOLE}
             about |= {"base_f1": start, "target_f1": start + parts["total"]["points"]}
             about |= {"score": self.score, "seeds": len(firsts)}
+            conclusion = conclude(about, parts, self.score) + self._caveat(target)
             more: dict[str, Row] = {
-                "total": {
-                    "conclusion": conclude(about, parts, self.score),
-                    "note": self._note(target),
-                },
-                "rules": {"foreign_share": self.phrases[target].foreign_share},
+                "total": {"conclusion": conclusion, "note": self._note(target)},
+                "rules": {"foreign_share": self._describe(self.domains[target].gold).foreign_share},
             }
             for part, figures in parts.items():
                 yield {"note": "", **about, "factor": part, **figures, **more.get(part, {})}
 
+    def _caveat(self, target: str) -> str:
+        """Between two remote domains, any other source would give much the same parts."""
+        golds = (self.domains[name].gold for name in (self.base, target))
+        if (
+            self.source
+            and "rules" in self._factors(target)
+            and not any(map(self.source.is_near, golds))
+        ):
+            return " Neither domain is near the source, so the parts say little about that source."
+        return ""
+
     def _note(self, target: str) -> str:
         reasons = self.reasons[target]
         notes = [f"The factor {name} is left out, since {why}." for name, why in reasons.items()]
-        if "rules" not in reasons and (share := self.phrases[target].foreign_share) >= 1:
+        share = self._describe(self.domains[target].gold).foreign_share
+        if "rules" not in reasons and share >= 1:
             notes.append(
                 f"Of the new rules in {target}, {share:.0f}% hold a label or tag that the source "
-                "never uses. If the guidelines differ, see --map-label."
+                "never uses. If it has another name there, see --map-label."
             )
         return " ".join(notes)
 
     def examples(self, part: Row, top: int) -> Iterator[Row]:
         """The sentences that one row's factor costs most, in the domain that it counts against."""
-        factor, sides = part["factor"], (self.base, part["target"])
-        runs = {each: self.domains[each].systems[part["system"]] for each in sides}
-        described = {each: self._run(runs[each][0]) for each in sides}
-        domain = sides[part["points"] <= 0]
-        run, phrases, shown = (
-            described[domain],
-            self._describe(runs[domain][0].gold),
-            self.domains[domain],
+        factor, factors, sides = (
+            part["factor"],
+            self._factors(part["target"]),
+            (self.base, part["target"]),
         )
-        lost = pd.DataFrame({"at": run.sentence, "cost": 0.0})
-        if factor == "flatness":
-            spare = run.totals[:, 2] - np.bincount(run.sentence, run.weights, len(run.totals))
-            lost = lost.assign(cost=spare[run.sentence].round(9)).drop_duplicates("at")
+        domain = self.domains[sides[part["points"] <= 0]]
+        run = domain.systems[part["system"]][0]
+        rows, phrases = self._run(run, GUIDELINES in factors), self._describe(run.gold)
+        spans = phrases.brackets
+        lost = phrases.about.assign(at=spans.sentence, start=spans.start, end=spans.end)
+        if factor == GUIDELINES and self.source:
+            lost = self.source.disputed(run).assign(cost=1.0)
+        elif factor == "flatness":
+            spare = rows.totals[:, 2] - np.bincount(rows.sentence, rows.weights, len(rows.totals))
+            lost = lost.assign(cost=spare[spans.sentence].round(9), start=0, end=lost["length"])
+            lost = lost.drop_duplicates("at")
         else:
-            first, second = (
-                decomposition.moments(each, np.ones((1, len(each.totals))))
-                for each in described.values()
-            )
-            costs = decomposition.costs(run, first, second, self._factors(part["target"]))
-            lost = lost.assign(cost=costs[factor] * run.weights)[decomposition.is_missed(run)]
+            pair = (self.domains[name].systems[part["system"]][0] for name in sides)
+            first, second = (self._run(each, GUIDELINES in factors).unsampled for each in pair)
+            costs = decomposition.costs(rows, first, second, factors)[factor] * rows.weights
+            lost = lost.assign(cost=(costs * decomposition.is_missed(rows))[: len(lost)])
         groups = lost[lost["cost"] > 0].groupby("at")["cost"]
         # As a share of its own score, or the longest sentences would always lead.
-        shares = groups.sum() / run.totals[groups.sum().index, 2]
-        for row in groups.idxmax()[shares.nlargest(top).index]:
-            at = run.sentence[row]
-            about = {key: part[key] for key in ("system", "target", "factor")}
-            about |= {
-                "domain": domain,
-                "sentence": shown.corpus.ids[at],
-                "sentence_f1": 100 * run.f1[at],
+        shares = groups.sum() / rows.totals[groups.sum().index, 2].clip(min=1)
+        for row in lost.loc[groups.idxmax()[shares.nlargest(top).index]].to_dict("records"):
+            at, words = row["at"], run.gold.trees.tree(row["at"]).words
+            yield {key: part[key] for key in ("system", "target", "factor")} | {
+                "domain": domain.name,
+                "sentence": domain.corpus.ids[at],
+                "sentence_f1": 100 * run.counts["f1"][at],
+                "detail": self._detail(factor, row, words, run),
+                "example": in_context(words, row["start"], row["end"]),
+                "start": row["start"],
+                "end": row["end"],
             }
-            yield about | _shown(factor, phrases, row, runs[domain][0].tree(at).words)
 
+    def _detail(self, factor: str, row: Row, words: Sequence[str], run: Run) -> str:
+        if factor == "unknown_words" and self.source:
+            lacking = (word for word in words if normalise(word) not in self.source.counts.words)
+            return " ".join(dict.fromkeys(lacking))
+        if factor == "flatness":
+            return f"gold phrases: {run.counts['gold'][row['at']]}"
+        return row.get("construction") or _DETAILS.get(factor, "{label}").format_map(row)
 
-def _shown(factor: str, phrases: Phrases, row: int, words: Sequence[str]) -> Row:
-    spans = phrases.brackets
-    if factor == "flatness":
-        detail = f"gold phrases: {np.sum(spans.sentence == spans.sentence[row])}"
-        return {"detail": detail, "example": " ".join(words)}
-    detail = phrases.details.get(factor, phrases.details["labels"])[row]
-    return {"detail": detail, "example": in_context(words, spans.start[row], spans.end[row])}
+    def constructions(self, system: str, top: int) -> Iterator[pd.DataFrame]:
+        """For each domain, the conflicts that cost a system most, as a mean over its seeds."""
+        for name, domain in self.domains.items() if self.source and self.source.has_trees else ():
+            assert self.source
+            runs = domain.systems[system]
+            disputed = [self.source.disputed(run)["construction"] for run in runs]
+            brackets = pd.concat(disputed).value_counts().head(top) / len(runs)
+            costs = [
+                np.mean(
+                    [
+                        gain(
+                            run,
+                            run.table.index.isin(own.index[own == form]),
+                            GUIDELINES,
+                            self.score,
+                        )
+                        for run, own in zip(runs, disputed, strict=True)
+                    ]
+                )
+                for form in brackets.index
+            ]
+            listed = self.source.conflicts(domain.gold).constructions.set_index("target_form")
+            listed = listed.reindex(brackets.index.rename("target_form")).reset_index()
+            yield listed.assign(
+                system=system, domain=name, brackets=brackets.to_numpy(), cost=costs
+            )
 
 
 def conclude(about: Row, parts: Mapping[str, Mapping[str, float]], score: str) -> str:
-    """Two sentences: how large the change is, and what goes with it."""
+    """Two sentences: how large the change is, and parts of it that sum to that."""
     total, name = parts["total"], F1_NAMES[score]
     whose = name if about["system"] == "system" else f"The {name} of {about['system']}"
     ends = "{base_f1:.1f} on {base} to {target_f1:.1f} on {target}".format_map(about)
     chance = "" if _is_clear(total) else ", which may be chance"
     verb = "falls" if total["points"] < 0 else "rises"
     first = f"{whose} {verb} by {abs(total['points']):.1f} points, from {ends}{chance}."
+    points = {part: round(figures["points"], 1) for part, figures in parts.items()}
     clear = [each for each in _IN_WORDS if each in parts and _is_clear(parts[each])]
-    clear.sort(key=lambda each: -abs(parts[each]["points"]))
-    links = zip(clear, ("goes with", "with"), strict=False)
-    named = [f"{_signed(parts[each]['points'])} {link} {_IN_WORDS[each]}" for each, link in links]
-    rest = f"{_signed(parts['unexplained']['points'])} stays unexplained"
-    if not named:
-        return f"{first} No factor clearly goes with the change, and {rest}."
-    return f"{first} Of the change, {' and '.join(named)}, while {rest}."
+    clear = sorted(clear, key=lambda each: -abs(parts[each]["points"]))[:2]
+    others = points["total"] - sum(points[each] for each in (*clear, "unexplained"))
+    named = [f"{_signed(points[each])} with {_IN_WORDS[each]}" for each in clear]
+    named.append(f"{_signed(others)} with the {'other ' if clear else ''}factors together")
+    listed = ", ".join(named).replace(" with ", " goes with ", 1)
+    return (
+        f"{first} Of the change, {listed}, and {_signed(points['unexplained'])} stays unexplained."
+    )
 
 
 def _is_clear(part: Mapping[str, float]) -> bool:

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.scoring.brackets import Brackets
+from analysis.scoring.contexts import Chances
 from analysis.scoring.rules import is_foreign, mapped_rule, symbols_of, written
 from analysis.scoring.runs import Gold
-from corpora import ItemCounts
+from analysis.scoring.source import Source
 from corpora.trees.vocabulary import normalise
 
-FACTORS = ("length", "unknown_words", "labels", "rules")
+FACTORS = ("length", "unknown_words", "labels", "rules", "context", "guidelines")
 #: A factor is left out if two domains share less of its values than this.
 LEAST_IN_COMMON = 0.1
-_VALUES = dict(zip(FACTORS, ("sentence lengths", "words", "labels", "rules"), strict=True))
+_VALUES = {"length": "sentence lengths", "unknown_words": "words", "labels": "labels"}
+_VALUES |= {"rules": "rules"}
 _LENGTHS, _WIDTHS = (1, 6, 10, 15, 20, 27, 40), (1, 2, 3, 5, 8, 13, 21)
 _MOST_LABELS = 24
 
@@ -25,14 +28,14 @@ _MOST_LABELS = 24
 class Phrases:
     """The gold phrases of a domain that a parser could find.
 
-    ``columns`` has each factor's numbers, ``values`` its literal values, and ``details`` what to
+    ``columns`` has each factor's numbers, ``values`` its literal values, and ``about`` what to
     say of a phrase. ``known`` is the share of the words, and of the rules, that the source has.
     """
 
     brackets: Brackets
     columns: Mapping[str, NDArray]
     values: Mapping[str, Counter]
-    details: Mapping[str, Sequence[str]]
+    about: pd.DataFrame
     known: Mapping[str, float]
     foreign_share: float
 
@@ -43,48 +46,63 @@ def common_labels(golds: Sequence[Gold], names: Mapping[str, str]) -> list[str]:
     return [label for label, _ in counts.most_common(_MOST_LABELS)]
 
 
-def describe_phrases(
-    gold: Gold, source: ItemCounts, labels: Sequence[str], names: Mapping[str, str]
-) -> Phrases:
-    """``labels`` get a column each, and ``names`` maps the gold's labels and tags."""
+def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -> Phrases:
+    """The factors that a source allows. ``labels`` get a column each."""
     found, trees = gold.counted.where(~gold.are_root_copies(gold.counted)), gold.trees
-    which, distinct = gold.rules
-    rules, which = [mapped_rule(each, names) for each in distinct], which[found.phrase]
-    seen, symbols = source.nonlexical_rules or Counter(), symbols_of(source)
-    times = np.array([seen[each] for each in rules], int)[which]
-    foreign = np.array([is_foreign(each, symbols) for each in rules], bool)[which]
+    rules = [mapped_rule(each, source.names if source else {}) for each in gold.rules.distinct]
+    which = gold.rules.numbers[found.phrase]
     label = np.array([each[0] for each in rules], object)[which]
-    words = np.array([*map(normalise, trees.spellings)], object)[trees.words].tolist()
-    unknown = np.array([word not in source.words for word in words])
     length, width = found.lengths[found.sentence], found.end - found.start
-    # A rule that is new for its labels alone has its own column, lest it stand for the domain.
-    new = (times == 0) & ~foreign
-    new_share = (found.per_sentence(new) / np.maximum(found.per_sentence(), 1))[found.sentence]
-    columns = {
+    columns: dict[str, list] = {
         "length": [*_hinges(length, _LENGTHS), *_hinges(width, _WIDTHS), width == length],
-        "unknown_words": _unknown_columns(found, unknown),
         "labels": [label == each for each in labels],
-        "rules": [new, foreign, np.log1p(times) / 5, new_share, new_share > 0],
     }
-    texts = np.array([written(each) for each in rules], object)[which]
-    lacking = [
-        " ".join(dict.fromkeys(w for w in each if normalise(w) not in source.words))
-        for each in trees.word_tuples()
-    ]
-    values = (length.tolist(), words, label, texts)
-    return Phrases(
-        found,
-        {k: np.array(each, float).reshape(len(each), len(found)).T for k, each in columns.items()},
-        dict(zip(FACTORS, map(Counter, values), strict=True)),
-        {
-            "length": [f"{a} of {b} words" for a, b in zip(width, length, strict=True)],
-            "unknown_words": [lacking[at] for at in found.sentence],
-            "labels": label.tolist(),
-            "rules": [f"{a} ({n:,} in the source)" for a, n in zip(texts, times, strict=True)],
-        },
-        {"unknown_words": 1 - unknown.mean(), "rules": (times > 0).sum() / max(len(times), 1)},
-        100 * foreign.sum() / (times == 0).sum() if seen and (times == 0).any() else np.nan,
-    )
+    values = {"length": Counter(length.tolist()), "labels": Counter(label)}
+    about = pd.DataFrame({"label": label, "width": width, "length": length})
+    known, foreign_share = {}, np.nan
+    if source:
+        words = np.array([*map(normalise, trees.spellings)], object)
+        unknown = source.lacks(trees)
+        columns["unknown_words"] = _unknown_columns(found, unknown)
+        values["unknown_words"], known["unknown_words"] = (
+            Counter(words[trees.words]),
+            1 - unknown.mean(),
+        )
+    if source and source.has_trees:
+        seen, symbols = source.counts.nonlexical_rules or Counter(), symbols_of(source.counts)
+        times = np.array([seen[each] for each in rules], int)[which]
+        foreign = np.array([is_foreign(each, symbols) for each in rules], bool)[which]
+        # A rule that is new for its labels alone has its own column, lest it stand for the domain.
+        new = (times == 0) & ~foreign
+        new_share = _sentence_mean(found, new)
+        columns["rules"] = [new, foreign, np.log1p(times) / 5, new_share, new_share > 0]
+        about["rule"] = np.array([written(each) for each in rules], object)[which]
+        about["rule_count"] = times
+        values["rules"], known["rules"] = Counter(about["rule"]), np.mean(times > 0)
+        foreign_share = 100 * foreign.sum() / max((times == 0).sum(), 1)
+        chances = source.chances(gold)
+        about["context"] = chances.both[found.phrase]
+        columns["context"] = _context_columns(chances, gold.rules.parents, found)
+        columns["guidelines"] = [source.conflicts(gold).phrases[found.phrase]]
+    arrays = {
+        k: np.array(columns[k], float).reshape(-1, len(found)).T for k in FACTORS if k in columns
+    }
+    return Phrases(found, arrays, values, about, known, foreign_share)
+
+
+def _sentence_mean(phrases: Brackets, values: NDArray) -> NDArray:
+    return (phrases.per_sentence(values) / np.maximum(phrases.per_sentence(), 1))[phrases.sentence]
+
+
+def _context_columns(chances: Chances, parents: NDArray, found: Brackets) -> list[NDArray]:
+    """How likely a phrase is there, and its parent, its least likely child, and its sentence's."""
+    least_child = np.ones(len(parents) + 1)
+    np.minimum.at(least_child, parents, chances.both)
+    around = np.append(chances.both, 1)[parents][found.phrase], least_child[found.phrase]
+    logs = [np.log(each[found.phrase]) / 5 for each in chances]
+    both = chances.both[found.phrase]
+    means = (_sentence_mean(found, each) for each in (both, logs[-1]))
+    return [*logs, both, *(both < limit for limit in (0.01, 0.1, 0.5)), *around, *means]
 
 
 def _hinges(values: NDArray, knots: Sequence[int]) -> Iterator[NDArray]:
@@ -108,19 +126,21 @@ def _unknown_columns(phrases: Brackets, unknown: NDArray[np.bool_]) -> list[NDAr
     return [first, last, first | last, beside, inside > 0, anywhere > 0, *shares]
 
 
-def left_out(sides: Mapping[str, Phrases], source: ItemCounts) -> dict[str, str]:
+def left_out(sides: Mapping[str, Phrases], source: Source | None) -> dict[str, str]:
     """The factors that cannot be compared between two named domains, each with the reason."""
-    reasons = {}
-    for factor, what in _VALUES.items():
-        one, other = (each.values[factor] for each in sides.values())
-        common = sum(min(one[v] / one.total(), other[v] / other.total()) for v in one & other)
-        name, known = min(
-            ((n, p.known.get(factor, 1)) for n, p in sides.items()), key=lambda x: x[1]
-        )
-        if factor == "rules" and not source.nonlexical_rules:
-            reasons[factor] = "the source has no labelled, tagged trees"
-        elif common < LEAST_IN_COMMON:
+    reasons: dict[str, str] = {}
+    one, other = sides.values()
+    for factor in FACTORS:
+        # What holds for the rules holds for the other factors that need the source's trees.
+        judged = factor if factor in _VALUES else "rules"
+        if factor not in one.columns:
+            reasons |= {factor: "the source has no labelled, tagged trees"} if source else {}
+            continue
+        ours, theirs, what = one.values[judged], other.values[judged], _VALUES[judged]
+        common = sum(min(ours[v] / ours.total(), theirs[v] / theirs.total()) for v in ours & theirs)
+        name = min(sides, key=lambda each: sides[each].known.get(judged, 1))
+        if common < LEAST_IN_COMMON:
             reasons[factor] = f"{' and '.join(sides)} have {common:.0%} of their {what} in common"
-        elif known < LEAST_IN_COMMON:
+        elif (known := sides[name].known.get(judged, 1)) < LEAST_IN_COMMON:
             reasons[factor] = f"the source has only {known:.0%} of the {what} of {name}"
     return reasons

@@ -1,0 +1,169 @@
+"""Where two treebanks bracket the same material differently (after Dickinson and Meurers 2003).
+
+Dissolve a phrase into its parent, and what is left is a *key*: the parent's label and its new
+children. A *grouping* says which of those children formed a phrase, under which label. So
+``(NP DT (ADJP JJ) NN)`` and ``(NP DT JJ NN)`` are two groupings of one key.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.scoring.rules import Rule, Rules, rules_of
+from analysis.scoring.runs import BRACKET
+from corpora.trees.forest import Forest
+from corpora.trees.language import GENERAL
+
+#: The source must have a key so often, and the target's grouping in under this share of the cases.
+_FEWEST, _RARE = 10, 0.05
+#: A rarer key follows so many like it, if this share of them is changed in one way.
+_FEWEST_ALIKE, _MOST_ALIKE = 5, 0.8
+#: Each side's form, and how often each stands in the target and in the source.
+COLUMNS = ["target_form", "source_form", "count", "count_in_source"]
+COLUMNS += ["source_form_count", "source_form_in_source"]
+CAUTION = "A conflict between treebanks may be a guideline or an annotator's slip."
+
+
+class Grouping(NamedTuple):
+    label: str
+    start: int
+    end: int
+
+
+FLAT = Grouping("", 0, 0)
+Shape = tuple[Rule, Grouping]
+
+
+class Conflicts(NamedTuple):
+    """A *site* is a place that the source would bracket otherwise.
+
+    ``sides`` has a row for the gold's bracket at each ``site``, if it has one, and one for the
+    source's. Its ``construction`` is a ``target_form`` in ``constructions``. ``phrases``
+    marks each phrase that a site changes or lies directly in.
+    """
+
+    sides: pd.DataFrame
+    constructions: pd.DataFrame
+    phrases: np.ndarray
+
+
+class Guidelines:
+    """How a source groups each key."""
+
+    def __init__(self, source: Forest) -> None:
+        self._seen: dict[Rule, Counter[Grouping]] = defaultdict(Counter)
+        shapes, which = _shapes(_rules(source))
+        for (key, grouping), times in zip(shapes, np.bincount(which).tolist(), strict=True):
+            self._seen[key][grouping] += times
+
+    def conflicts(self, trees: Forest) -> Conflicts:
+        rules, size = _rules(trees), len(trees.labels)
+        shapes, which = _shapes(rules)
+        counts: Counter[Shape] = Counter()
+        for shape, times in zip(shapes, np.bincount(which).tolist(), strict=True):
+            counts[shape] += times
+        changes = self._changes(counts)
+        rows = {}
+        for key, own in sorted(changes, key=lambda shape: -counts[shape]):
+            wanted, seen = changes[key, own], self._seen.get(key, Counter())
+            forms = _written(key, own), _written(key, wanted)
+            rows[key, own] = *forms, counts[key, own], seen[own], counts[key, wanted], seen[wanted]
+        sides, phrases = [], np.zeros(size, bool)
+        is_changed = np.array([each in changes for each in shapes], bool)[which]
+        for site in np.flatnonzero(is_changed).tolist():
+            shape, phrase = shapes[which[site]], site % size
+            is_own = shape[1] == FLAT or rules.parents[phrase] < 0
+            parent, at = phrase if is_own else rules.parents[phrase], trees.owners[phrase]
+            phrases[[phrase, parent]] = True
+            cuts = _cuts(trees, rules, parent, phrase)
+            for (label, start, end), is_gold in ((shape[1], True), (changes[shape], False)):
+                if end:
+                    sides.append((site, rows[shape][0], at, cuts[start], cuts[end], is_gold, label))
+        return Conflicts(
+            pd.DataFrame(sides, columns=["site", "construction", *BRACKET]),
+            pd.DataFrame(rows.values(), columns=COLUMNS),
+            phrases,
+        )
+
+    def _changes(self, counts: Counter[Shape]) -> dict[Shape, Grouping]:
+        """The source's grouping, for each shape of the target's that it has otherwise."""
+        changes, unknown = {}, []
+        votes: dict[tuple, Counter[str]] = defaultdict(Counter)
+        for (key, own), times in counts.items():
+            seen = self._seen.get(key, Counter())
+            if seen.total() < _FEWEST:
+                if not seen[own]:
+                    unknown.append((key, own))
+                continue
+            wanted, most = seen.most_common(1)[0]
+            if seen[own] < _RARE * seen.total() and 2 * most > seen.total():
+                changes[key, own] = wanted
+            wanted = changes.get((key, own), own)
+            for start, end, kind in _kinds(key, own):
+                votes[kind][wanted.label if wanted[1:] == (start, end) else ""] += times
+        for key, own in unknown:
+            for start, end, kind in _kinds(key, own):
+                if votes[kind].total() >= _FEWEST_ALIKE:
+                    label, most = votes[kind].most_common(1)[0]
+                    if label != own.label and most >= _MOST_ALIKE * votes[kind].total():
+                        changes[key, own] = Grouping(label, start, end) if label else FLAT
+                    if own != FLAT or (key, own) in changes:
+                        break
+        return changes
+
+
+def _rules(trees: Forest) -> Rules:
+    """A wrapper is called as the missing parent of a root is."""
+    return rules_of(trees.relabelled(lambda name: "" if name in GENERAL.wrappers else name))
+
+
+def _cuts(trees: Forest, rules: Rules, parent: int, dissolved: int) -> list[int]:
+    """The points between the children that a phrase has once one of them is dissolved."""
+    first = int(np.searchsorted(trees.owners, trees.owners[parent]))
+    cuts = set(range(trees.starts[parent], trees.ends[parent] + 1))
+    for child, above in enumerate(rules.parents[first:parent].tolist(), first):
+        if above in (parent, dissolved) and child != dissolved:
+            cuts -= set(range(trees.starts[child] + 1, trees.ends[child]))
+    return sorted(cut - trees.bounds[trees.owners[parent]] for cut in cuts)
+
+
+def _shapes(rules: Rules) -> tuple[list[Shape], np.ndarray]:
+    """Some shapes, and the number of each phrase's: first as a flat rule, then as a child."""
+    above = np.where(rules.parents < 0, -1, rules.numbers[rules.parents])
+    nested = pd.DataFrame({"above": above, "place": rules.places, "own": rules.numbers})
+    shapes = [(rule, FLAT) for rule in rules.distinct]
+    for parent, place, own in nested.drop_duplicates().to_numpy().tolist():
+        label, inner = rules.distinct[own]
+        outer, siblings = rules.distinct[parent] if parent >= 0 else ("", (label,))
+        key = outer, (*siblings[:place], *inner, *siblings[place + 1 :])
+        shapes.append((key, Grouping(label, place, place + len(inner))))
+    groups = nested.groupby(list(nested), sort=False).ngroup().to_numpy()
+    return shapes, np.append(rules.numbers, len(rules.distinct) + groups)
+
+
+def _kinds(key: Rule, own: Grouping) -> Iterator[tuple[int, int, tuple]]:
+    """The children that a change may concern, with what makes shapes alike, the closest first."""
+    parent, children = key
+    if own != FLAT:
+        label, start, end = own
+        inner = children[start:end]
+        for kind in ((parent, label, inner), (label, inner), (parent, label), (label,)):
+            yield start, end, kind
+        return
+    for width in (3, 2, 1):
+        for start in range(len(children) - width + 1):
+            yield start, start + width, (parent, "", children[start : start + width])
+
+
+def _written(key: Rule, grouping: Grouping) -> str:
+    """
+    >>> _written(("PP", ("IN", "NP")), Grouping("PP", 0, 1))
+    '(PP (PP IN) NP)'
+    """
+    (parent, children), (label, start, end) = key, grouping
+    inner = [f"({label} {' '.join(children[start:end])})"] if end else []
+    text = " ".join([*children[:start], *inner, *children[end:]])
+    return f"({parent} {text})" if parent else text

@@ -1,0 +1,113 @@
+"""What a parser's training text says of a gold: how it would bracket it, and what it lacks."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.scoring.contexts import Chances, Contexts
+from analysis.scoring.experiment import Experiment
+from analysis.scoring.guidelines import Conflicts, Guidelines
+from analysis.scoring.rules import (
+    map_signature,
+    mapped_counts,
+    mapped_rule,
+    mapped_trees,
+    read_label_map,
+    symbols_of,
+)
+from analysis.scoring.runs import BRACKET, Gold, Run, numbered_copies
+from analysis.scoring.texts import Text
+from corpora import InputError
+from corpora.support.digests import digest
+from corpora.trees.forest import Forest
+from corpora.trees.vocabulary import normalise
+
+#: Of a larger source, so many trees are looked at, evenly spaced.
+MOST_TREES = 20_000
+#: A domain is near a source if it has at most so many times the new rules that are to be expected.
+_NEAR = 1.5
+
+
+class Source:
+    """``names`` renames labels and tags, here and in any gold, before the two are compared."""
+
+    def __init__(self, text: Text, names: tuple[tuple[str, str], ...]) -> None:
+        self._text, self.names = text, dict(names)
+        self.counts = mapped_counts(text.scored_counts, self.names)
+        self.has_trees = bool(self.counts.nonlexical_rules)
+        self._conflicts: dict[Gold, Conflicts] = {}
+
+    @property
+    def settings(self) -> dict[str, object]:
+        content = sorted(self.counts.words.items()), len(self.counts.nonlexical_rules or ())
+        return {"map_labels": map_signature(self.names), "source": digest(*content)[:12]}
+
+    @cached_property
+    def _trees(self) -> Forest:
+        return mapped_trees(sampled(self._text.matcher.gold.trees), self.names)
+
+    @cached_property
+    def _guidelines(self) -> Guidelines:
+        return Guidelines(self._trees)
+
+    @cached_property
+    def _contexts(self) -> Contexts:
+        return Contexts(self._trees)
+
+    def chances(self, gold: Gold) -> Chances:
+        return self._contexts.chances(mapped_trees(gold.trees, self.names))
+
+    def conflicts(self, gold: Gold) -> Conflicts:
+        if gold not in self._conflicts:
+            self._conflicts[gold] = self._guidelines.conflicts(mapped_trees(gold.trees, self.names))
+        return self._conflicts[gold]
+
+    def lacks(self, trees: Forest) -> NDArray[np.bool_]:
+        """For each token, whether the source never has that word."""
+        known = [normalise(word) in self.counts.words for word in trees.spellings]
+        return ~np.array(known)[trees.words]
+
+    def is_near(self, gold: Gold) -> bool:
+        """Whether a gold has about as few new rules as more of the source would (Good 1953)."""
+        seen, rules = self.counts.nonlexical_rules or Counter(), gold.rules
+        is_new = np.array([mapped_rule(each, self.names) not in seen for each in rules.distinct])
+        once = sum(times == 1 for times in seen.values())
+        return is_new[rules.numbers].mean() * seen.total() <= _NEAR * once
+
+    def disputed(self, run: Run) -> pd.DataFrame:
+        """The rows of a run's table that are wrong only by the gold's guidelines.
+
+        That is so at each ``site`` where the run has the source's form and not the gold's.
+        """
+        if not self.has_trees:
+            return pd.DataFrame(columns=["site", "construction", *BRACKET], index=np.arange(0))
+        sides, convention = self.conflicts(run.gold).sides, run.gold.convention
+        sides = sides[sides["end"] - sides["start"] >= convention.min_length]
+        sides = numbered_copies(sides if convention.labelled else sides.assign(label=""))
+        wrong = run.wrong.replace({"label": self.names}).reset_index(names="row")
+        pairs = sides.merge(wrong, "left")
+        pairs = pairs[~pairs["site"].isin(pairs["site"][pairs["row"].isna()])]
+        return pairs.astype({"row": int}).set_index("row")
+
+
+def source_of(experiment: Experiment, map_labels: Sequence[str] | None) -> Source | None:
+    """The experiment's source, if it has one."""
+    if not experiment.sources:
+        if map_labels:
+            raise InputError("--map-label compares a gold with a source. Add --source.")
+        return None
+    text, golds = experiment.sources[0], [each.gold.trees for each in experiment.domains]
+    used = {name for each in golds for name in each.symbols[np.union1d(each.tags, each.labels)]}
+    names = read_label_map(map_labels or (), used | symbols_of(text.scored_counts))
+    return _source(text, tuple(names.items()))
+
+
+_source = lru_cache(maxsize=1)(Source)
+
+
+def sampled(trees: Forest) -> Forest:
+    return trees.take(np.linspace(0, len(trees) - 1, min(len(trees), MOST_TREES)).astype(int))
