@@ -6,7 +6,6 @@ children. A *grouping* says which of those children formed a phrase, under which
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +18,6 @@ from corpora.trees.language import GENERAL
 
 #: The source must have a key so often, and the target's grouping in under this share of the cases.
 _FEWEST, _RARE = 10, 0.05
-#: A rarer key follows so many like it, if this share of them is changed in one way.
-_FEWEST_ALIKE, _MOST_ALIKE = 5, 0.8
 #: Each side's form, and how often each stands in the target and in the source.
 COLUMNS = ["target_form", "source_form", "count", "count_in_source"]
 COLUMNS += ["source_form_count", "source_form_in_source"]
@@ -88,31 +85,30 @@ class Guidelines:
             phrases,
         )
 
-    def _changes(self, counts: Counter[Shape]) -> dict[Shape, Grouping]:
-        """The source's grouping, for each shape of the target's that it has otherwise."""
-        changes, unknown = {}, []
-        votes: dict[tuple, Counter[str]] = defaultdict(Counter)
-        for (key, own), times in counts.items():
-            seen = self._seen.get(key, Counter())
-            if seen.total() < _FEWEST:
-                if not seen[own]:
-                    unknown.append((key, own))
-                continue
-            wanted, most = seen.most_common(1)[0]
-            if seen[own] < _RARE * seen.total() and 2 * most > seen.total():
-                changes[key, own] = wanted
-            wanted = changes.get((key, own), own)
-            for start, end, kind in _kinds(key, own):
-                votes[kind][wanted.label if wanted[1:] == (start, end) else ""] += times
-        for key, own in unknown:
-            for start, end, kind in _kinds(key, own):
-                if votes[kind].total() >= _FEWEST_ALIKE:
-                    label, most = votes[kind].most_common(1)[0]
-                    if label != own.label and most >= _MOST_ALIKE * votes[kind].total():
-                        changes[key, own] = Grouping(label, start, end) if label else FLAT
-                    if own != FLAT or (key, own) in changes:
-                        break
+    def _changes(self, shapes: Counter[Shape]) -> dict[Shape, Grouping]:
+        """The source's usual grouping, for each shape of the target's that it hardly has."""
+        changes = {}
+        for key, own in shapes:
+            if (seen := self._seen.get(key)) and seen.total() >= _FEWEST:
+                ((usual, most),) = seen.most_common(1)
+                if seen[own] < _RARE * seen.total() and 2 * most > seen.total():
+                    changes[key, own] = usual
         return changes
+
+
+def kinds_of(trees: Forest) -> pd.DataFrame:
+    """Each phrase in ever wider ways: between its siblings, after one, in its parent, and alone."""
+    rules = _rules(trees)
+    nested = _nested(rules)
+    names = []
+    for above, place, own in nested.drop_duplicates().to_numpy().tolist():
+        parent, siblings = rules.distinct[above] if above >= 0 else ("", ())
+        alone = f"({rules.distinct[own][0]} …)"
+        left = f"… {siblings[place - 1]} " if place else ""
+        right = f" {siblings[place + 1]} …" if place + 1 < len(siblings) else ""
+        within = (f"{left}{alone}{right}", f"{left}{alone} …", f"… {alone} …")
+        names.append((*(f"({parent} {each})" for each in within), alone))
+    return pd.DataFrame(names).iloc[_numbered(nested)].reset_index(drop=True)
 
 
 def _rules(trees: Forest) -> Rules:
@@ -132,30 +128,24 @@ def _cuts(trees: Forest, rules: Rules, parent: int, dissolved: int) -> list[int]
 
 def _shapes(rules: Rules) -> tuple[list[Shape], np.ndarray]:
     """Some shapes, and the number of each phrase's: first as a flat rule, then as a child."""
-    above = np.where(rules.parents < 0, -1, rules.numbers[rules.parents])
-    nested = pd.DataFrame({"above": above, "place": rules.places, "own": rules.numbers})
+    nested = _nested(rules)
     shapes = [(rule, FLAT) for rule in rules.distinct]
     for parent, place, own in nested.drop_duplicates().to_numpy().tolist():
         label, inner = rules.distinct[own]
         outer, siblings = rules.distinct[parent] if parent >= 0 else ("", (label,))
         key = outer, (*siblings[:place], *inner, *siblings[place + 1 :])
         shapes.append((key, Grouping(label, place, place + len(inner))))
-    groups = nested.groupby(list(nested), sort=False).ngroup().to_numpy()
-    return shapes, np.append(rules.numbers, len(rules.distinct) + groups)
+    return shapes, np.append(rules.numbers, len(rules.distinct) + _numbered(nested))
 
 
-def _kinds(key: Rule, own: Grouping) -> Iterator[tuple[int, int, tuple]]:
-    """The children that a change may concern, with what makes shapes alike, the closest first."""
-    parent, children = key
-    if own != FLAT:
-        label, start, end = own
-        inner = children[start:end]
-        for kind in ((parent, label, inner), (label, inner), (parent, label), (label,)):
-            yield start, end, kind
-        return
-    for width in (3, 2, 1):
-        for start in range(len(children) - width + 1):
-            yield start, start + width, (parent, "", children[start : start + width])
+def _nested(rules: Rules) -> pd.DataFrame:
+    above = np.where(rules.parents < 0, -1, rules.numbers[rules.parents])
+    return pd.DataFrame({"above": above, "place": rules.places, "own": rules.numbers})
+
+
+def _numbered(rows: pd.DataFrame) -> np.ndarray:
+    """Each row's place among the distinct rows."""
+    return rows.groupby(list(rows), sort=False).ngroup().to_numpy()
 
 
 def _written(key: Rule, grouping: Grouping) -> str:

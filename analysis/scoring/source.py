@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.scoring.contexts import Chances, Contexts
 from analysis.scoring.experiment import Experiment
-from analysis.scoring.guidelines import Conflicts, Guidelines
+from analysis.scoring.guidelines import Conflicts, Guidelines, kinds_of
 from analysis.scoring.rules import (
     map_signature,
     mapped_counts,
@@ -19,7 +19,7 @@ from analysis.scoring.rules import (
     read_label_map,
     symbols_of,
 )
-from analysis.scoring.runs import BRACKET, Gold, Run, numbered_copies
+from analysis.scoring.runs import BRACKET, CROSSING, FOUND, RIGHT, Gold, Run, numbered_copies
 from analysis.scoring.texts import Text
 from corpora import InputError
 from corpora.support.digests import digest
@@ -30,6 +30,8 @@ from corpora.trees.vocabulary import normalise
 MOST_TREES = 20_000
 #: A domain is near a source if it has at most so many times the new rules that are to be expected.
 _NEAR = 1.5
+#: One side must have a kind of bracket so often, and the other under this share of that.
+_FEWEST, _RARE = 5, 0.1
 
 
 class Source:
@@ -58,6 +60,10 @@ class Source:
     def _contexts(self) -> Contexts:
         return Contexts(self._trees)
 
+    @cached_property
+    def _kinds(self) -> pd.DataFrame:
+        return kinds_of(self._trees)
+
     def chances(self, gold: Gold) -> Chances:
         return self._contexts.chances(mapped_trees(gold.trees, self.names))
 
@@ -81,17 +87,54 @@ class Source:
     def disputed(self, run: Run) -> pd.DataFrame:
         """The rows of a run's table that are wrong only by the gold's guidelines.
 
-        That is so at each ``site`` where the run has the source's form and not the gold's.
+        The rows of one ``site`` are one error, and ``construction`` names its form in the gold.
         """
         if not self.has_trees:
             return pd.DataFrame(columns=["site", "construction", *BRACKET], index=np.arange(0))
+        if (self, "disputed") not in run.memo:
+            wrong = run.wrong.replace({"label": self.names})
+            exact = self._at_conflicts(run, wrong)
+            wider = self._of_one_sided_kinds(run, wrong.drop(exact.index))
+            run.memo[self, "disputed"] = pd.concat([exact, wider])
+        return run.memo[self, "disputed"]
+
+    def _at_conflicts(self, run: Run, wrong: pd.DataFrame) -> pd.DataFrame:
+        """Where the run has the source's form of a conflict, and not the gold's."""
         sides, convention = self.conflicts(run.gold).sides, run.gold.convention
         sides = sides[sides["end"] - sides["start"] >= convention.min_length]
         sides = numbered_copies(sides if convention.labelled else sides.assign(label=""))
-        wrong = run.wrong.replace({"label": self.names}).reset_index(names="row")
-        pairs = sides.merge(wrong, "left")
+        pairs = sides.merge(wrong.reset_index(names="row"), "left")
         pairs = pairs[~pairs["site"].isin(pairs["site"][pairs["row"].isna()])]
         return pairs.astype({"row": int}).set_index("row")
+
+    def _of_one_sided_kinds(self, run: Run, wrong: pd.DataFrame) -> pd.DataFrame:
+        """Brackets of a kind that only one treebank uses, and that the run nearly always has wrong.
+
+        This finds a guideline in rules that are too rare to show a conflict one by one.
+        """
+        gold, own = (kinds_of(mapped_trees(each.trees, self.names)) for each in (run.gold, run))
+        table, names = run.table, pd.Series(None, wrong.index, object)
+        is_open = table.index.isin(wrong.index) & (table["fate"] != CROSSING).to_numpy()
+        for level in reversed(gold.columns):
+            in_gold = gold[level].value_counts()
+            due = self._kinds[level].value_counts() * len(gold) / len(self._kinds)
+            for is_gold, kinds in ((True, gold), (False, own)):
+                rows = table[table["is_gold"] == is_gold]
+                kind = rows["phrase"].map(kinds[level])
+                n = rows["fate"].isin([FOUND, RIGHT]).groupby(kind).agg(["size", "mean"])
+                here, there = (each.reindex(n.index, fill_value=0) for each in (in_gold, due))
+                is_lone = (
+                    there < _RARE * here if is_gold else here < _RARE * there.clip(upper=n["size"])
+                )
+                chosen = n.index[is_lone & (n["size"] >= _FEWEST) & (n["mean"] < _RARE)]
+                found = kind[kind.isin(chosen) & is_open[rows.index]]
+                names[found.index] = found if is_gold else "no " + found
+        # The other side's bracket over the same words, under another label, goes with it.
+        spans = wrong.assign(construction=names).groupby(["at", "start", "end"])
+        found = wrong.assign(
+            site=-1 - spans.ngroup(), construction=spans["construction"].transform("first")
+        )
+        return found.dropna(subset="construction")
 
 
 def source_of(experiment: Experiment, map_labels: Sequence[str] | None) -> Source | None:

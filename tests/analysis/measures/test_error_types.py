@@ -103,7 +103,7 @@ def test_types_by_domain_with_examples_that_can_be_drawn(run, predict):
     ]
     golds = ["--gold", "sample/news", "--gold", "sample/captions"]
     header = run("errors", *golds, "--pred", files[0], "--pred", files[1]).out.splitlines()[1]
-    assert header.split() == ["system", "type", "news", "captions"]
+    assert header.split()[:3] == ["type", "news", "captions"]
     row = analysis.errors("sample/news", files[0]).query("item == 'PP attachment'").iloc[0]
     drawn = analysis.draw("sample/news", files[0], sentences=[row["sentence"]])
     assert row["example"].replace("[", "").replace("]", "") in drawn["words"][0]

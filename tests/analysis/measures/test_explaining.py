@@ -175,7 +175,9 @@ def test_a_factor_with_no_values_in_common_is_left_out(changes, absent):
     golds = domain(1, 200), domain(2, 200, **changes)
     rows = explained(*golds, map(parsed, golds))
     assert set(WEAKNESSES) - set(rows.index) == absent
-    assert rows["note"]["total"].count("is left out, since a and b have 0%") == len(absent)
+    with_trees = {"context", "guidelines"} if "rules" in absent else set()
+    reasons = rows["note"]["total"].count("is left out, since a and b have 0%")
+    assert reasons == len(absent | with_trees)
 
 
 def test_mapped_labels_are_no_distance():

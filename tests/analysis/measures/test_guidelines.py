@@ -133,7 +133,7 @@ def test_where_all_systems_agree_against_the_gold():
 
 def test_a_context_has_the_chance_that_counting_gives():
     texts = ["(S (D a) (NP (J b) (N c)) (V d))"] * 300 + ["(S (D a) (J b) (N c) (V d))"] * 100
-    trees = Forest.of([each.tree for each in corpus_of(*texts)])
+    trees = Forest.of([each.tree for each in corpus_of(corpora.read_brackets("".join(texts)))])
     assert Contexts(trees).chances(trees).both[:2] == pytest.approx([0.75, 1], abs=0.01)
 
 
