@@ -32,7 +32,16 @@ def without_paths(
         for key, table in tables.items()
     }
     texts = {key: about[key] for key in _TEXTS if key in about}
-    return tables, {**about, **_deeply(texts, shorten)}
+    # Sentences stay as they are, though a word may look like a path.
+    renamed = {
+        key: [
+            row | {c: shorten(row[c]) for c in ("target", "domain") if c in row}
+            for row in about[key]
+        ]
+        for key in ("sentences", "causes")
+        if key in about
+    }
+    return tables, {**about, **_deeply(texts, shorten), **renamed}
 
 
 def _shortener(names: list[str], read: Iterable[str]) -> Callable[[str], str]:

@@ -1,6 +1,7 @@
 """What systems, factors and columns are called in print."""
 
 from collections.abc import Container
+from urllib.parse import urlencode
 
 BASELINES = {
     "left": "left-branching",
@@ -20,6 +21,34 @@ HEADINGS = {"corpus_f1": "C-F1", "sentence_f1": "S-F1", "published_sentence_f1":
 HEADINGS["true_sentence_f1"] = "True S-F1"
 #: Types of error that even the best tree of a parser may have.
 NO_FAULT = ("harmless extra", "second root")
+#: What each score, factor of a change and type of error is, for a reader who has only the page.
+MEANINGS = {
+    "corpus_f1": "F1 over all the brackets of a domain",
+    "sentence_f1": "F1 of each sentence, averaged",
+    "total": "the whole change",
+    "flatness": "the gold has fewer brackets than the system",
+    "length": "longer sentences and wider phrases",
+    "unknown_words": "words that the source lacks",
+    "labels": "more phrases of the hard kinds",
+    "rules": "rules that are rare in the source",
+    "context": "phrases that the source would not expect between their tags",
+    "guidelines": "the system brackets as the source does, and the gold otherwise",
+    "unexplained": "what no factor goes with",
+    "PP attachment": "a prepositional phrase hangs in the wrong place",
+    "clause attachment": "a clause hangs in the wrong place",
+    "modifier attachment": "an adjective or adverb hangs in the wrong place",
+    "NP attachment": "a noun phrase hangs in the wrong place",
+    "VP attachment": "a verb phrase hangs in the wrong place",
+    "coordination": "the wrong words are joined by a conjunction",
+    "NP-internal": "a wrong bracket among the words of a noun phrase",
+    "unary": "a missing or extra bracket over the words of another",
+    "one-word phrase": "a missing or extra bracket over one word",
+    "wrong label": "the right words under the wrong label",
+    "other": "a wrong bracket of no other type",
+    "failed parse": "the sentence has no valid tree",
+    "harmless extra": "a binary tree fills a flat gold phrase",
+    "second root": "the gold's second bracket over a whole sentence",
+}
 UNDEFINED = "n/a"
 PUBLISHED = "Published figures are quoted in the study file, and were not measured here."
 
@@ -35,6 +64,9 @@ _READABLE |= {
     "second_f1": "F1 of second",
     "share": "Share (%)",
     "per_1000_words": "Per 1,000 words",
+    "fixed_f1": "F1 if fixed",
+    "target_form": "In the gold",
+    "source_form": "In the source",
     **HEADINGS,
 }
 _PREDICTORS = {
@@ -103,3 +135,8 @@ def error_rate(columns: Container[str]) -> tuple[str, str]:
     if "per_1000_words" in columns:
         return "per_1000_words", "per 1,000 words"
     return "rate", "per 100 sentences"
+
+
+def link(**view: object) -> str:
+    """The address of a view in a page's browser of sentences."""
+    return f"#sentences?{urlencode(view)}"

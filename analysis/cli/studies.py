@@ -71,6 +71,14 @@ def report(
         typer.Argument(metavar="[DIR]", help="A study's output folder, or a model's."),
     ] = None,
     map_labels: MapLabels = None,
+    sentences: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N",
+            help="How many of each domain's sentences the page holds, or all. By default at most "
+            "100, and at most 5%.",
+        ),
+    ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's title.")] = None,
     out: Annotated[Path | None, writes("DIR", "Where to write; by default DIR/report.")] = None,
     *,
@@ -80,6 +88,7 @@ def report(
     from analysis.study.results import results_of_model
     from analysis.study.survey import survey_files
     from reports.page.publishing import check_folder
+    from reports.page.sentences import limit_of
 
     if folder and (experiment.domains or map_labels):
         raise InputError(
@@ -91,13 +100,14 @@ def report(
     folder = folder and user_path(folder)
     out = out or Path(str(folder), "report")
     check_folder(out)
+    limit_of(sentences)
     if folder:
         trained = (folder / "metrics.jsonl").is_file()
         results = results_of_model(folder) if trained else analysis.load_results(folder)
         results = replace(results, about={**results.about, **({"title": title} if title else {})})
     else:
         results = survey_files(experiment, title, map_labels)
-    _write_report(results, out)
+    _write_report(results, out, sentences)
 
 
 def demo(
@@ -147,9 +157,9 @@ def _print_summary(results: "StudyResults", format: Format) -> None:
     print_result(Result(frames, about["settings"], about["notes"] + about["gaps"]), tables, format)
 
 
-def _write_report(results: "StudyResults", out: Path) -> None:
+def _write_report(results: "StudyResults", out: Path, sentences: str | None = None) -> None:
     logger.info("Drawing the tables and figures.")
-    page = reports.write_report(results.tables, results.about, out)
+    page = reports.write_report(results.tables, results.about, out, sentences=sentences)
     print(f"\nReport:  {page}\nFigures: {out / 'figures'}\nTables:  {out / 'tables'}")
 
 

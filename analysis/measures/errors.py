@@ -214,6 +214,25 @@ def gain(run: Run, rows: np.ndarray, kind: str, score: str) -> float:
     return f1_scores(counts.sum())[score] - f1_scores(run.counts[list(counts)].sum())[score]
 
 
+def constructions(domain: Domain, source: Source, score: str, top: int) -> Iterator[pd.DataFrame]:
+    """For each system, the conflicts with the source that cost it most, over its seeds."""
+    for system, runs in domain.systems.items() if source.has_trees else ():
+        disputed = [source.disputed(run)["construction"] for run in runs]
+        brackets = pd.concat(disputed).value_counts().head(top) / len(runs)
+        costs = [
+            [
+                gain(run, run.table.index.isin(own.index[own == form]), GUIDELINES, score)
+                for form in brackets.index
+            ]
+            for run, own in zip(runs, disputed, strict=True)
+        ]
+        listed = source.conflicts(domain.gold).constructions.set_index("target_form")
+        listed = listed.reindex(brackets.index.rename("target_form")).reset_index()
+        yield listed.assign(
+            system=system, target=domain.name, brackets=brackets.array, cost=np.mean(costs, axis=0)
+        )
+
+
 def _recall(phrases: pd.DataFrame, by: str) -> pd.DataFrame:
     rows = (
         phrases.groupby(by)[["count", "matched"]].sum().round(9).rename(columns={"count": "gold"})
@@ -290,7 +309,7 @@ def _of_types(rows: pd.DataFrame, score: str) -> Table:
     """What would help most: on one domain with examples, and on several side by side."""
     system = ["system"] if rows["system"].nunique() > 1 else []
     caption = f"The {score} if each type of error were fixed, and the points that this gains."
-    if rows["target"].nunique() == 1 or "gain" not in rows:
+    if rows["target"].nunique() == 1:
         counts = ["count", "per_1000_words", "brackets", "shared", "fixed_f1", "gain"]
         shown = rows.dropna(axis="columns", how="all").fillna({"sentence": "", "example": ""})
         columns = [*system, "type", *counts, "sentence", "example"]
@@ -314,9 +333,10 @@ def _tables(result: Result) -> Iterator[Table]:
         columns = ["system", kind, *more, "count", "share", "example"]
         return Table(of_kind(kind), columns, caption, name=kind)
 
-    yield _of_types(of_kind("type"), F1_NAMES[result.about.get("score", "sentence_f1")])
-    if not result.about.get("details", True):
-        return
+    if result.about:  # saved rows come without it, and the page has its own table of types
+        yield _of_types(of_kind("type"), F1_NAMES[result.about["score"]])
+        if not result.about["details"]:
+            return
     yield scores("type", ["per_1000_words"], "Errors per 1,000 words.")
     caption = "Where all the systems agree against the gold."
     yield Table(of_kind("shared"), ["shared", "count", "share", "example"], caption, name="shared")
@@ -332,4 +352,4 @@ def _tables(result: Result) -> Iterator[Table]:
     yield counts("only", "The gold spans that one system finds and the other misses.", "other")
 
 
-ANALYSIS = Analysis(errors, _tables, "plot_errors", inputs=(*SCORED, "source"))
+ANALYSIS = Analysis(errors, _tables, "plot_errors", inputs=(*SCORED, "source"), surveyed=False)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -143,9 +143,16 @@ def _lacking(source: ItemCounts, part: _Part, top: int) -> Iterator[tuple]:
     tallies = _tallies(source, part.counts)
     for factor in ("word", "lexical_rule", "nonlexical_rule"):
         for known, items in tallies.get(factor, ()):
-            lacking = sorted((-n, written(item)) for item, n in items.items() if not known[item])
+            new = (item for item in items if not known[item] and not _is_mark(factor, item))
+            lacking = sorted((-items[item], written(item)) for item in new)
             for n, item in lacking[:top]:
                 yield source.name, part.target, factor, item, -n, -100 * n / items.total()
+
+
+def _is_mark(factor: str, item: Any) -> bool:
+    """A mark is a word only where it has a word's tag, so a source that has it seems to lack it."""
+    word = item[1] if factor == "lexical_rule" else item
+    return factor != "nonlexical_rule" and not any(map(str.isalnum, word))
 
 
 def _samples(corpus: Corpus, words: int, seed: int) -> Iterator[ItemCounts]:

@@ -36,7 +36,7 @@ def measure(
     paired_tests: bool,
 ) -> dict[str, Any]:
     """Every analysis of a target. A source or a system that cannot be read fails alone."""
-    survey, domain = Survey(), _domain(target, scoring, baselines=baselines)
+    survey, domain = Survey(single_lengths=True), _domain(target, scoring, baselines=baselines)
     corpus, name = domain.text.corpus, domain.name
     by_genre = target["by_genre"] and len(genres_of(corpus)) > 1
 
@@ -48,10 +48,14 @@ def measure(
             survey.rows["failures"].append({"job": label, "error": str(error)})
 
     _describe(survey, corpus, by_genre, target["data"], every_split)
+    learned = []
     for source in sources:
         with attempt(f"overlap of {name} with {source['name']}"):
             about = {"source": source["name"], "source_role": source["role"]}
-            survey.source(domain, _source(source["data"], scoring), about, by_genre=by_genre)
+            text = _source(source["data"], scoring)
+            survey.overlap(Experiment([domain], [text]), about, by_genre=by_genre)
+            if source is sources[0] and source["role"] == "source":
+                learned.append(text)
     has_trees, given = corpus.has_tree.any(), Systems()
     if has_trees:
         with attempt(f"score the baselines on {name}"):
@@ -76,7 +80,9 @@ def measure(
             domain = replace(domain, given=given, baselines=["right"])
             survey.add("agreement", agreement(Experiment([domain.rescored(labelled=False)])).rows)
             if has_trees:
-                survey.systems(domain, focus, list(given) if paired_tests else ())
+                survey.systems(
+                    Experiment([domain], learned), focus, list(given) if paired_tests else ()
+                )
                 survey.rows["notes"] += domain.text.matcher.notes
     return survey.rows
 

@@ -1,5 +1,6 @@
 """A study's tables, and the one file in which they are saved."""
 
+import gzip
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,16 +17,19 @@ from analysis.measures.correlation import PREDICTORS
 from analysis.measures.explaining import explanation
 from analysis.measures.overlaps import LACKING
 from analysis.result import VERSION, Result, records, signature
+from analysis.scoring import guidelines
 from analysis.scoring.counts import F1S
 from analysis.stats import spearman
 from analysis.study.modelling import about_model
-from corpora.support.atomic import write_text
+from corpora.support.atomic import replacing, write_text
 from corpora.support.decoding import read_json
 from corpora.support.errors import check_version, located
 from corpora.support.home import user_path
 
 FORMAT_VERSION = 1
 FILE = "results.json"
+#: What a page's browser shows is kept apart, so that the results can be shared without a treebank.
+SENTENCES, _TEXT = "sentences.json.gz", ("sentences", "causes")
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ def study_columns(labels: Sequence[str]) -> dict[str, list[str]]:
             "instance_rate", "types", "instances", "source_words", *unknown, "foreign_share", "job",
         ],
         "uncovered": [*LACKING, "job"],
+        "constructions": ["system", "target", *guidelines.COLUMNS, "brackets", "cost", "job"],
     }
     # fmt: on
 
@@ -114,7 +119,12 @@ def _shown(tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any]) -> Stud
     measures, with_items = {}, {*study_columns(()), "compare"}
     for name in (name for name in ANALYSES if name in tables and name not in with_items):
         analysis, rows = load_analysis(name), tables[name]
-        rows = rows[rows["system"] == about["focus"]] if name == "errors" else rows
+        if name == "errors":  # of the focus, and with no words of the treebank
+            rows = rows[
+                (rows["system"] == about["focus"])
+                & rows["kind"].isin(["label", "rule", "length", "width"])
+            ]
+            rows = rows.drop(columns=["example", "sentence"])
         shown = [each for each in analysis.tables(Result({"rows": rows})) if len(each.rows)]
         listed = [vars(each) | {"rows": records(each.rows)} for each in shown]
         measures[name] = {"title": ANALYSES[name][1], "plot": analysis.plot, "tables": listed}
@@ -147,7 +157,10 @@ def save_results(results: StudyResults, folder: Path) -> None:
         name: {"columns": list(frame), "data": [list(row.values()) for row in records(frame)]}
         for name, frame in results.tables.items()
     }
-    about = {key: value for key, value in results.about.items() if key != "measures"}
+    text = {"format_version": FORMAT_VERSION} | {key: results.about[key] for key in _TEXT}
+    with replacing(folder / SENTENCES) as temporary:
+        temporary.write_bytes(gzip.compress(json.dumps(text).encode(), mtime=0))
+    about = {k: value for k, value in results.about.items() if k not in ("measures", *_TEXT)}
     document = {"format_version": FORMAT_VERSION, "about": about, "tables": tables}
     write_text(folder / FILE, json.dumps(document, allow_nan=False))
 
@@ -168,7 +181,8 @@ def load_results(folder: str | PathLike[str]) -> StudyResults:
             )
             for name, table in document["tables"].items()
         }
-        return _shown(tables, document["about"])
+        text = read_json(path.with_name(SENTENCES)) if path.with_name(SENTENCES).exists() else {}
+        return _shown(tables, document["about"] | {key: text[key] for key in _TEXT if text})
     except (AttributeError, KeyError, TypeError):
         remedy = "Run the study again; it will skip its finished jobs"
         raise located(path, None, "these are no results of a study", remedy) from None

@@ -13,10 +13,12 @@ import pandas as pd
 from analysis.measures import ANALYSES, load_analysis
 from analysis.measures.bucketing import ratios, with_correlations
 from analysis.measures.comparison import paired_tests
-from analysis.measures.correlation import correlations, domain_labels, with_overlap_rates
+from analysis.measures.correlation import correlate, correlations, domain_labels, with_overlap_rates
 from analysis.measures.drawing import draw
+from analysis.measures.errors import constructions, errors
 from analysis.measures.explaining import explain
 from analysis.measures.explaining.explanation import why_not_estimable
+from analysis.measures.listing import typed_table
 from analysis.measures.overlaps import overlap
 from analysis.measures.permutation import PERM, perm
 from analysis.measures.scores import holm_of, score_rows, unknown_rates
@@ -24,8 +26,7 @@ from analysis.result import VERSION, Result, records, signature
 from analysis.scoring.counts import f1_scores, scores
 from analysis.scoring.experiment import WHOLE, Domain, Experiment
 from analysis.scoring.grid import short_names
-from analysis.scoring.source import source_of
-from analysis.scoring.texts import Text
+from analysis.scoring.source import Source, source_of
 from analysis.study.results import FORMAT_VERSION, StudyResults, results_of, table_of
 from corpora import InputError, Vocabulary
 from corpora.support.progress import progress
@@ -33,6 +34,11 @@ from corpora.support.progress import progress
 logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
+Names = list[str] | None
+#: For each part of a change, a page can show so many sentences.
+_CAUSES = 50
+#: From files, scores are correlated across at least so many domains: on fewer, p is over 0.05.
+_FEWEST_DOMAINS = 5
 #: Notes with these words stand at the top of a page from files, and the others are folded away.
 _CAUTIONS = ("model-labelled", "synthetic", "not unseen data")
 
@@ -40,8 +46,10 @@ _CAUTIONS = ("model-labelled", "synthetic", "not unseen data")
 class Survey:
     """``rows`` has those of each table so far, and the ``notes`` of all."""
 
-    def __init__(self) -> None:
+    def __init__(self, single_lengths: bool = False) -> None:
+        self._single_lengths = single_lengths
         self.rows: dict[str, list] = defaultdict(list)
+        self._unknown: dict[tuple[str, str], list[int]] = {}
 
     def add(self, table: str, frame: pd.DataFrame, **columns: Any) -> None:
         self.rows[table] += [row | columns for row in records(frame)]
@@ -79,30 +87,75 @@ class Survey:
         ]
         if about["default"]:
             ranges = with_correlations(ratios(alone, vocabulary), seed=0)
-            lengths = ratios(alone, vocabulary, single_lengths=True)
             self.add("buckets", ranges.rows, binning="range", vocabulary=whose or "")
-            self.add("buckets", lengths.rows, binning="length", vocabulary=whose or "")
+            if self._single_lengths:
+                lengths = ratios(alone, vocabulary, single_lengths=True)
+                self.add("buckets", lengths.rows, binning="length", vocabulary=whose or "")
             self.add("bucket_correlations", ranges.frames["correlations"])
             self.add("examples", draw(alone).rows)
+            unknown = domain.gold.unknown_words(vocabulary) if vocabulary else 0 * domain.lengths
+            self._unknown[domain.name, name] = unknown.tolist()
 
-    def systems(self, domain: Domain, focus: str | None, rivals: Sequence[str]) -> None:
-        """The test of the focus against each rival, and each analysis that needs no option."""
-        for rival in rivals if focus in domain.given else ():
-            if rival not in (focus, "oracle"):
-                self.add("compare", paired_tests(Experiment([domain.only(str(focus), rival)])).rows)
+    def systems(
+        self,
+        experiment: Experiment,
+        focus: str | None,
+        rivals: Sequence[str],
+        map_labels: Names = None,
+    ) -> None:
+        """The focus against each rival, the parsers' errors, and each analysis that is surveyed."""
+        for domain in experiment.domains:
+            for rival in rivals if focus in domain.given else ():
+                if rival not in (focus, "oracle"):
+                    pair = Experiment([domain.only(str(focus), rival)])
+                    self.add("compare", paired_tests(pair).rows)
+        parsers = replace(experiment, domains=[d.only(*d.given) for d in experiment.domains])
+        source = source_of(parsers, map_labels)
+        self.add("errors", errors(parsers, map_labels=map_labels).rows)
+        for domain in parsers.domains:
+            self.rows["sentences"].append(self._sentences(domain, source))
+            for rows in constructions(domain, source, parsers.score(), 10) if source else ():
+                self.add("constructions", rows)
         for name in ANALYSES:
             if (analysis := load_analysis(name)).surveyed:
-                self.add(name, analysis.run(Experiment([domain.only(*domain.given)])).rows)
+                self.add(name, analysis.run(parsers).rows)
 
-    def source(self, domain: Domain, source: Text, about: Row, **options: Any) -> None:
-        """A domain's overlap with a source, and what the source lacks."""
-        result = overlap(Experiment([domain], [source]), uncovered=10, guidelines=0, **options)
+    def _sentences(self, domain: Domain, source: Source | None) -> Row:
+        """What a page's browser needs: the gold's brackets, and the first seeds' wrong ones."""
+        gold, systems, span = domain.gold, {}, ["at", "start", "end", "label"]
+        for name, (run, *_) in domain.runs.items():
+            wrong = typed_table(run, source).dropna(subset="type").fillna({"construction": ""})
+            systems[name] = {
+                "f1": (100 * run.counts["f1"])
+                .round(2)
+                .astype(object)
+                .where(run.scored, None)
+                .tolist(),
+                "unknown": self._unknown[domain.name, name],
+                "wrong": {
+                    key: wrong[key].tolist()
+                    for key in (*span, "fate", "type", "error", "construction")
+                },
+            }
+        counted, labels = gold.counted, gold.trees.symbols[gold.trees.labels[gold.counted.phrase]]
+        columns = (counted.sentence, counted.start, counted.end, labels)
+        return {
+            "target": domain.name,
+            "ids": list(domain.corpus.ids),
+            "words": [*map(list, gold.trees.word_tuples())],
+            "gold": {key: column.tolist() for key, column in zip(span, columns, strict=True)},
+            "systems": systems,
+        }
+
+    def overlap(self, experiment: Experiment, about: Row, **options: Any) -> None:
+        """The domains' overlap with a source, and what that lacks."""
+        result = overlap(experiment, uncovered=10, guidelines=0, **options)
         self.add("overlap", result.rows, **about)
         lacking = result.frames["uncovered"]
         self.add("uncovered", lacking[lacking["factor"] != "lexical_rule"], **about)
         self.rows["notes"] += [*result.notes, *result.about["warnings"]]
 
-    def changes(self, experiment: Experiment, map_labels: list[str] | None = None) -> Row:
+    def changes(self, experiment: Experiment, map_labels: Names = None) -> Row:
         """Why the parsers' scores differ between domains. It returns the settings of that."""
         domains, source = [], source_of(experiment, map_labels)
         for domain in experiment.domains:
@@ -113,10 +166,11 @@ class Survey:
         if len(domains) < 2 or experiment.change_from not in (None, *(d.name for d in domains)):
             return {}
         experiment = replace(experiment, domains=domains)
-        result = explain(experiment, map_labels=map_labels)
+        result = explain(experiment, "all", map_labels=map_labels, top=_CAUSES)
         self.add("explain", result.rows)
+        self.rows["causes"] += [{**row, "example": None} for row in result.about["examples"]]
         self.rows["notes"] += experiment.base()[1]
-        return {key: result.settings[key] for key in ("source", "resamples", "seed")}
+        return {key: result.settings.get(key) for key in ("source", "resamples", "seed")}
 
     def results(
         self, about: Row, sources: Sequence[str], points: Mapping[str, str]
@@ -125,7 +179,7 @@ class Survey:
         rows = self.rows
         self._name_domains(points)
         rows["uncovered"] = [row for row in rows["uncovered"] if row["source"] in sources[:1]]
-        for source in sources if rows["scores"] else ():
+        for source in sources if rows["scores"] and {*points.values()} != {"none"} else ():
             self._correlate(source, about["focus"])
         if rows["compare"]:
             tested = pd.DataFrame(rows["compare"])
@@ -135,6 +189,7 @@ class Survey:
         about = {"format_version": FORMAT_VERSION, "version": VERSION, **about}
         about["signature"] = signature(**about["settings"])
         about |= {"notes": list(dict.fromkeys(rows["notes"])), "source": next(iter(sources), None)}
+        about |= {"sentences": rows["sentences"], "causes": rows["causes"]}
         return results_of(rows, list(labels), about)
 
     def _name_domains(self, points: Mapping[str, str]) -> None:
@@ -183,7 +238,7 @@ class Survey:
 
 
 def survey_files(
-    experiment: Experiment, title: str | None = None, map_labels: list[str] | None = None
+    experiment: Experiment, title: str | None = None, map_labels: Names = None
 ) -> StudyResults:
     """The results of parsers that came as files. The one with the best mean is the focus."""
     domains, survey, score = experiment.domains, Survey(), experiment.score()
@@ -199,6 +254,7 @@ def survey_files(
 
     ranking = sorted(domains[0].given, key=mean_score)
     domains = [each.only(*ranking, *each.baselines) for each in domains]
+    experiment = replace(experiment, domains=domains)
     names = [*ranking, *domains[0].baselines]
     survey.rows["systems"] = [{"system": each} for each in names]
     about = {"role": "external", "embeddings": "", "default": True}
@@ -211,18 +267,17 @@ def survey_files(
             for name, runs in domain.runs.items():
                 seeds = [{"seed": number} for number in range(len(runs))]
                 survey.system(domain.only(name), about, seeds, known, False, 1000)
-            survey.systems(domain, ranking[0], names)
             survey.rows["notes"] += domain.text.matcher.notes
-            for source in experiment.sources:
-                survey.source(domain, source, {"source_role": "source"}, map_labels=map_labels)
             advance(1)
-    settings = dict(experiment.result({}).settings)
-    if len(domains) > 1 and experiment.sources:
-        told = len(survey.rows["notes"])
-        settings |= survey.changes(replace(experiment, domains=domains), map_labels)
-        for note in survey.rows["notes"][told:]:
-            logger.info("note: %s", note)
-    elif len(domains) > 1:
+    survey.systems(experiment, ranking[0], names, map_labels)
+    if experiment.sources:
+        survey.overlap(experiment, {"source_role": "source"}, map_labels=map_labels)
+    settings, told = dict(experiment.result({}).settings), len(survey.rows["notes"])
+    if len(domains) > 1 and experiment.base()[0]:
+        settings |= survey.changes(experiment, map_labels)
+    for note in survey.rows["notes"][told:]:
+        logger.info("note: %s", note)
+    if len(domains) > 1 and not experiment.sources:
         logger.info("note: to see why the scores differ, add --source with the training corpus.")
     if any(each.text.matcher.could_be_labelled for each in domains):
         logger.info("note: the scores ignore labels. To count them, add --labelled.")
@@ -240,7 +295,14 @@ def survey_files(
         "paths": [str(each) for each in read if isinstance(each, str | PathLike)],
     }
     sources = [each.counts.name for each in experiment.sources]
-    return survey.results(page, sources, {each.name: "whole" for each in domains})
+    is_correlated = sources and len(domains) >= _FEWEST_DOMAINS
+    if is_correlated and "right" not in names:
+        focus = replace(experiment, domains=[each.only(ranking[0]) for each in domains])
+        rows = correlate(focus).rows.set_index(["factor", "points"]).filter(like="baseline_")
+        rows = rows.rename(columns=lambda name: name.removeprefix("baseline_")).reset_index()
+        survey.add("correlations", rows, source=sources[0], system="right", role="baseline")
+    points = dict.fromkeys((each.name for each in domains), "whole" if is_correlated else "none")
+    return survey.results(page, sources, points)
 
 
 def _title(systems: list[str], domains: list[str]) -> str:

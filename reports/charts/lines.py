@@ -38,6 +38,7 @@ def ratio_chart(panels: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
         if len(rows):
             areas = _area(rows["sentences"], most)
             sns.scatterplot(rows, s=areas, linewidth=0, clip_on=False, zorder=3, **look)
+            axes.collections[-1].set_urls(list(rows.get("link", ())) or [None])
         else:
             reason = f"{UNDEFINED}: no gold span was missed"
             axes.text(0.5, 0.6, reason, ha="center", va="center", transform=axes.transAxes)
@@ -63,7 +64,7 @@ def ratio_chart(panels: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
     }
     for size in sorted({1, max(most // 5, 1), most}):
         dot = Line2D([], [], marker="o", ms=_area(size, most) ** 0.5, ls="", color=INK, mew=0)
-        legend[f"{size:,} sentence{'s' * int(size > 1)}"] = dot
+        legend[f"{size:,} sentences" if size > 1 else "1 sentence"] = dot
     finish(figure, grid[:, 0], len(grid) * _PANEL_HEIGHT, legend)
     return figure
 

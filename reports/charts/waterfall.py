@@ -48,14 +48,13 @@ def waterfall_chart(panels: Sequence[tuple[str, pd.DataFrame]], score: str) -> F
 
 def _draw(axes: Axes, frame: pd.DataFrame) -> np.ndarray:
     """Draw one waterfall, and return how far its marks reach."""
-    (total,), parts = (
-        frame[frame["factor"] == "total"].itertuples(),
-        frame[frame["factor"] != "total"],
-    )
+    (total,) = frame[frame["factor"] == "total"].itertuples()
+    parts = frame[frame["factor"] != "total"]
     points, places = parts["points"].to_numpy(float), np.arange(len(parts) + 2)
     levels = total.base_f1 + np.append(0, points.cumsum())
     kinds = np.where(parts["factor"] == "unexplained", 2, points > 0)
-    axes.barh(places[1:-1], points, 0.7, levels[:-1], color=np.take([*_COLOURS.values()], kinds))
+    colours = np.take([*_COLOURS.values()], kinds)
+    bars = axes.barh(places[1:-1], points, 0.7, levels[:-1], color=colours)
     bounds = levels[:-1] + parts[["low", "high"]].to_numpy(float).T
     axes.hlines(places[1:-1], *bounds, color=INK, linewidth=0.7)
     axes.vlines(levels, places[:-1], places[1:], color=NEUTRAL, linewidth=0.4)
@@ -63,6 +62,10 @@ def _draw(axes: Axes, frame: pd.DataFrame) -> np.ndarray:
     names = [wrap(total.base, 1), *parts["factor"].replace(PARTS), wrap(total.target, 1)]
     texts = [f"{levels[0]:.1f}", *(f"{each:+z.1f}" for each in points), f"{levels[-1]:.1f}"]
     axes.set_yticks(places, names)
+    if "link" in parts:  # a bar may be too short to click, so its name opens too
+        for bar, name, url in zip(bars, axes.get_yticklabels()[1:], parts["link"], strict=False):
+            bar.set_url(url)
+            name.set_url(url)
     values = axes.secondary_yaxis("right")
     values.set_yticks(places, [text.replace("-", "−") for text in texts], size=SMALL_FONT_SIZE)
     values.spines["right"].set_visible(False)

@@ -26,7 +26,7 @@ def length_correlations(results: Results) -> Iterator[Part]:
         ]
         blocks.append(Block(lines))
     names = ["all sentences" if count == "all" else f"{count} unknown" for count in counts]
-    table = Table(["Target", "", *names], [False, False] + [True] * len(counts), blocks)
+    table = Table(["Domain", "", *names], [False, False] + [True] * len(counts), blocks)
     caption = (
         f"Spearman's ρ between sentence length and the ratio of recognised to missed spans of "
         f"{results.focus}, for each number of unknown tokens, with its permutation p-value. "
@@ -38,7 +38,7 @@ def length_correlations(results: Results) -> Iterator[Part]:
         for (target, note), group in undefined.groupby(["target", "note"], sort=False)
     ]
     if len(rows) < len(blocks) * len(counts):
-        notes.append("Unknown tokens are n/a for a target with no vocabulary to count them under.")
+        notes.append("Unknown tokens are n/a for a domain with no vocabulary to count them under.")
     yield Part(table, rows, caption, notes)
 
 
@@ -112,5 +112,5 @@ def uncovered(results: Results) -> Iterator[Part]:
             listed = "; ".join(f"{row['item']} ({row['count']})" for row in top.to_dict("records"))
             lines.append([Cell("" if lines else target), Cell(FACTORS[factor]), Cell(listed)])
         blocks.append(Block(lines))
-    table = Table(["Target", "Kind", "Items (count)"], [False] * 3, blocks)
+    table = Table(["Domain", "Kind", "Items (count)"], [False] * 3, blocks)
     yield Part(table, rows, f"The most frequent words and rules that never occur in {source}.")

@@ -41,17 +41,14 @@ class Item:
 
 
 def contents(results: Results) -> dict[str, list[Item]]:
-    """Each section's items. A page from files has few, and not the paper's numbers."""
-    if not results.is_study:
-        return {
-            section: [
-                replace(i, stem=_FROM_FILES[i.stem], label="")
-                for i in items
-                if i.stem in _FROM_FILES
-            ]
-            for section, items in SECTIONS.items()
-        }
+    """Each section's items. A page from files has fewer, and not the paper's numbers."""
     sections = {section: list(items) for section, items in SECTIONS.items()}
+    if results.about.get("from_files"):
+        for section, items in sections.items():
+            shown = (each for each in items if each.stem in _FROM_FILES or not each.label)
+            sections[section] = [
+                replace(i, stem=_FROM_FILES.get(i.stem, i.stem), label="") for i in shown
+            ]
     for name, measure in results.about.get("measures", {}).items():
         item = Item(name, "", measure["title"].rstrip("."), partial(_parts, name, measure))
         sections.setdefault(_SECTION_OF.get(name, "Further analyses"), []).append(item)
@@ -81,16 +78,20 @@ SCORES, REAL, WHY, WRONG = "Scores", "Is it real?", "Why it changes", "What goes
 SECTIONS = {
     SCORES: (
         Item("scores", "", "Systems and domains", answers.systems_by_domains, folded=False),
-        _figure(1, "Scores per target", score_figures.by_target, folded=False),
+        _figure(1, "Scores per domain", score_figures.by_target, folded=False),
         _figure(2, "Training length", score_figures.by_training_length),
-        _figure(10, "Scores per domain", score_figures.by_genre),
+        _figure(10, "Scores per genre", score_figures.by_genre),
         Item("table-1-5", "Tables 1–5", "Scores per system", score_tables.by_system),
         Item("table-9-10", "Tables 9–10", "Scores per genre", score_tables.by_genre),
     ),
-    REAL: (Item("compare", "", "Paired tests", answers.paired_tests, folded=False),),
+    REAL: (
+        Item("compare", "", "Paired tests", answers.paired_tests, folded=False),
+        Item("perm", "", "Against shuffled trees", answers.against_perm, folded=False),
+    ),
     WHY: (
         Item("explain", "", "The parts of the change", answers.explanations, folded=False),
-        _figure(3, "Overlap with the source", overlap_figures.by_factor, folded=False),
+        Item("guidelines", "", "How the annotation differs", answers.constructions, folded=False),
+        _figure(3, "Overlap with the source", overlap_figures.by_factor),
         _figure(4, "The source against L10", overlap_figures.against_l10_on_farthest),
         _figure(11, "The source against L10, per target", overlap_figures.against_l10),
         Item("uncovered", "", "What the source lacks", analysis_tables.uncovered),
@@ -99,11 +100,11 @@ SECTIONS = {
         Item("correlations", "", "What predicts S-F1", analysis_tables.domain_correlations),
         _figure(6, "Success against failure", error_figures.on_farthest),
         Item("table-6", "Table 6", "Errors and length", analysis_tables.length_correlations),
-        _figure(12, "Success against failure, per target", error_figures.on_every_target),
+        _figure(12, "Success against failure, per domain", error_figures.on_every_target),
     ),
     WRONG: (
         Item("error-types", "", "Errors by type", answers.error_types, folded=False),
-        Item("errors", "", "Errors by system", answers.errors_by_system, folded=False),
+        Item("errors", "", "Errors by system", answers.errors_by_system),
     ),
     "Embeddings": (
         _figure(7, "Where words get their vectors", embedding_figures.origins),
@@ -117,8 +118,6 @@ SECTIONS = {
     ),
 }
 _SECTION_OF = {"forecast": SCORES, "agreement": REAL, "errors": WRONG}
-#: The items of a page from files, each with the stem that it has there.
+#: The paper's items that a page from files has, each with the stem that it has there.
 _FROM_FILES = {"figure-1": "scores-chart", "table-1-5": "details", "figure-3": "overlap"}
-_FROM_FILES |= {
-    s: s for s in ("scores", "compare", "explain", "uncovered", "error-types", "errors")
-}
+_FROM_FILES |= {"figure-12": "buckets", "table-6": "buckets-correlations"}

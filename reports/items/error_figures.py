@@ -1,11 +1,13 @@
 """Figures 6 and 12: recognised over missed spans, by length and unknown tokens."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from reports.charts.lines import FEW_SENTENCES, ratio_chart
 from reports.items.item import Part, Results, pages, select, vocabulary_note
+from reports.names import link
 
 _BINNINGS = {"range": "length ranges", "length": "single lengths"}
 _KEY = (
@@ -28,9 +30,10 @@ def on_every_target(results: Results) -> Iterator[Part]:
     """Figure 12."""
     rows = _buckets(results)
     caption = f"Gold spans that {results.focus} recognises, over those it misses."
-    # For a lone target, Figure 6 has the ranges.
-    binnings = _BINNINGS if rows["target"].nunique() > 1 else {"length": _BINNINGS["length"]}
-    for name, targets in pages(list(rows["target"].unique()), 4):
+    binnings = {each: _BINNINGS[each] for each in rows["binning"].unique()}
+    if rows["target"].nunique() == 1 and "length" in binnings:  # Figure 6 then has the ranges
+        del binnings["range"]
+    for name, targets in pages(list(rows["target"].unique()), 8 // len(binnings)):
         panels = [
             (f"{target}: {title}", select(rows, target=target, binning=binning))
             for target in targets
@@ -40,7 +43,7 @@ def on_every_target(results: Results) -> Iterator[Part]:
 
 
 def _buckets(results: Results) -> pd.DataFrame:
-    reason = f"{results.focus} has no predictions for a target with gold trees."
+    reason = f"{results.focus} has no predictions for a domain with gold trees."
     return results.rows("buckets", reason, system=results.focus)
 
 
@@ -55,4 +58,13 @@ def _part(panels: list[tuple[str, pd.DataFrame]], caption: str, name: str) -> Pa
             f"with no missed span: {flawless}."
         )
     notes += vocabulary_note(rows)
-    return Part(ratio_chart(panels), rows, f"{caption} {_KEY}", notes, name)
+    linked = [
+        (title, frame.assign(link=[*map(_link, frame.itertuples())])) for title, frame in panels
+    ]
+    return Part(ratio_chart(linked), rows, f"{caption} {_KEY}", notes, name)
+
+
+def _link(bucket: Any) -> str:
+    unknown = {} if bucket.unknown == "all" else {"unknown": bucket.unknown}
+    lengths = {"min": int(bucket.min_length), "max": int(bucket.max_length)}
+    return link(domain=bucket.target, system=bucket.system, **lengths, **unknown)

@@ -66,16 +66,9 @@ class Results:
         return self.about["focus"]
 
     @property
-    def is_study(self) -> bool:
-        """Whether they come from a study, whose items have the paper's numbers, or from files."""
-        return not self.about.get("from_files")
-
-    @property
     def score(self) -> str:
         """The column of the score that is discussed."""
-        return self.about.get("score") or (
-            "corpus_f1" if self.about.get("labelled") else "sentence_f1"
-        )
+        return "corpus_f1" if self.about.get("labelled") else "sentence_f1"
 
     @property
     def source(self) -> str:
@@ -96,17 +89,16 @@ class Results:
         return stated.iloc[0].split() if len(stated) else list(Language().labels)
 
     def farthest(self, targets: Iterable[str]) -> str:
-        """The target with the fewest tokens seen in the source, as WSJ is in the paper.
-
-        Outside a study, or with no source, it is the one where the focus scores least.
-        """
+        """The target with the fewest tokens seen in the source, as WSJ is in the paper."""
         rates = select(self.table("overlap"), source=self.about.get("source"), genre="all")
-        if rates.empty or not self.is_study:
-            own = self.scores(system=self.focus, genre="all").set_index("target")[self.score]
-            return min(targets, key=lambda target: own.get(target, 100))
-        words = select(rates, factor="word").dropna(subset="instance_rate")
-        covered = dict(zip(words["target"], words["instance_rate"], strict=True))
-        return min(targets, key=lambda target: covered.get(target, 100))
+        covered = select(rates, factor="word").set_index("target")["instance_rate"].dropna()
+        return min(targets, key=lambda target: (covered.get(target, 100), target != self.hardest))
+
+    @cached_property
+    def hardest(self) -> str:
+        """The target on which the focus scores least."""
+        own = select(self.table("scores"), system=self.about.get("focus"), genre="all", perm=False)
+        return "" if own.empty else own.sort_values(self.score)["target"].iloc[0]
 
 
 def select(frame: pd.DataFrame, **equal: object) -> pd.DataFrame:

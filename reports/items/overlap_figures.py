@@ -21,7 +21,7 @@ def by_factor(results: Results) -> Iterator[Part]:
     rows = results.rows("overlap", "The study has no source corpus.", source_role="source")
     wholes = select(rows, genre="all")
     rows = rows if wholes["target"].nunique() == 1 else wholes
-    caption = f"The share of each target's labels, rules and words that occur in the source. {_KEY}"
+    caption = f"The share of each domain's labels, rules and words that occur in the source. {_KEY}"
     yield Part(overlap_chart(rows), rows[_COLUMNS], caption, _missing_factors(rows))
 
 

@@ -16,11 +16,10 @@ _PUBLISHED = Mark("published_sentence_f1", "D", "published S-F1")
 
 def by_target(results: Results) -> Iterator[Part]:
     """Figure 1."""
-    scores = results.scores(genre="all")
-    scores = _beside_right_branching(scores) if results.is_study else scores
+    scores = _beside_right_branching(results.scores(genre="all"))
     shown = some(scores[scores["role"] != "l10"], "The study has only L10 systems.")
     yield _chart(
-        results, shown, f"{HEADINGS[results.score]} on each target, and its mean sentence length."
+        results, shown, f"{HEADINGS[results.score]} on each domain, and its mean sentence length."
     )
 
 
@@ -69,7 +68,7 @@ def _chart(results: Results, rows: pd.DataFrame, caption: str, *lengths: Mark) -
         if len(runs)
         else frame.assign(runs=None)
     )
-    notes = single_run_note(rows) if (rows["seeds"] > 1).any() or results.is_study else []
+    notes = single_run_note(rows) if (rows["seeds"] > 1).any() else []
     if len(rows) < rows["domain"].nunique() * len(styles):
         notes.append("A system is left out of a domain on which it has no result.")
     if rows[_PUBLISHED.column].notna().any():

@@ -1,6 +1,5 @@
 """The files of a report's tables and figures."""
 
-import base64
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -33,19 +32,25 @@ _PREAMBLE = r"""\documentclass{article}
 
 @dataclass(frozen=True)
 class Saved:
-    """A part as the page shows it: a table with its LaTeX, or an image with its width in inches."""
+    """A part as the page shows it: its ``markup`` is a table's LaTeX, or a figure's SVG."""
 
     stem: str
-    title: str
-    heading: str
-    caption: str
-    notes: Sequence[str]
+    item: Item
+    part: Part
     files: Sequence[str]
-    folded: bool
-    table: Table | None = None
-    latex: str = ""
-    image: str = ""
-    inches: float = 0
+    markup: str
+
+    @property
+    def heading(self) -> str:
+        return self.item.heading(self.part.name)
+
+    @property
+    def table(self) -> Table | None:
+        return self.part.content if isinstance(self.part.content, Table) else None
+
+    @property
+    def folded(self) -> bool:
+        return self.item.folded or self.part.folded
 
 
 @dataclass
@@ -59,44 +64,24 @@ class Folder:
     def add(self, item: Item, part: Part) -> Saved:
         """Write a part in each of its formats, and its data as CSV."""
         stem = self._free_stem(f"{item.stem} {part.name}")
-        heading = item.heading(part.name)
         notes = [*part.notes, *self.notes]
-        folded = item.folded or part.folded
         if isinstance(part.content, Table):
             files = [f"tables/{stem}{suffix}" for suffix in (".tex", ".md", ".csv")]
-            latex = to_latex(part.content)
-            write_text(self.out / files[0], latex)
-            paragraphs = [markdown_text(f"{heading}. {part.caption}"), *map(markdown_text, notes)]
-            paragraphs.insert(1, to_markdown(part.content).rstrip("\n"))
+            write_text(self.out / files[0], markup := to_latex(part.content))
+            caption = markdown_text(f"{item.heading(part.name)}. {part.caption}")
+            paragraphs = [
+                caption,
+                to_markdown(part.content).rstrip("\n"),
+                *map(markdown_text, notes),
+            ]
             write_text(self.out / files[1], "\n\n".join(paragraphs) + "\n")
-            saved = Saved(
-                stem,
-                item.title,
-                heading,
-                part.caption,
-                part.notes,
-                files,
-                folded,
-                part.content,
-                latex,
-            )
         else:
             files = [f"figures/{stem}{suffix}" for suffix in (*FIGURE_SUFFIXES, ".csv")]
             for file in files[:-1]:
                 save(part.content, self.out / file, [part.caption, *notes])
-            svg = base64.b64encode((self.out / f"figures/{stem}.svg").read_bytes()).decode()
-            inches = part.content.get_figwidth()
-            saved = Saved(
-                stem,
-                item.title,
-                heading,
-                part.caption,
-                part.notes,
-                files,
-                folded,
-                image=svg,
-                inches=inches,
-            )
+            svg = (self.out / f"figures/{stem}.svg").read_text(encoding="utf-8")
+            markup = re.sub("<metadata>.*</metadata>", "", svg[svg.index("<svg") :], flags=re.S)
+        saved = Saved(stem, item, part, files, markup)
         write_text(self.out / files[-1], csv_text(part.data))
         self.saved.append(saved)
         return saved
@@ -108,11 +93,11 @@ class Folder:
             write_text(self.out / ALL_TABLES, f"{_PREAMBLE}{body}\\end{{document}}\n")
 
     def _latex_section(self, saved: Saved) -> str:
-        notes = " ".join(map(latex_text, [*saved.notes, *self.notes]))
+        notes = " ".join(map(latex_text, [*saved.part.notes, *self.notes]))
         return (
             f"\\begin{{minipage}}{{\\linewidth}}\n\\subsection*{{{latex_text(saved.heading)}}}\n"
             f"\\fit{{\\input{{{saved.stem}}}}}\\par\\medskip\n"
-            f"{latex_text(saved.caption)}\\par\\smallskip\n{{\\footnotesize {notes}\\par}}\n"
+            f"{latex_text(saved.part.caption)}\\par\\smallskip\n{{\\footnotesize {notes}\\par}}\n"
             "\\end{minipage}\\par\\bigskip\n\n"
         )
 

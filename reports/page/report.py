@@ -1,5 +1,7 @@
-"""A study's whole report: every table and figure as files, and one page that holds them."""
+"""A whole report: every table and figure as files, and one page that holds them."""
 
+import base64
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,21 +16,23 @@ from corpora.support.home import user_path
 from corpora.support.progress import progress
 from reports.anonymity import without_paths
 from reports.charts.style import print_style
-from reports.items.contents import WRONG, Item, contents
-from reports.items.item import Results, Unsupported, select
+from reports.items.contents import Item, contents
+from reports.items.item import Results, Unsupported
 from reports.page.files import Folder, Saved
 from reports.page.publishing import PAGE, check_folder, publish
+from reports.page.sentences import held, limit_of, packed, without_text
 from reports.page.summary import findings, lead
 from reports.tables.cells import Table, from_frame
-from reports.trees.layout import side_by_side
-from reports.trees.marks import marked_sentences
 
 _FORMAT_VERSION = 1
-_MOST_EXAMPLES = 4
 
 
 def write_report(
-    tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any], out: str | Path
+    tables: Mapping[str, pd.DataFrame],
+    about: Mapping[str, Any],
+    out: str | Path,
+    *,
+    sentences: int | str | None = None,
 ) -> Path:
     """Write a study's page, figures and tables, and return the page's path.
 
@@ -39,21 +43,23 @@ def write_report(
         about: Their ``about``.
         out: The folder for ``index.html``, ``figures/`` and ``tables/``. Only the files of
             an earlier report are replaced there.
+        sentences: How many of each domain's the page holds, or ``all``. By default at most 100,
+            and at most 5%.
     """
     if about.get("format_version", _FORMAT_VERSION) > _FORMAT_VERSION:
         raise InputError(
             f"These results have format {about['format_version']}, and this version draws "
             f"format {_FORMAT_VERSION}. Upgrade pcfg-transfer."
         )
-    out = user_path(out)
+    out, limit = user_path(out), limit_of(sentences)
     check_folder(out)
     with TemporaryDirectory() as draft:
-        _draw(Results(*without_paths(tables, about)), Path(draft))
+        _draw(Results(*without_paths(without_text(tables, limit), about)), limit, Path(draft))
         publish(Path(draft), out)
     return out / PAGE
 
 
-def _draw(results: Results, out: Path) -> None:
+def _draw(results: Results, limit: float | None, out: Path) -> None:
     folder = Folder(out, results.about.get("notes", ()))
     sections, unsupported = _write_items(results, folder)
     environment = jinja2.Environment(
@@ -63,15 +69,20 @@ def _draw(results: Results, out: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    script = Path(__file__).with_name("templates").joinpath("page.js").read_text(encoding="utf-8")
+    sentences, is_study = held(results.about, limit), not results.about.get("from_files")
     page = environment.get_template("page.html").render(
         about=results.about,
         lead=lead(results),
         findings=findings(results),
         sections=sections,
-        is_study=results.is_study,
-        unsupported=unsupported * results.is_study,
-        examples={WRONG: _examples(results)},
-        systems=_systems(results),
+        is_study=is_study,
+        unsupported=unsupported if is_study else [],
+        systems=_systems(results) if is_study else None,
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        sentences=sentences,
+        data=packed(sentences),
     )
     write_text(out / PAGE, page)
     folder.close()
@@ -99,22 +110,8 @@ def _write_items(
 
 def _systems(results: Results) -> Table | None:
     """What the study says of its parsers, without the columns that say nothing."""
-    if not results.is_study or (rows := results.tables.get("systems")) is None:
+    if (rows := results.tables.get("systems")) is None:
         return None
     rows = rows[rows["role"] != "baseline"]
     said = [name for name in rows if rows[name].dropna().astype(bool).any()]
     return from_frame(rows[said], in_words=True) if said else None
-
-
-def _examples(results: Results) -> dict[tuple[str, str], list[dict]]:
-    """The focus's drawn examples on a few targets, those with the worst sentences first."""
-    rows = results.tables.get("examples", pd.DataFrame(columns=["system", "target", "sentence_f1"]))
-    rows = select(rows, system=results.about.get("focus"))
-    means = rows.groupby("target")["sentence_f1"].mean().astype(float)
-    groups: dict[tuple[str, str], list[dict]] = {}
-    for target in means.nsmallest(_MOST_EXAMPLES).index:
-        for row in select(rows, target=target).to_dict("records"):
-            (trees,) = marked_sentences([row]).values()
-            (drawings,) = side_by_side(trees, 1e9)
-            groups.setdefault((row["system"], target), []).append({**row, "trees": drawings})
-    return groups

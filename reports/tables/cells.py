@@ -17,12 +17,13 @@ _TESTS = ("difference", "p_holm")
 
 @dataclass(frozen=True)
 class Cell:
-    """Plain text, with a deviation and a mark to set after it."""
+    """Plain text, with a deviation and a mark to set after it. On a page it may be a ``link``."""
 
     text: str
     deviation: str = ""
     bold: bool = False
     mark: str = ""
+    link: str = ""
 
     def __str__(self) -> str:
         return f"{self.text} ± {self.deviation}" if self.deviation else self.text
@@ -43,6 +44,12 @@ class Table:
     header: Sequence[str]
     numeric: Sequence[bool]
     blocks: Sequence[Block]
+
+    def characters(self) -> int:
+        """About how wide the table is, if long texts wrap."""
+        rows = [[*map(str, row)] for block in self.blocks for row in block.rows]
+        header = [max(name.split() or [""], key=len) for name in self.header]
+        return sum(min(max(map(len, column)), 24) + 3 for column in zip(header, *rows, strict=True))
 
     def deviation_widths(self) -> list[int]:
         """The room that each column leaves for deviations, so that its means line up."""

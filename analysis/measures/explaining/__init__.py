@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import pandas as pd
 from typer import Option
 
+from analysis.measures.errors import constructions
 from analysis.measures.explaining.explanation import COLUMNS, PARTS, Explanation
 from analysis.measures.explaining.swapping import swap_words
 from analysis.options import MapLabels, Resamples, Score
@@ -35,7 +36,7 @@ _ROOT_COPIES = (
 def explain(
     experiment: Experiment,
     show: Annotated[
-        str | None, Option(metavar="FACTOR", help="List the sentences behind this factor.")
+        str | None, Option(metavar="FACTOR", help="List the sentences behind this factor, or all.")
     ] = None,
     swaps: Annotated[
         Path | None,
@@ -51,7 +52,7 @@ def explain(
     top: Annotated[int, Option(help="How many sentences or constructions to show.")] = 10,
 ) -> Result:
     require_at_least(1, resamples=resamples, top=top)
-    require_among(PARTS, factor=show)
+    require_among([*PARTS, "all"], factor=show)
     score, seed = experiment.score(score), experiment.seed
     if len(experiment.domains) < 2:
         raise InputError("explain compares domains. Give --pred GOLD=FILE for at least two golds.")
@@ -62,13 +63,13 @@ def explain(
     found = Explanation(base, targets, source, score)
     rows = [row for system in base.systems for row in found.rows(system, resamples, seed)]
     more: dict[str, list] = {"swaps": [], "swap_scores": [], "examples": [], "constructions": []}
-    if show and not any(row["factor"] == show for row in rows):
+    if show not in (None, "all") and not any(row["factor"] == show for row in rows):
         raise InputError(f"The factor {show} is left out here. Run this without --show to see why.")
     for row in rows:
-        if row["factor"] == show:
+        if row["factor"] in PARTS and show in (row["factor"], "all"):
             more["examples"] += found.examples(row, top)
-    if show == "guidelines":
-        listed = (each for system in base.systems for each in found.constructions(system, top))
+    if show == "guidelines" and source:
+        listed = (each for d in (base, *targets) for each in constructions(d, source, score, top))
         more["constructions"] = records(pd.concat(listed))
         notes.append(CAUTION)
     if not source:
@@ -102,11 +103,11 @@ def _tables(result: Result) -> Iterator[Table]:
         columns = [*system, "target", "effect", "points", "low", "high"]
         yield Table(frames["swaps"], columns, caption)
     if "constructions" in frames:
-        columns = [*system, "domain", "target_form", "source_form", "count", "brackets", "cost"]
+        columns = [*system, "target", "target_form", "source_form", "count", "brackets", "cost"]
         caption = "Where the parser brackets as the source does, and the points that this costs."
         yield Table(frames["constructions"], columns, caption)
     if "examples" in frames:
-        columns = [*system, "domain", "sentence", "sentence_f1", "detail", "example"]
+        columns = [*system, "factor", "domain", "sentence", "sentence_f1", "detail", "example"]
         yield Table(frames["examples"], columns, "The sentences that the factor costs most.")
 
 

@@ -5,9 +5,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from analysis.measures.errors import gain, in_context
+from analysis.measures.errors import in_context
 from analysis.measures.explaining import decomposition
 from analysis.measures.explaining.decomposition import Moments, Rows
 from analysis.measures.explaining.factors import FACTORS, common_labels, describe_phrases, left_out
@@ -195,33 +194,6 @@ class Explanation:
         if factor == "flatness":
             return f"gold phrases: {run.counts['gold'][row['at']]}"
         return row.get("construction") or _DETAILS.get(factor, "{label}").format_map(row)
-
-    def constructions(self, system: str, top: int) -> Iterator[pd.DataFrame]:
-        """For each domain, the conflicts that cost a system most, as a mean over its seeds."""
-        for name, domain in self.domains.items() if self.source and self.source.has_trees else ():
-            assert self.source
-            runs = domain.systems[system]
-            disputed = [self.source.disputed(run)["construction"] for run in runs]
-            brackets = pd.concat(disputed).value_counts().head(top) / len(runs)
-            costs = [
-                np.mean(
-                    [
-                        gain(
-                            run,
-                            run.table.index.isin(own.index[own == form]),
-                            GUIDELINES,
-                            self.score,
-                        )
-                        for run, own in zip(runs, disputed, strict=True)
-                    ]
-                )
-                for form in brackets.index
-            ]
-            listed = self.source.conflicts(domain.gold).constructions.set_index("target_form")
-            listed = listed.reindex(brackets.index.rename("target_form")).reset_index()
-            yield listed.assign(
-                system=system, domain=name, brackets=brackets.to_numpy(), cost=costs
-            )
 
 
 def conclude(about: Row, parts: Mapping[str, Mapping[str, float]], score: str) -> str:

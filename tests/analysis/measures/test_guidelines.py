@@ -89,7 +89,7 @@ def test_errors_and_brackets_keep_the_guideline_apart(parts):
     planted = sum(len([*added(tree)]) - len(tree.phrases) for tree in parts[2])
     assert types["brackets"]["guidelines"] == pytest.approx(planted, rel=0.15)
     shown = analysis.explain(**given, show="guidelines", resamples=9).attrs["constructions"]
-    top = next(row for row in shown if row["domain"] == "b")
+    top = next(row for row in shown if row["target"] == "b")
     assert (top["target_form"], top["source_form"]) == ("(NP DT (NP NN))", "(NP DT NN)")
     assert top["brackets"] == (wrong["construction"] == top["target_form"]).sum()
 
