@@ -191,7 +191,7 @@ def constructions(results: Results) -> Iterator[Part]:
     reason = "No domain is bracketed otherwise than a source with labelled trees."
     rows = some(results.tables.get("constructions", pd.DataFrame()), reason)
     rows = some(select(rows, system=results.focus), reason).groupby("target", sort=False).head(3)
-    shown = rows.assign(domain=rows["target"]).fillna({"source_form": "otherwise"})
+    shown = rows.assign(domain=rows["target"]).astype(object).fillna({"source_form": "otherwise"})
     table = from_frame(
         shown,
         ["domain", "target_form", "source_form", "brackets", "cost"],

@@ -80,7 +80,9 @@ class Folder:
             for file in files[:-1]:
                 save(part.content, self.out / file, [part.caption, *notes])
             svg = (self.out / f"figures/{stem}.svg").read_text(encoding="utf-8")
-            markup = re.sub("<metadata>.*</metadata>", "", svg[svg.index("<svg") :], flags=re.S)
+            markup = re.sub(
+                '<metadata>.*</metadata>| target="_blank"', "", svg[svg.index("<svg") :], flags=re.S
+            )
         saved = Saved(stem, item, part, files, markup)
         write_text(self.out / files[-1], csv_text(part.data))
         self.saved.append(saved)

@@ -135,8 +135,8 @@ def _errors(results: Results) -> Iterator[str]:
         yield f"On {domain}, {results.focus} would gain {', or '.join(listed)}."
     if gains.get("guidelines", 0) >= 0.05:
         yield (
-            f"There it loses {gains['guidelines']:.1f} to guidelines, where it brackets as the source "
-            "does and the gold does otherwise."
+            f"There it loses {gains['guidelines']:.1f} to guidelines, where it brackets as the "
+            "source does and the gold does otherwise."
         )
 
 

@@ -81,7 +81,7 @@ def tables_of(html):
     """The text of each cell of each figure's table, by the figure's id, its row and its column."""
     found = {}
     for name, table in re.findall(
-        r'<figure id="([^"]+)" class="table">.*?(<table>.*?</table>)', html, re.S
+        r'<figure id="([^"]+)" class="table">.*?(<table .*?</table>)', html, re.S
     ):
         rows = [re.findall(r"<t[dh][ >].*?</t[dh]>", row, re.S) for row in table.split("</tr>")]
         header, *body = (

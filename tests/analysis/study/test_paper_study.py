@@ -98,7 +98,7 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     results = analysis.load_results(out)
     tables, scores = results.tables, results.tables["scores"]
     assert not results.about["gaps"]
-    assert [name for name, frame in tables.items() if frame.empty] == ["explain"]
+    assert [name for name, frame in tables.items() if frame.empty] == ["explain", "constructions"]
     assert any("cannot be estimated from fewer than 30" in note for note in results.about["notes"])
     assert set(tables["errors"]["system"]) == set(tables["runs"]["system"])
     assert len(tables["targets"]) == 5 + 13
@@ -117,5 +117,8 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     assert run("report", out).status == 0
     page = (out / "report/index.html").read_text(encoding="utf-8")
     assert "Published S-F1" in page
-    assert re.findall("<li><b>(.*):</b>", page) == ["The parts of the change"]
+    assert re.findall("<li><b>(.*):</b>", page) == [
+        "The parts of the change",
+        "How the annotation differs",
+    ]
     assert "35.3" in (out / "report/tables/table-1-5-wsj.md").read_text(encoding="utf-8")

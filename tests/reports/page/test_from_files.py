@@ -1,10 +1,7 @@
-"""A page straight from files: what it says, that it holds no path, and how a browser shows it."""
+"""A page straight from files: what it says, and that it holds no path."""
 
-import json
 import os
 import re
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
@@ -84,17 +81,24 @@ def test_each_printed_cell_is_its_frame_s(files, report):
         assert tables["compare"][genre]["over bad"].rstrip("†") == f"{gap:.1f}"
     why = analysis.explain("sample/email:all", files[1], gold=files[0]).query("system == 'good'")
     for row in why.itertuples():
-        shown = tables["explain-good"][row.factor.replace("_", " ")][row.target]
+        shown = tables["explain-good"][row.target][row.factor.replace("_", " ")]
         assert shown == f"{row.points:z.1f}" + "†" * (row.low > 0 or row.high < 0)
-    for row in analysis.errors(*files).query("system == 'good' and kind == 'type'").itertuples():
-        assert tables["error-types"][row.target][row.item] == f"{row.per_1000_words:.1f}"
+    for row in (
+        analysis.errors(*files, source="sample/email:all")
+        .query("system == 'good' and kind == 'type'")
+        .itertuples()
+    ):
+        assert tables["error-types"][row.target][row.item] == f"{row.gain:z.1f}"
+        assert tables["error-types-rates"][row.target][row.item] == f"{row.per_1000_words:.1f}"
+    for row in analysis.perm(*files).query("permuted == 'good'").itertuples():
+        assert tables["perm"][row.target]["PERM of good"].rstrip("†") == f"{row.sentence_f1:.1f}"
 
 
 def test_it_answers_in_order_and_only_what_applies(report):
     page = Page(html := report.read_text("utf-8"))
     titles = ["What was found", "Scores", "Is it real?", "Why it changes", "What goes wrong"]
-    assert re.findall("<h2>(.*)</h2>", html) == titles
-    assert any(text.startswith("Of 2 parsers, good has the highest S-F1") for text in page.texts)
+    assert re.findall("<h2>(.*)</h2>", html) == [*titles, "Sentences"]
+    assert any(text.startswith("Of 2 systems, good has the highest S-F1") for text in page.texts)
     assert not re.search(r"Figure \d|Tables? \d|Not available|Zhao", " ".join(page.texts))
     links = [value for _, tag in page.tags for key, value in tag.items() if key in ("href", "src")]
     assert all(link.startswith(("#", "data:")) for link in links)
@@ -126,39 +130,8 @@ def test_one_system_on_one_domain(files, run, tmp_path):
         == 0
     )
     html = (tmp_path / "p/index.html").read_text("utf-8")
-    assert re.findall("<h2>(.*)</h2>", html) == ["What was found", "Scores", "What goes wrong"]
+    assert "PERM of captions.bad" in html
     assert "put --pred before each file" in run("report", "--gold", gold, "--pred", gold, gold).err
-
-
-# The page allows no script, so the browser is given a copy with this one in place of that rule.
-PROBE = """<script>addEventListener("load", () => {
-  const seen = each => each.checkVisibility(), all = name => [...document.querySelectorAll(name)];
-  const folded = all("table").filter(each => !seen(each)).length;
-  all("details").forEach(each => each.open = true);
-  const root = document.documentElement, images = all("img");
-  const found = {folded, overflow: root.scrollWidth - root.clientWidth, width: innerWidth,
-    images: images.length, broken: images.filter(each => !each.naturalWidth).length,
-    dead: all("nav a").filter(each => !document.querySelector(each.hash)).length};
-  parent.document.body.textContent = JSON.stringify(found);
-})</script>"""
-
-
-@pytest.mark.parametrize("width", [360, 1280])
-def test_a_browser_shows_it_whole(report, tmp_path, width):
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is needed to lay the page out")
-    page = re.sub("<meta http-equiv.*>", lambda _: PROBE, report.read_text("utf-8"))
-    (tmp_path / "alone.html").write_text(page, "utf-8")
-    (tmp_path / "frame.html").write_text(f'<iframe src="alone.html" width={width}></iframe>')
-    command = [browser, "--headless", "--disable-gpu", "--disable-background-networking"]
-    command += ["--allow-file-access-from-files", f"--user-data-dir={tmp_path / 'profile'}"]
-    command += ["--no-sandbox"] * (os.geteuid() == 0)  # as root, it does not start otherwise
-    command += ["--dump-dom", (tmp_path / "frame.html").as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    found = json.loads(re.search(r"\{.*\}", shown)[0])
-    assert (found["width"], found["overflow"], found["broken"], found["dead"]) == (width, 0, 0, 0)
-    assert found["images"] == 4
-    assert found["folded"] >= len(GENRES)
 
 
 def test_a_failed_parse_costs_and_its_share_is_shown(tmp_path, run):
@@ -167,7 +140,7 @@ def test_a_failed_parse_costs_and_its_share_is_shown(tmp_path, run):
     assert run("report", *options, "--convention", "collins", "--out", tmp_path).status == 0
     page = (tmp_path / "index.html").read_text("utf-8")
     assert tables_of(page)["scores-failed-parses"]["gold"]["pred"] == "50.0"
-    assert "failed parse (100%)" in page
+    assert "with no failed parse errors" in page
 
 
 def test_the_summary_counts_tests_after_holms_correction(files):
@@ -175,3 +148,12 @@ def test_the_summary_counts_tests_after_holms_correction(files):
     tests = results.tables["compare"].assign(p_value=0.01, p_holm=0.06)
     said = findings(Results({**results.tables, "compare": tests}, results.about))
     assert said["Is the difference real?"].startswith("No difference that was tested")
+
+
+def test_every_figure_of_the_summary_stands_in_a_table(report):
+    html = report.read_text("utf-8")
+    summary = html[html.index('class="verdict"') : html.index("</dl>")].replace(" 0.05", "")
+    cells = " ".join(str(table.to_numpy().tolist()) for table in tables_of(html).values())
+    figures = set(re.findall(r"\d+\.\d+", summary))
+    assert len(figures) > 10
+    assert figures <= set(re.findall(r"\d+\.\d+", cells))

@@ -50,16 +50,15 @@ def test_every_figure_and_table_of_the_paper_is_written_with_its_data(folder):
 
 
 def test_the_page_needs_no_other_file_and_its_links_lead_somewhere(folder, page):
-    sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
-    assert len(sources) == 14
-    assert all(source.startswith("data:image/svg+xml") for source in sources)
+    assert not [attributes for _, attributes in page.tags if "src" in attributes]
+    assert [tag for tag, _ in page.tags].count("svg") == 14
     ids = {f"#{attributes.get('id')}" for _, attributes in page.tags}
     links = [attributes["href"] for _, attributes in page.tags if "href" in attributes]
-    assert all(link in ids or (folder / link).is_file() for link in links)
+    assert all(link.partition("?")[0] in ids or (folder / link).is_file() for link in links)
 
 
 def test_names_stay_text_on_the_page(page):
-    assert "script" not in {tag for tag, _ in page.tags}
+    assert [tag for tag, _ in page.tags].count("script") == 2
     shown = {SCRIPT, "<script>", "<script>&", "=1+1", '@"><b>$\\frac', "On </title><script>"}
     assert shown <= set(page.texts)
 
@@ -136,10 +135,10 @@ def test_the_summary_restates_the_results():
     own = select(scores, system="τVC-PCFG", perm=False, default=True).index
     scores.loc[own, ["sentence_f1", "sentence_f1_sd"]] = [[66.3, 2.1], [35.3, 1.3]]
     assert lead(results) == (
-        "Of 4 parsers, τVC-PCFG has the highest S-F1: 50.8 as a mean over 2 domains. "
-        "That is 10.8 points ahead of C-PCFG. "
-        "τVC-PCFG is above right-branching on 1 of the 2 targets (−4.7 to +26.3 S-F1). "
-        "The S-F1 of τVC-PCFG ranges from 35.3 ± 1.3 on far to 66.3 ± 2.1 on near."
+        "Of 4 systems, τVC-PCFG has the highest S-F1 (unlabelled F1 of each sentence, averaged): "
+        "50.8 as a mean over 2 domains, against 40.0 for C-PCFG. "
+        "The S-F1 of τVC-PCFG ranges from 66.3 ± 2.1 on near to 35.3 ± 1.3 on far. "
+        "It beats right-branching trees on 1 of the 2 domains."
     )
     answer = findings(results)["What predicts its score?"]
     assert answer.count("for right-branching, which sees no words, ρ = −0.60") == 2
@@ -159,8 +158,8 @@ def test_the_summary_survives_any_table_being_empty(emptied):
 @pytest.mark.parametrize("tables", [{}, {n: t[:0] for n, t in made_up({}).tables.items()}])
 def test_a_study_without_results_lists_every_item_with_a_reason(tmp_path, tables):
     page = Page(write_report(tables, {}, tmp_path).read_text(encoding="utf-8"))
-    listed = page.texts[len(page.texts) - page.texts[::-1].index("Not available") : -2]
-    assert len(listed) == 2 * 26
+    listed = page.texts[len(page.texts) - page.texts[::-1].index("Not available") : -4]
+    assert len(listed) == 2 * 28
     assert all(re.fullmatch("(The|No) .*[.]", reason) for reason in listed[1::2])
 
 
@@ -197,8 +196,8 @@ def test_a_real_study_with_nothing_to_measure_says_why(tmp_path, run, genres, re
     analysis.run_study(tmp_path / "study.toml", tmp_path / "out")
     assert run("report", tmp_path / "out").status == 0
     (index,) = tmp_path.glob("out/**/index.html")
-    text = "\n".join(Page(index.read_text(encoding="utf-8")).texts)
-    for expected in [reason, "no gold PP, SBAR", "One run", "A ratio that is n/a has no dot"]:
+    text = "\n".join(Page(index.read_text(encoding="utf-8")).texts[:-1])
+    for expected in [reason, "no gold PP, SBAR", "A ratio that is n/a has no dot"]:
         assert expected in text
     assert not re.search(r"\b(nan|None|inf)\b", text)
     table = (index.parent / "tables" / "table-1-5-t.md").read_text(encoding="utf-8")
