@@ -1,7 +1,6 @@
 """Do words or structure explain a drop? Run it again to go on after a stop.
 
-It needs the corpora and files of grounded.toml and english.toml, and in DATA/parses the English
-trees that Yang, Cui, Ning, Wu and Zhang (2022) published for MCTB. It writes RESULTS.
+It needs the corpora and files of grounded.toml and english.toml. It writes RESULTS.
 """
 
 import argparse
@@ -17,7 +16,6 @@ from analysis.result import records
 
 SENTENCES = 1_500
 DOMAINS = {"COCO": "coco", "WSJ sample": "wsj-sample", "MCTB": "mctb"}
-GENRES = ("law", "dialogue", "forum", "literature", "review")
 
 
 def evenly(corpus: corpora.Corpus) -> corpora.Corpus:
@@ -52,10 +50,6 @@ def run(data: Path, out: Path, results: Path) -> None:
         found["parts"] += records(rows)
         found["swaps"] += rows.attrs["swaps"]
         found["swap_scores"] += rows.attrs["swap_scores"]
-    domains = {genre: f"mctb/{genre}" for genre in GENRES}
-    parses = str(data / "parses/*")
-    rows = analysis.explain("wsj-sample", parses, gold=domains, convention="collins")
-    found["supervised"] = records(rows)
     text = json.dumps(found, ensure_ascii=False).replace("}, {", "},\n{")
     results.write_text(text + "\n", encoding="utf-8")
 

@@ -1,0 +1,64 @@
+"""How much of a supervised parser's error, and of its drop, is annotation?
+
+It needs the corpora wsj-sample, mctb, masc and coco; in DATA/parses the English trees that Yang,
+Cui, Ning, Wu and Zhang (2022) published for MCTB; and in OUT the files that
+`python -m studies.reference --out OUT --trees-only` writes. It writes RESULTS.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import analysis
+import corpora
+import parser
+from analysis.logs import logging_to_stderr
+from analysis.result import records
+
+GENRES = ("law", "dialogue", "forum", "literature", "review")
+MCTB = {genre: f"mctb/{genre}" for genre in GENRES}
+PLACEBOS = {"WSJ sample": "wsj-sample", "MASC fiction": "masc/fiction:all", "COCO": "coco:train"}
+
+
+def parsed(name: str, gold: str, out: Path) -> Path:
+    """The reference parser's trees for a corpus, which are kept."""
+    if not (file := out / f"reference.{name}.txt").exists():
+        corpus = corpora.load(gold)
+        trees = map(corpora.restore_punctuation, parser.load("reference").parse(corpus), corpus)
+        file.write_text("".join(f"{tree}\n" for tree in trees), encoding="utf-8")
+    return file
+
+
+def run(data: Path, out: Path, results: Path) -> None:
+    golds = {"home": str(out / "home.txt")} | MCTB
+    own = {"reference": {name: parsed(name, gold, out) for name, gold in golds.items()}}
+    parses, found = str(data / "parses/*"), {}
+    types = analysis.errors(MCTB, parses, source="wsj-sample", convention="collins")
+    types = types[types["kind"] == "type"]
+    types["share"] = (
+        100 * types["brackets"] / types.groupby(["system", "target"])["brackets"].transform("sum")
+    )
+    found["errors"] = records(
+        types[types["item"] == "guidelines"][["system", "target", "f1", "fixed_f1", "share"]]
+    )
+    for key, predictions, domains, sources in (
+        ("between", parses, MCTB, PLACEBOS),
+        ("home", own, golds, {"MASC": str(out / "train.txt")} | PLACEBOS),
+    ):
+        found[key] = []
+        for name, source in sources.items():
+            rows = analysis.explain(source, predictions, gold=domains, convention="collins")
+            found[key] += records(
+                rows[["system", "target", "factor", "points"]].assign(source=name)
+            )
+    text = json.dumps(found, ensure_ascii=False).replace("}, {", "},\n{")
+    results.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    reader = argparse.ArgumentParser("python -m studies.annotation", description=__doc__)
+    reader.add_argument("--data", type=Path, required=True)
+    reader.add_argument("--out", type=Path, required=True)
+    reader.add_argument("--results", type=Path, default=Path("results/annotation.json"))
+    with logging_to_stderr():
+        run(**vars(reader.parse_args()))
