@@ -306,6 +306,6 @@ def survey_files(
 
 
 def _title(systems: list[str], domains: list[str]) -> str:
-    who = " and ".join(systems) if len(systems) < 3 else f"{len(systems)} parsers"
+    who = " and ".join(systems) if len(systems) < 3 else f"{len(systems)} systems"
     where = " and ".join(domains) if len(domains) < 3 else f"{len(domains)} domains"
-    return f"{'A parser' if systems == ['system'] else who} on {where}"
+    return f"{'A system' if systems == ['system'] else who} on {where}"

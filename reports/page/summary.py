@@ -180,6 +180,8 @@ def _predictors(results: Results) -> Iterator[str]:
     overlap, _ = lexical_overlap(select(results.table("domains"), **whose))
     tests = select(results.table("correlations"), factor=[overlap, "mean_length"], **whose)
     rights = select(results.table("correlations"), system="right", source=results.source)
+    if tests["rho"].notna().any():
+        yield f"Spearman's ρ is with S-F1, the {MEANINGS['sentence_f1']}."
     for test in tests.dropna(subset="rho").to_dict("records"):
         name, points = predictor_name(test["factor"]), int(test["points"])
         text = f"Across {points} domains, {name} has {rho_text(test)}"
