@@ -97,11 +97,11 @@ def load_vocabulary(spec: str | Path, *, reading: Reading | None = None) -> Voca
     return count_items(training.name, reading=reading).vocabulary if training else None
 
 
-def _count(source: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) -> ItemCounts:
+def _count(corpus: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) -> ItemCounts:
     rules: Counter[Rule] = Counter()
     leaves: Counter[tuple[str, str]] = Counter()
     hashes, lengths, images, parsed, tagged = [], [], set(), True, True
-    for table in [source.table] if isinstance(source, Corpus) else source:
+    for table in [corpus.table] if isinstance(corpus, Corpus) else corpus:
         forest, size = table.forest, len(table.forest.spellings)
         rules.update(count_rules(forest, wrappers))
         pairs, times = np.unique(forest.tags * size + forest.words, return_counts=True)
@@ -130,12 +130,12 @@ def _count(source: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) 
         nonlexical_rules=rules if labelled and tagged else None,
         lexical_rules=leaves if tagged else None,
         words=words,
-        tagset=source.language.tagset,
-        notes=source.notes,
+        tagset=corpus.language.tagset,
+        notes=corpus.notes,
         images=frozenset(images),
         hashes=every[is_telling],
         short_hashes=every[~is_telling],
-        language=source.language,
+        language=corpus.language,
     )
 
 

@@ -185,12 +185,12 @@ def corpus_stats(
     return tabulate(SentenceStream(select(corpus, "all", resolved(reading, input_format=format))))
 
 
-def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":
+def tabulate(corpus: Corpus | SentenceStream) -> "pd.DataFrame":
     """The table of ``corpus_stats``, in one pass."""
     import pandas as pd
 
     lengths = defaultdict(list)
-    for table in [source.table] if isinstance(source, Corpus) else source:
+    for table in [corpus.table] if isinstance(corpus, Corpus) else corpus:
         parts = table.rows[["genre", "split"]].tolist()
         for (own, split), length in zip(parts, table.forest.lengths.tolist(), strict=True):
             for genre in {own, None}:
@@ -203,5 +203,5 @@ def tabulate(source: Corpus | SentenceStream) -> "pd.DataFrame":
         if (some := lengths[genre, split])
     ]
     frame = pd.DataFrame(rows, columns=["genre", "split", "sentences", "tokens", "mean_length"])
-    frame.attrs.update(notes=source.notes, dropped=dict(+Counter(source.dropped)))
+    frame.attrs.update(notes=corpus.notes, dropped=dict(+Counter(corpus.dropped)))
     return frame

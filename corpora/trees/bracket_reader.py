@@ -109,10 +109,12 @@ class _Brackets:
         self.ids = ids[1:]
         first_runs = bounds_of(pieces.closes + 1)
         starts, counts = self.run_starts[first_runs], np.diff(self.run_starts)[first_runs[:-1]]
-
-        self.run, self.end, self.count = first_runs[which], starts[1:][which], counts[which]
-        self.loose = (np.diff(starts) - counts)[which]
-        self.heads = ids[np.where(counts > 0, starts[:-1] + 1, 0)][which]
+        heads = ids[np.where(counts > 0, starts[:-1] + 1, 0)]
+        columns = np.array(
+            [first_runs[:-1], starts[1:], counts, np.diff(starts) - counts], np.int32
+        )
+        self.run, self.end, self.count, self.loose = columns.take(which, axis=1)
+        self.heads = heads[which]
         self.closes = pieces.closes[which]
         self.inner, self.depth = self.closes > 0, pieces.depths + self.closes
         self.roots = np.flatnonzero(self.depth == 1)
@@ -152,8 +154,8 @@ class _Brackets:
         headed, parents = self.heads > 0, self.lettered & ~self.inner
         regular = self.irregular.sum() <= headed.sum() / 20
         capitals = self.capitals.sum() > 0.6 * self.lettered.sum()
-        if (headed & self.of_pieces(r"\s")).sum() > headed.sum() / 2:
-            return bool(regular and capitals)
+        if not (regular and capitals) and self.of_pieces(r"\s+[^\s)]").sum() > headed.sum() / 2:
+            return False
         if capitals or (self.capitals & parents).sum() > 0.6 * parents.sum():
             return True
         # Small-letter labels over leaves of several words, such as a word and its lemma.
@@ -242,7 +244,8 @@ class _Brackets:
         if (empty := self.inner & (own == 0)).any():
             self.check_empty(empty, named, lengths)
 
-        words, spellings = self.ids[ranges(self.end - sizes, sizes)], [*map(unescape, self.texts)]
+        words = self.ids[ranges(self.end - sizes, sizes)]
+        spellings = unescape("\n".join(self.texts)).split("\n")
         for leaf in np.flatnonzero(leaves & (self.count - named > 1)).tolist():
             text = self.pieces.distinct[self.pieces.numbers[leaf]].partition(")")[0]
             words[before[leaf]] = len(spellings)
@@ -266,7 +269,7 @@ class _Brackets:
 
     def phrases(self, leaves: Mask, tagging: Mask, before: Numbers) -> tuple[Numbers, Numbers]:
         """For each phrase in closing order, the bracket that opens it, and its end."""
-        passed = leaves.astype(np.intp) + np.roll(tagging, 1)  # these ")" close no phrase
+        passed = leaves.astype(np.int32) + np.roll(tagging, 1)  # these ")" close no phrase
         at = np.flatnonzero(self.closes > passed)
         times = (self.closes - passed)[at]
         closing, nth = np.repeat(at, times), ranges(passed[at], times)

@@ -25,7 +25,8 @@ _HEADING = re.compile(r"\b([^\W\d]+)\W*[:=>]\W*$")
 # The parsed Brown corpus opens each file with a banner of ``*x*`` lines, and Negra has ``%%``.
 _COMMENT = re.compile(r"^(?:[ \t]*\*x\*|(?:#|%%|;;)(?!\s*\))).*", re.MULTILINE)
 _COMMENT_START = re.compile(r"\n(?:[#%;]|[ \t]*+\*x)")  # far quicker to search for
-_SQUARE_OPENING = re.compile(r"""^[^\n\[(]*+\[(?!\d)[^\s\[\]()"',]*+\s*+\[(?![\d"'])""", re.M)
+_SQUARE_OPENING = re.compile(r"""\[(?!\d)[^\s\[\]()"',]*+\s*+\[(?![\d"'])""")
+_FIRST_SQUARE = re.compile(rf"^[^\n\[(]*+{_SQUARE_OPENING.pattern}", re.MULTILINE)
 _SQUARE_LINE = re.compile(r"^[^\n\[\]()]*+[\[\]].*", re.MULTILINE)
 _ROUND = str.maketrans({"[": "(", "]": ")", "(": "-LRB-", ")": "-RRB-"})
 # A score beside a tree, such as NLTK's (p=0.03).
@@ -64,7 +65,7 @@ def without_comments(text: str) -> str:
 
 def with_round_brackets(text: str) -> str:
     """The text, in which trees that were written in square brackets have round ones."""
-    if "[" not in text or not _SQUARE_OPENING.search(text):
+    if not (_SQUARE_OPENING.search(text) and _FIRST_SQUARE.search(text)):  # the first is quick
         return text
 
     def rounded(line: re.Match[str]) -> str:
@@ -84,11 +85,11 @@ class Pieces:
         numbers, self.distinct = numbered_parts(text, "(")
         self.lead, self.numbers, self.line = self.distinct[numbers[0]], numbers[1:], line
         self.closes = self.counts(")")
-        self.depths = np.cumsum(1 - self.closes[self.numbers])
+        self.depths = np.cumsum((1 - self.closes)[self.numbers], dtype=np.int32)
 
     def counts(self, character: str) -> Numbers:
         """How often each distinct piece holds a character."""
-        return np.fromiter(map(str.count, self.distinct, repeat(character)), np.intp)
+        return np.fromiter(map(str.count, self.distinct, repeat(character)), np.int32)
 
     def lines(self) -> Numbers:
         """The line of each bracket."""

@@ -162,8 +162,8 @@ class Forest:
 
     def letters(self) -> list[str]:
         """Each sentence's letters and digits, which are the same however it was tokenised."""
-        spelt = np.fromiter(map(letters, self.spellings), object)[self.words].tolist()
-        return ["".join(spelt[start:end]) for start, end in pairwise(self.bounds.tolist())]
+        spelt = np.array([*map(letters, self.spellings), "\n"], object)
+        return "".join(spelt[np.insert(self.words, self.bounds[1:], -1)].tolist()).split("\n")[:-1]
 
     def hashes(self) -> NDArray[np.uint64]:
         return hashes_of(self.letters())
@@ -201,18 +201,18 @@ def numbered_parts(text: str, separator: str) -> tuple[Numbers, NDArray[np.objec
     A part of under 16 bytes finds an equal one in a hash table, so most never become strings.
     """
     data = (text + separator).encode(errors="surrogatepass")
-    bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord(separator)) + 1)
-    starts, sizes, places = bounds[:-1], np.diff(bounds), np.arange(len(bounds) - 1)
+    bounds = np.flatnonzero(np.append(True, np.frombuffer(data, np.uint8) == ord(separator)))
+    starts, sizes, places = bounds[:-1], np.diff(bounds), np.arange(len(bounds) - 1, dtype=np.int32)
     keys = np.ndarray(len(data), "V16", data + bytes(16), strides=1)[starts].view(np.uint64)
     keys &= _PREFIXES.take(sizes, mode="clip").view(np.uint64)
     first, second = keys[::2], keys[1::2]
-    slots = ((first * _SCATTER + second) * _SCATTER >> 44).view(np.intp)
-    table = np.empty(1 << 20, np.int32)
+    slots = ((first * _SCATTER + second) * _SCATTER >> 46).view(np.intp)
+    table = np.empty(1 << 18, np.int32)
     table[slots] = places
-    twins = table[slots].astype(np.intp)
-    is_equal = (first[twins] == first) & (second[twins] == second) & (sizes <= 16)
-    twins = np.where(is_equal, twins, places)
-    kept, numbers = np.flatnonzero(twins == places), np.empty_like(places)
+    twins = table[slots]
+    odd = np.flatnonzero((first[twins] != first) | (second[twins] != second) | (sizes > 16))
+    twins[odd] = odd
+    kept, numbers = np.flatnonzero(twins == places), np.empty(len(places), np.intp)
     parts = np.frombuffer(data, np.uint8)[ranges(starts[kept], sizes[kept])].tobytes()
     numbers[kept], distinct = numbered(parts.decode(errors="surrogatepass").split(separator)[:-1])
     return numbers[twins], distinct
@@ -227,7 +227,7 @@ def bounds_of(sizes: ArrayLike) -> Numbers:
     return np.append(0, np.cumsum(sizes, dtype=np.intp))
 
 
-def ranges(starts: Numbers, sizes: Numbers) -> Numbers:
+def ranges(starts: NDArray[np.integer], sizes: NDArray[np.integer]) -> Numbers:
     """So many numbers from each start on.
 
     >>> ranges(np.array([7, 0]), np.array([2, 3])).tolist()

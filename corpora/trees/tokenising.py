@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
-
-import regex
+from typing import Any
 
 from corpora.support.decoding import COLOUR, without_colours
 from corpora.support.errors import InputError, located
@@ -23,8 +23,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNSEEN = re.compile(f"{COLOUR.pattern}|{_INVISIBLE.pattern}|{_CONTROL.pattern}")
 _INNER_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)|(?<!\S)’(?=(?:s|m|d|re|ve|ll)\b)")
 # Unlike in re, \w here takes in combining marks and joiners, which many scripts need in a word.
-_TOKEN = regex.compile(
-    r"""
+_TOKEN = r"""(?xi)
       (?:https?://|www\.)\S*[\w/]                      # an address
     | -[LR][RSC]B- | <unk>
     | (?:[^\W\d_]\.){2,}(?!\w)                         # U.S.
@@ -34,20 +33,26 @@ _TOKEN = regex.compile(
     | [\w\p{N}](?:[\w\p{N}]|(?:[-'&/@.]|\\/)\w|(?<=\d)[,:]\d)*+
     | \.{2,} | -{2,} | `` | ''
     | \S(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\S)*+   # any other character, or a joined emoji
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-)
+"""
 _CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:s|m|d|re|ve|ll))$|(?<=^can)not$", re.IGNORECASE)
 # "beach.Two" joins two sentences, unlike "3.5" or "example.org".
 _MISSING_SPACE = re.compile(r"(?<=[a-z]{2})\.(?=[A-Z][a-z ])")
-_ELISION = regex.compile(r"(?<=^(?:[cdjlmnst]|\w*qu|[dn]?[ae]ll)')(?=\w)", regex.IGNORECASE)
+_ELISION = r"(?i)(?<=^(?:[cdjlmnst]|\w*qu|[dn]?[ae]ll)')(?=\w)"
 _SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
-_UNSPACED = regex.compile(rf"{_SCRIPTS}\p{{M}}*")
-_UNSPACED_RUN = regex.compile(rf"{_SCRIPTS}{{5}}")
+_UNSPACED = rf"{_SCRIPTS}\p{{M}}*"
+_UNSPACED_RUN = rf"{_SCRIPTS}{{5}}"
 _STOPS = frozenset(",.?!，。？！、")
 _BLANK_LINE = re.compile(r"\n\s*\n|\u2029")
 # Greek's question mark is mostly typed as a semicolon.
-_GREEK_QUESTION = regex.compile(r"\u037e|(?<=\p{Greek}{2});")
+_GREEK_QUESTION = r"\u037e|(?<=\p{Greek}{2});"
+
+
+@cache
+def _regex(pattern: str) -> Any:
+    """The patterns above that ``re`` cannot take. Reading trees needs none of them."""
+    import regex
+
+    return regex.compile(pattern)
 
 
 def tidy(text: str) -> str:
@@ -65,7 +70,7 @@ def _english(text: str) -> list[str]:
     ['Dr.', 'Lee', "'s", 'well-fed', 'dog', '(', '3.5', 'kg', ')', 'does', "n't", 'run', '.']
     """
     tokens = []
-    for token in _TOKEN.findall(_MISSING_SPACE.sub(". ", text)):
+    for token in _regex(_TOKEN).findall(_MISSING_SPACE.sub(". ", text)):
         if clitic := _CLITIC.search(token):
             tokens += [token[: clitic.start()], clitic[0]]
         else:
@@ -79,12 +84,14 @@ def _general(text: str) -> list[str]:
     >>> _general("L'homme qu'il voit, aujourd'hui.")
     ["L'", 'homme', "qu'", 'il', 'voit', ',', "aujourd'hui", '.']
     """
-    return [part for token in _TOKEN.findall(text) for part in _ELISION.split(token, 1)]
+    return [
+        part for token in _regex(_TOKEN).findall(text) for part in _regex(_ELISION).split(token, 1)
+    ]
 
 
 def _characters(text: str) -> list[str]:
     """As ``_general``, with each character of a script that has no spaces as a token."""
-    return _general(_UNSPACED.sub(r" \g<0> ", text))
+    return _general(_regex(_UNSPACED).sub(r" \g<0> ", text))
 
 
 TOKENISERS = {"english": _english, "general": _general, "characters": _characters, "spaces": None}
@@ -107,7 +114,7 @@ def sentence_ranges(text: str, language: Language = PENN) -> Iterator[tuple[int,
 
     # sentencex knows abbreviations by language code, and takes English ones for any other name.
     code = language.name.partition("+")[0]
-    plain = _GREEK_QUESTION.sub("?", re.sub(r"\s", " ", _CONTROL.sub(" ", text)))
+    plain = _regex(_GREEK_QUESTION).sub("?", re.sub(r"\s", " ", _CONTROL.sub(" ", text)))
     for first, last in pairwise([0, *(gap.end() for gap in _BLANK_LINE.finditer(text)), len(text)]):
         found = sentencex.get_sentence_boundaries(code, plain[first:last])
         cuts = [first + each["start_index"] for each in found[1:]]
@@ -149,8 +156,9 @@ def check_length(text: str, place: str | Path, line: int | None = None) -> None:
 def check_spaces(lines: Sequence[str], language: Language, path: str | Path) -> None:
     """Refuse Chinese, Japanese or Thai that has not been split into words."""
     filled = [stripped for line in lines if (stripped := line.strip())]
-    runs = (_UNSPACED_RUN.search(line) and line.count(" ") < len(line) / 10 for line in filled)
-    if language.tokeniser in ("english", "general") and sum(map(bool, runs)) > len(filled) / 2:
+    unspaced = (line for line in filled if line.count(" ") < len(line) / 10)
+    runs = [line for line in unspaced if _regex(_UNSPACED_RUN).search(line)]
+    if language.tokeniser in ("english", "general") and len(runs) > len(filled) / 2:
         remedy = (
             "Split it with a word segmenter such as jieba or MeCab; or add --tokeniser characters "
             "to take each character as a word, or --tokeniser spaces if it is split already"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, Self
 
 from corpora.trees.corpus import Sentence
@@ -13,6 +13,7 @@ VOCABULARY_SIZE = 10_000
 _NUMBER = re.compile(r"\d[\d,.]*")
 
 
+@lru_cache(maxsize=1 << 17)
 def normalise(word: str) -> str:
     """The form of a word that vocabularies and overlap rates see.
 

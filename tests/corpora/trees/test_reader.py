@@ -78,6 +78,11 @@ def test_reordering_splitting_and_joining_change_no_sentence(write, tmp_path, se
         assert counts(*([line] for line in lines)) == first
 
 
+def test_a_word_in_brackets_of_its_own_changes_no_other_tree():
+    untagged = "(S (NP a dog) (VP sat down))"
+    assert read_brackets(f"(NP (NN (tea)))\n{untagged}")[1:] == read_brackets(untagged)
+
+
 def test_a_second_convention_late_in_a_file(data, write):
     review, law = ((data / f"mctb/{name}.txt").read_text("utf-8") for name in ("review", "law"))
     retagged = law.replace("(, ,)", "(PUNCT ,)").replace("(. .)", "(PUNCT .)")
