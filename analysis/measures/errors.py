@@ -180,7 +180,7 @@ def _by_type(
     possible[misattachment.ONE_WORD] = convention.one_word
     possible[misattachment.LABEL] = convention.labelled
     possible[misattachment.OTHER] = True
-    possible[GUIDELINES] = bool(source and source.has_trees)
+    possible[GUIDELINES] = bool(source and source.shares_tags(domain.gold))
     types = [each for each in misattachment.TYPES if possible.get(each) or each in rows.index]
     rows = rows.reindex(types, fill_value=0).astype(float) / len(runs)
 
@@ -216,7 +216,7 @@ def gain(run: Run, rows: np.ndarray, kind: str, score: str) -> float:
 
 def constructions(domain: Domain, source: Source, score: str, top: int) -> Iterator[pd.DataFrame]:
     """For each system, the conflicts with the source that cost it most, over its seeds."""
-    for system, runs in domain.systems.items() if source.has_trees else ():
+    for system, runs in domain.systems.items() if source.shares_tags(domain.gold) else ():
         disputed = [source.disputed(run)["construction"] for run in runs]
         brackets = pd.concat(disputed).value_counts().head(top) / len(runs)
         costs = [

@@ -28,8 +28,9 @@ from corpora.trees.vocabulary import normalise
 
 #: Of a larger source, so many trees are looked at, evenly spaced.
 MOST_TREES = 20_000
-#: A domain is near a source if it has at most so many times the new rules that are to be expected.
-_NEAR = 1.5
+#: A domain is near a source if it has at most so many times the new rules that are to be expected,
+#: and at most this share, since of a tiny source nearly every rule is expected to be new.
+_NEAR, _MOST_NEW = 1.5, 0.1
 #: One side must have a kind of bracket so often, and the other under this share of that.
 _FEWEST, _RARE = 5, 0.1
 
@@ -77,25 +78,39 @@ class Source:
         known = [normalise(word) in self.counts.words for word in trees.spellings]
         return ~np.array(known)[trees.words]
 
+    def shares_tags(self, gold: Gold) -> bool:
+        """Whether it has trees, and most of a gold's words have tags that it uses."""
+        trees = mapped_trees(gold.trees, self.names)
+        return self.has_trees and trees.is_among(symbols_of(self.counts))[trees.tags].mean() > 0.5
+
     def is_near(self, gold: Gold) -> bool:
         """Whether a gold has about as few new rules as more of the source would (Good 1953)."""
         seen, rules = self.counts.nonlexical_rules or Counter(), gold.rules
         is_new = np.array([mapped_rule(each, self.names) not in seen for each in rules.distinct])
         once = sum(times == 1 for times in seen.values())
-        return is_new[rules.numbers].mean() * seen.total() <= _NEAR * once
+        return is_new[rules.numbers].mean() <= min(_NEAR * once / seen.total(), _MOST_NEW)
 
     def disputed(self, run: Run) -> pd.DataFrame:
         """The rows of a run's table that are wrong only by the gold's guidelines.
 
         The rows of one ``site`` are one error, and ``construction`` names its form in the gold.
         """
-        if not self.has_trees:
+        if not self.shares_tags(run.gold):
             return pd.DataFrame(columns=["site", "construction", *BRACKET], index=np.arange(0))
         if (self, "disputed") not in run.memo:
             wrong = run.wrong.replace({"label": self.names})
-            exact = self._at_conflicts(run, wrong)
-            wider = self._of_one_sided_kinds(run, wrong.drop(exact.index))
-            run.memo[self, "disputed"] = pd.concat([exact, wider])
+            # Two brackets whose labels are one once they are mapped differ only in name.
+            same = wrong.groupby(["at", "start", "end", "label", "copy"])
+            named = wrong.assign(
+                site=same.ngroup(), construction="another name for " + wrong["label"]
+            )
+            parts = [named[same["is_gold"].transform("size") == 2]]
+            parts.append(self._at_conflicts(run, wrong.drop(parts[0].index)))
+            parts.append(self._of_one_sided_kinds(run, wrong.drop(pd.concat(parts).index)))
+            found = pd.concat(
+                [each.assign(site=3 * each["site"] + at) for at, each in enumerate(parts)]
+            )
+            run.memo[self, "disputed"] = found
         return run.memo[self, "disputed"]
 
     def _at_conflicts(self, run: Run, wrong: pd.DataFrame) -> pd.DataFrame:
@@ -132,7 +147,7 @@ class Source:
         # The other side's bracket over the same words, under another label, goes with it.
         spans = wrong.assign(construction=names).groupby(["at", "start", "end"])
         found = wrong.assign(
-            site=-1 - spans.ngroup(), construction=spans["construction"].transform("first")
+            site=spans.ngroup(), construction=spans["construction"].transform("first")
         )
         return found.dropna(subset="construction")
 

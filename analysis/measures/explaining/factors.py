@@ -59,7 +59,7 @@ def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -
     }
     values = {"length": Counter(length.tolist()), "labels": Counter(label)}
     about = pd.DataFrame({"label": label, "width": width, "length": length})
-    known, foreign_share = {}, np.nan
+    known, foreign_share = dict[str, float](), np.nan
     if source:
         words = np.array([*map(normalise, trees.spellings)], object)
         unknown = source.lacks(trees)
@@ -79,6 +79,7 @@ def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -
         about["rule"] = np.array([written(each) for each in rules], object)[which]
         about["rule_count"] = times
         values["rules"], known["rules"] = Counter(about["rule"]), np.mean(times > 0)
+        known["tags"] = source.shares_tags(gold)
         foreign_share = 100 * foreign.sum() / max((times == 0).sum(), 1)
         chances = source.chances(gold)
         about["context"] = chances.both[found.phrase]
@@ -139,7 +140,9 @@ def left_out(sides: Mapping[str, Phrases], source: Source | None) -> dict[str, s
         ours, theirs, what = one.values[judged], other.values[judged], _VALUES[judged]
         common = sum(min(ours[v] / ours.total(), theirs[v] / theirs.total()) for v in ours & theirs)
         name = min(sides, key=lambda each: sides[each].known.get(judged, 1))
-        if common < LEAST_IN_COMMON:
+        if judged == "rules" and not (one.known["tags"] and other.known["tags"]):
+            reasons[factor] = "the gold trees do not have the source's tags"
+        elif common < LEAST_IN_COMMON:
             reasons[factor] = f"{' and '.join(sides)} have {common:.0%} of their {what} in common"
         elif (known := sides[name].known.get(judged, 1)) < LEAST_IN_COMMON:
             reasons[factor] = f"the source has only {known:.0%} of the {what} of {name}"

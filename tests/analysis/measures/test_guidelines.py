@@ -143,3 +143,23 @@ def test_without_a_source_or_far_from_it(run, predict):
     assert [*rows["factor"]] == ["total", "flatness", "length", "labels", "unexplained"]
     assert np.isclose(rows["points"][0], rows["points"][1:].sum())
     assert "Neither domain is near" in run("explain", *files, "--source", "sample/captions").out
+
+
+def test_a_mapped_label_is_no_error_of_the_parser(parts):
+    given = arguments(parts, relabelled)
+    points = analysis.explain(**given, map_labels="PX=PP", resamples=9).set_index("factor")[
+        "points"
+    ]
+    assert 0.75 < points["guidelines"] / points["total"] < 1.25
+
+
+def test_a_tiny_source_is_near_nothing_and_bare_words_have_no_context(parts):
+    given = arguments(parts)
+    rows = analysis.explain(**given | {"source": given["source"][:12]}, resamples=9)
+    assert "Neither domain is near" in rows["conclusion"][0]
+    bare = {
+        name: corpus_of([replace(each.tree, tags=("",) * len(each.words)) for each in gold])
+        for name, gold in given["gold"].items()
+    }
+    rows = analysis.explain(**given | {"gold": bare}, resamples=9)
+    assert not {"rules", "context", "guidelines"} & set(rows["factor"])
