@@ -28,7 +28,7 @@ from corpora.support.home import user_path
 
 FORMAT_VERSION = 1
 FILE = "results.json"
-#: What a page's browser shows is kept apart, so that the results can be shared without a treebank.
+#: What a page's browser shows is kept apart, so that shared results hold no whole treebank.
 SENTENCES, _TEXT = "sentences.json.gz", ("sentences", "causes")
 
 

@@ -70,7 +70,13 @@ def held(about: Mapping[str, Any], limit: float | None) -> dict[str, Any]:
     runs = [(name, run) for each in domains for name, run in each["systems"].items()]
     names = sorted(dict(runs), key=lambda name: name != about.get("focus"))
     types = sorted({kind for _, run in runs for kind in run["wrong"]["type"]})
-    return {"domains": domains, "causes": causes, "systems": names, "types": types}
+    return {
+        "labelled": about.get("labelled"),
+        "domains": domains,
+        "causes": causes,
+        "systems": names,
+        "types": types,
+    }
 
 
 def packed(sentences: Mapping[str, Any]) -> str:

@@ -85,7 +85,8 @@ function treeOf(sentence, run) {
     const at = missed.findIndex((row) => sameSpan(row, gold) && row.label === gold.label);
     return at < 0 || !missed.splice(at, 1);
   });
-  return [...found.map((gold) => ({ ...gold, fate: "right" })), ...run.wrong];
+  const right = found.map((gold) => ({ ...gold, fate: "right", label: data.labelled ? gold.label : "" }));
+  return [...right, ...run.wrong];
 }
 
 // Runs of words that fit a line, so that a long sentence wraps with its trees.
@@ -175,8 +176,18 @@ function drawSentence({ sentence, marked, cause }, view, systems) {
   return element("article", "", title, ...trees, element("ul", "notes", ...notes));
 }
 
+const addressOf = (hash) => new URLSearchParams(hash.replace(/^#sentences\??|^#.*/, ""));
+
+// On a page that holds only some sentences, a number with none of them is no link.
+function dropDeadLinks() {
+  for (const link of $$('a[*|href^="#sentences?"]')) {
+    const name = link.hasAttribute("href") ? "href" : "xlink:href";
+    if (!matching(Object.fromEntries(addressOf(link.getAttribute(name)))).length) link.removeAttribute(name);
+  }
+}
+
 function show(more = false) {
-  const address = new URLSearchParams(location.hash.replace(/^#sentences\??|^#.*/, ""));
+  const address = addressOf(location.hash);
   const view = { system: data.systems[0], ...Object.fromEntries(address) };
   if (view.sort === "gap") view.rival ||= data.systems.find((name) => name !== view.system);
   for (const field of form.elements) {
@@ -211,6 +222,7 @@ async function startBrowser() {
   });
   $("#more").addEventListener("click", () => show(true));
   addEventListener("hashchange", follow);
+  if (data.domains.some((each) => each.ids.length < each.size)) dropDeadLinks();
   form.hidden = false;
   follow();
 }

@@ -193,3 +193,14 @@ def test_by_default_few_sentences_leave_and_on_request_none(written, given):
     sentences = [each.words for gold in given["gold"].values() for each in gold]
     assert not [each for each in sentences if " ".join(each[1:5]) in text and len(each) > 4]
     assert "img/src" not in text
+
+
+def test_with_few_sentences_every_link_still_opens_some(browser, written):
+    page = browser.new_page()
+    page.goto(written(3).as_uri())
+    page.wait_for_selector("#filters")
+    links = page.locator("td a[href]").evaluate_all("all => all.map(each => each.hash)")
+    assert 5 < len(links) < page.locator("td a").count()
+    for link in links[::4]:
+        page.evaluate("hash => { location.hash = hash; follow() }", link)
+        assert page.locator("article").count()
