@@ -78,7 +78,7 @@ def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -
         columns["rules"] = [new, foreign, np.log1p(times) / 5, new_share, new_share > 0]
         about["rule"] = np.array([written(each) for each in rules], object)[which]
         about["rule_count"] = times
-        values["rules"], known["rules"] = Counter(about["rule"]), np.mean(times > 0)
+        values["rules"], known["rules"] = Counter(about["rule"]), (times > 0).mean()
         known["tags"] = source.shares_tags(gold)
         foreign_share = 100 * foreign.sum() / max((times == 0).sum(), 1)
         chances = source.chances(gold)
