@@ -46,6 +46,9 @@ _LEAN = 0.4
 # A span parser is better than grammars of a new text, so it only goes on from its own weights.
 _GENTLY, _GENTLE_EPOCHS = {"learning_rate": 5e-4, "dropout": 0.5}, 3
 _OWN_STAGES = ("self-taught", "self-taught-2", "final")
+# An unsupervised parser overdoes the lean that it was taught, and self-training would add to that.
+# So its trees lean back by this share. A half gains more abroad, but loses in some English genres.
+_TAKEN_BACK = 3 / 8
 # In nats. Japanese has 3.4; English, French, Icelandic, Indonesian and Chinese have 0.2 or less.
 _CLEARLY = 1.0
 
@@ -100,7 +103,7 @@ def adapt(
     part = _sample(corpus, _SENTENCES)
     if len(part) < len(corpus):
         logger.info("Using %s sentences, evenly spaced", f"{len(part):,} of the {len(corpus):,}")
-    splits, first = gather_text(part, (), None, head, reading), load_teacher(start, device, vectors)
+    first = load_teacher(start, device, vectors)
     lean, teaches = _side(first, part, head, changes.get("teacher_lean"))
     stages: Sequence[str] = STAGES
     if teaches and kept and (kept.name, kept.layer) == (head.encoder, reader.layer):
@@ -109,6 +112,7 @@ def adapt(
         own = resolve_settings(base=origin.settings, overrides=gently)
         if not misfit(origin.settings, own):
             head, stages, inputs["stages"] = own, _OWN_STAGES, list(_OWN_STAGES)
+    splits = gather_text(part, (), None, head, reading)
     _claim(folder, inputs)
 
     first_trees = cache(lambda: [trees_of(first, splits, head, start.name)] if teaches else [])
@@ -119,6 +123,9 @@ def adapt(
             logger.info("%s: done earlier", title)
             continue
         before = places[number - 1] if number else start
+        if stages is _OWN_STAGES and place == folder:
+            _write_halfway(start, before, folder)
+            break
         teachers: Sequence[Teacher]
         if name in GRAMMARS:
             settings, teachers = grammar, first_trees()
@@ -128,7 +135,10 @@ def adapt(
             if kept:  # such a first parser is no worse than the grammars, so it has half the say
                 teachers = [*teachers, *len(GRAMMARS) * first_trees()]
         else:
-            settings, teachers = head, [load_teacher(before, device, vectors)]
+            leans = stages is _OWN_STAGES and origin.supervised is False
+            back = head.model_copy(update={"teacher_lean": leans * _TAKEN_BACK * lean})
+            teacher = load_teacher(before, device, vectors)
+            settings, teachers = head, [trees_of(teacher, splits, back, against=True)]
         train(
             part,
             place,
@@ -144,6 +154,15 @@ def adapt(
         )
         logger.info("%s: done in %.0f s", title, time.monotonic() - began)
     return load(folder, device=device)
+
+
+def _write_halfway(first: Path, last: Path, folder: Path) -> None:
+    """The mean of two models' weights, which keeps most of a gain and little of a loss."""
+    old, new = (checkpoint.read_model(each).model.state_dict() for each in (first, last))
+    mean = {name: (weights + new[name]) / 2 for name, weights in old.items()}
+    checkpoint.write_tensors(folder / checkpoint.WEIGHTS, mean, {})
+    checkpoint.write_seen(folder, checkpoint.read_seen(last))
+    checkpoint.write_manifest(folder, checkpoint.read_manifest(last))
 
 
 def _stage_settings(

@@ -35,7 +35,9 @@ class TeacherTrees(NamedTuple):
 Teacher = str | Path | Parser | Sequence[Tree] | TeacherTrees
 
 
-def trees_of(teacher: Teacher, text: Text, settings: Settings, name: str = "") -> TeacherTrees:
+def trees_of(
+    teacher: Teacher, text: Text, settings: Settings, name: str = "", *, against: bool = False
+) -> TeacherTrees:
     """A teacher's trees for the training sentences and, if teachers alone teach, the dev ones."""
     if isinstance(teacher, TeacherTrees):
         return teacher
@@ -48,7 +50,7 @@ def trees_of(teacher: Teacher, text: Text, settings: Settings, name: str = "") -
     with fast_products(settings.fast_products):
         # Each split is parsed by itself, so that the pupil finds its encoder states in the cache.
         for split in taught_splits(text, settings):
-            found = _leaning(teacher, split, lean) if lean else teacher.parse(split)
+            found = _leaning(teacher, split, lean, against) if lean else teacher.parse(split)
             trees.update(zip(split, found, strict=True))
     return TeacherTrees(name or teacher.settings.model, trees, teacher.supervised, teacher.seen)
 
@@ -89,17 +91,19 @@ def load_teacher(folder: str | Path, device: str, vectors: str | Path | None) ->
     return load(folder, device=device, vectors=vectors if same else None)
 
 
-def _leaning(model: Parser, sentences: list[Sentence], lean: float) -> Iterator[Tree]:
+def _leaning(
+    model: Parser, sentences: list[Sentence], lean: float, against: bool
+) -> Iterator[Tree]:
     """The MBR trees, when each span of the right-branching tree is ``lean`` more probable.
 
     A negative ``lean`` favours the left-branching tree. It decides where the model is unsure,
-    which is above all among wide spans.
+    which is above all among wide spans. With ``against``, those spans are that much less probable.
     """
     penalty = model.settings.punctuation_penalty
     tables = model.span_probabilities(sentences, punctuation_penalty=penalty)
     for sentence, table in zip(sentences, map(torch.from_numpy, tables), strict=True):
         favoured = table[:, -1] if lean > 0 else table[0]
-        favoured += abs(lean)
+        favoured += -abs(lean) if against else abs(lean)
         (chosen,) = chart.best_bracketing(table[None], [len(sentence.words)])
         yield to_tree(sentence.words, torch.where(chosen, 0, -1).numpy())
 

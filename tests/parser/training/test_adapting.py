@@ -7,11 +7,12 @@ import sys
 from dataclasses import replace
 
 import pytest
+from torch.testing import assert_close
 
 import corpora
 import parser
 from corpora import InputError
-from parser.checkpoint import read_manifest
+from parser.checkpoint import read_manifest, read_model
 from parser.training.adapting import STAGES, _side, is_head_final
 from tests.analysis.trees import left_branching
 from tests.parser.training.test_training import SIGNALLED_RUN, weights
@@ -139,3 +140,19 @@ def test_a_parser_on_the_same_encoder_goes_on_from_its_own_weights(tmp_path):
         *("inputs.json", "self-taught", "self-taught-2")
     ]
     assert adapted.parse(text) == parser.load("english").parse(text)
+
+
+def test_self_training_leans_back_and_ends_halfway(tmp_path):
+    """Left to itself it would end more phrases with their sentence than the first parser does."""
+    text, quickly = corpora.load("sample/news:all"), {"learning_rate": 1e-3, "epochs": 3}
+
+    def final_phrases(**changes):
+        folder = tmp_path / str(len(changes))
+        adapted = parser.adapt("english", text, folder, overrides=quickly | changes)
+        return sum(table[:, -1].sum() for table in adapted.span_probabilities(text))
+
+    assert final_phrases() < final_phrases(teacher_lean=0) - 1
+    first = parser.load("english").module.pair
+    last, mean = (read_model(tmp_path / "0" / p).model.pair for p in ("stages/self-taught-2", ""))
+    assert not last.equal(first)
+    assert_close(mean - first, last - mean)
