@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -22,31 +23,34 @@ def without_paths(
     tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any]
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """``about["paths"]`` may list what was read, which then goes even if it holds spaces."""
-    cells = (t[c].dropna().unique() for t in tables.values() for c in _NAMES if c in t)
-    names = [part for each in cells for cell in each for part in str(cell).split(" + ")]
-    shorten = _shortener([*dict.fromkeys(names)], about.get("paths", ()))
+    names = []
+    for table in tables.values():
+        for column in (each for each in _NAMES if each in table):
+            names += [part for cell in table[column].dropna() for part in str(cell).split(" + ")]
+    shorten = cache(_shortener([*dict.fromkeys(names)], list(about.get("paths", ()))))
+
+    def shortened(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: shortened(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [shortened(each) for each in value]
+        return shorten(value) if isinstance(value, str) else value
+
     tables = {
-        key: table.assign(
-            **{c: _mapped(table[c], shorten) for c in (*_NAMES, *_REMARKS) if c in table}
-        )
+        key: table.assign(**{c: table[c].map(shortened) for c in _NAMES + _REMARKS if c in table})
         for key, table in tables.items()
     }
-    texts = {key: about[key] for key in _TEXTS if key in about}
+    about = {key: shortened(value) if key in _TEXTS else value for key, value in about.items()}
     # Sentences stay as they are, though a word may look like a path.
-    renamed = {
-        key: [
+    for key in about.keys() & {"sentences", "causes"}:
+        about[key] = [
             row | {c: shorten(row[c]) for c in ("target", "domain") if c in row}
             for row in about[key]
         ]
-        for key in ("sentences", "causes")
-        if key in about
-    }
-    return tables, {**about, **_deeply(texts, shorten), **renamed}
+    return tables, about
 
 
-def _shortener(names: list[str], read: Iterable[str]) -> Callable[[str], str]:
-    read = list(read)
-
+def _shortener(names: list[str], read: list[str]) -> Callable[[str], str]:
     def is_path(name: str) -> bool:
         bare = re.sub(r":\w+$", "", name)
         is_there = os.access(bare, os.F_OK) or any(each.endswith(os.sep + name) for each in read)
@@ -70,16 +74,3 @@ def _distinct(paths: list[str]) -> list[str]:
         return distinct_names(last)
     except (InputError, IndexError):
         return [ENDINGS.sub("", each, 1) for each in last]
-
-
-def _mapped(column: pd.Series, shorten: Callable[[str], str]) -> pd.Series:
-    changes = {cell: shorten(cell) for cell in column.dropna().unique() if isinstance(cell, str)}
-    return column.map(lambda cell: changes.get(cell, cell))
-
-
-def _deeply(value: Any, shorten: Callable[[str], str]) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _deeply(each, shorten) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_deeply(each, shorten) for each in value]
-    return shorten(value) if isinstance(value, str) else value

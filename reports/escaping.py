@@ -15,6 +15,7 @@ _SET = re.compile(
     "|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]"
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _FORMULA = re.compile(r"\s*[=+\-@\t\r]")
 
 
@@ -24,12 +25,7 @@ def printable(text: str) -> str:
     >>> print(printable("a\tb"))
     a\tb
     """
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in ("Cc", "Zl", "Zp")
-        else character
-        for character in text
-    )
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def latex_text(text: str) -> str:

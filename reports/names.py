@@ -52,14 +52,16 @@ MEANINGS = {
 UNDEFINED = "n/a"
 PUBLISHED = "Published figures are quoted in the study file, and were not measured here."
 
-_READABLE = {"rho": "ρ", "p_value": "p", "p_holm": "p (Holm)", "f1": "F1", "difference": "Δ"}
-_READABLE |= {
+_READABLE = {
+    "rho": "ρ",
+    "f1": "F1",
+    "difference": "Δ",
+    "p_value": "p",
+    "p_holm": "p (Holm)",
     "seed_p_value": "p (seeds)",
     "t_p_value": "p (t-test)",
     "low": "2.5%",
     "high": "97.5%",
-}
-_READABLE |= {
     "first_f1": "F1 of first",
     "second_f1": "F1 of second",
     "share": "Share (%)",
@@ -104,11 +106,9 @@ def value_name(column: str, value: object) -> object:
         return value
     if column in ("system", "first", "second", "other", "permuted"):
         return system_name(value)
-    return (
-        {**HEADINGS, **FACTORS, **PARTS, **_PREDICTORS}.get(value, value)
-        if column in ("metric", "factor")
-        else value
-    )
+    if column in ("metric", "factor"):
+        return (HEADINGS | FACTORS | PARTS | _PREDICTORS).get(value, value)
+    return value
 
 
 def system_name(system: str) -> str:

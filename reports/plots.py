@@ -1,6 +1,7 @@
 """One figure from the data frame of one analysis."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,9 @@ from matplotlib.figure import Figure
 from corpora import InputError
 from corpora.support.home import user_path
 from reports.anonymity import without_paths
-from reports.charts.bars import Mark, Panel, bar_chart
+from reports.charts.bars import OVER_SEEDS, Mark, Panel, bar_chart
 from reports.charts.canvas import save
-from reports.charts.grids import error_chart, heat_maps, matrix_chart
+from reports.charts.grids import error_chart, heat_maps
 from reports.charts.lines import ratio_chart
 from reports.charts.style import NEUTRAL, Style, print_style, system_styles, tints
 from reports.charts.suffixes import check_plot_path
@@ -20,161 +21,95 @@ from reports.names import BASELINES, FACTORS, HEADINGS, perm_name, predictor_nam
 from reports.trees.figure import tree_figure
 
 SEEDS = Mark("runs", "o", "one seed", size=5, on_bars=True)
+_TYPES = Mark("type_rate", "o", "% of types covered")
+OVERLAP = Panel("% of instances covered", "instance_rate", [_TYPES], limits=(0, 100), weight=2)
 _BOOTSTRAP = "95% bootstrap interval"
 _SUBSAMPLES = "± 1 s.d. over subsamples"
 _DOMAINS_IN_A_COLUMN = 10
+_INTERVAL = ("rho", "low", "high")
 
 
-def plot_scores(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """S-F1 per domain and system: the paper's Figure 1.
+def _plot(analysis: str, *columns: str) -> Callable[[Callable], Callable[..., Figure]]:
+    """Make a public function of one that draws these columns of an analysis's rows."""
 
-    ``frame`` is the result of ``evaluate`` or ``perm``, and ``path`` a .pdf, .svg or .png file, if
-    any.
-    """
-    return _plot(_scores, frame, path, "system", "target", "genre", "sentence_f1")
+    def public(draw: Callable[[pd.DataFrame], Figure]) -> Callable[..., Figure]:
+        def plot(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
+            if path is not None:
+                check_plot_path(path)
+            if missing := [column for column in columns if column not in frame]:
+                raise InputError(
+                    f"This figure needs the columns {', '.join(missing)}. "
+                    "Pass the frame that its analysis returns."
+                )
+            if frame.empty:
+                raise InputError("The result has no rows, so there is nothing to draw.")
+            tables, about = without_paths({"rows": frame}, frame.attrs)
+            with print_style():
+                figure = draw(tables["rows"].reset_index(drop=True))
+                if path is not None:
+                    save(figure, user_path(path), about.get("notes", ()))
+            return figure
 
+        usage = f"``frame`` is the result of {analysis}, and ``path`` a .pdf, .svg or .png file."
+        plot.__name__ = plot.__qualname__ = draw.__name__
+        plot.__doc__ = f"{draw.__doc__}\n\n{usage}"
+        return plot
 
-def plot_explanation(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """A waterfall from the first domain's score to each other's.
-
-    ``frame`` is the result of ``explain``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    columns = ("system", "base", "target", "factor", "points", "low", "high", "base_f1", "score")
-    return _plot(_explanation, frame, path, *columns)
-
-
-def plot_forecast(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Each system's forecast with its interval, and its true score where that is known.
-
-    ``frame`` is the result of ``forecast``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    return _plot(_forecast, frame, path, "system", "target", "genre", "sentence_f1", "low", "high")
-
-
-def plot_overlap(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Instance and type rates per target: the paper's Figure 3.
-
-    ``frame`` is the result of ``overlap``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    columns = ("source", "target", "genre", "factor", "type_rate", "instance_rate")
-    return _plot(
-        lambda rows: overlap_chart(rows.assign(domain=_domains(rows))), frame, path, *columns
-    )
+    return public
 
 
-def plot_buckets(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Recognised over missed spans by length: the paper's Figure 6.
-
-    ``frame`` is the result of ``buckets``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    columns = ("system", "target", "mean_length", "sentences", "unknown", "ratio")
-    return _plot(_buckets, frame, path, *columns)
-
-
-def plot_correlations(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Each factor's ρ with its interval, plain and partial.
-
-    ``frame`` is the result of ``correlate``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    columns = ("rho", "low", "high", "partial_rho", "partial_low", "partial_high")
-    return _plot(_correlations, frame, path, "factor", *columns)
-
-
-def plot_comparison(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """The difference between two systems, with its interval.
-
-    ``frame`` is the result of ``compare``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    return _plot(_comparison, frame, path, "metric", "first", "second", "difference", "low", "high")
+@_plot("evaluate or perm", "system", "target", "genre", "sentence_f1")
+def plot_scores(frame: pd.DataFrame) -> Figure:
+    """S-F1 per domain and system: the paper's Figure 1."""
+    score = frame.attrs.get("score") or "sentence_f1"
+    if "change" in frame:  # several golds
+        frame = frame[frame["domain"] != "change"].assign(target=frame["domain"])
+    frame = frame.sort_values("system", key=lambda names: names == "oracle", kind="stable")
+    runs = frame.attrs.get("runs", {}) if score == "sentence_f1" else {}
+    seeds = [runs.get(key, []) for key in zip(frame["system"], frame["genre"], strict=True)]
+    frame = frame.assign(runs=[each if len(each) > 1 else [] for each in seeds], perm=False)
+    if "permuted" in frame:
+        frame["perm"] = frame["permuted"].fillna("") != ""
+        frame["system"] = frame["system"].mask(frame["perm"], frame["permuted"])
+    errors = OVER_SEEDS
+    if f"{score}_low" in frame:
+        # Whoever asked for a bootstrap gets its intervals, and one figure shows one kind of bar.
+        frame, errors = frame.drop(columns=f"{score}_sd", errors="ignore"), _BOOTSTRAP
+    panel = Panel(HEADINGS[score], score, [SEEDS], weight=2.4, zoom=True)
+    frame["domain"] = _domains(frame)
+    return score_chart(frame, [panel], system_styles(frame["system"]), errors)
 
 
-def plot_errors(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Errors by type, recall by label, S-F1 by sentence length, and F1 by span width.
-
-    ``frame`` is the result of ``errors``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    return _plot(
-        _errors, frame, path, "system", "kind", "item", "gold", "recall", "f1", "mean_words"
-    )
-
-
-def plot_agreement(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """The matrix of agreements, with self-F1 on its diagonal.
-
-    ``frame`` is the result of ``agreement``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    return _plot(_agreement, frame, path, "first", "second", "agreement")
+@_plot("forecast", "system", "target", "genre", "sentence_f1", "low", "high")
+def plot_forecast(frame: pd.DataFrame) -> Figure:
+    """Each system's forecast with its interval, and its true score where that is known."""
+    rows = frame.rename(columns={"low": "sentence_f1_low", "high": "sentence_f1_high"})
+    rows = rows.drop(columns="sentence_f1_sd", errors="ignore")
+    bound = frame["low"].where(frame["sentence_f1"].isna() & (frame["low"] > 0))
+    rows = rows.assign(domain=_domains(frame), perm=False, bound=bound)
+    marks = [Mark("true_sentence_f1", "D", "true S-F1"), Mark("bound", ">", "at least")]
+    panel = Panel("forecast S-F1", "sentence_f1", marks, weight=2.4)
+    return score_chart(rows, [panel], system_styles(frame["system"]), "90% interval")
 
 
-def plot_trees(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """Trees side by side, with their right, crossing, extra and missed spans marked.
-
-    ``frame`` is the result of ``draw``, and ``path`` a .pdf, .svg or .png file, if any.
-    """
-    return _plot(tree_figure, frame, path, "sentence", "system", "gold", "predicted", "sentence_f1")
-
-
-def _plot(
-    draw: Callable[[pd.DataFrame], Figure],
-    frame: pd.DataFrame,
-    path: str | Path | None,
-    *columns: str,
+def score_chart(
+    rows: pd.DataFrame,
+    panels: Sequence[Panel],
+    palette: Mapping[str, Style],
+    errors: str = OVER_SEEDS,
+    order: Sequence[str] = (),
 ) -> Figure:
-    if path is not None:
-        check_plot_path(path)
-    if missing := [column for column in columns if column not in frame]:
-        raise InputError(
-            f"This figure needs the columns {', '.join(missing)}. "
-            "Pass the frame that its analysis returns."
-        )
-    if frame.empty:
-        raise InputError("The result has no rows, so there is nothing to draw.")
-    tables, about = without_paths({"rows": frame}, frame.attrs)
-    with print_style():
-        figure = draw(tables["rows"].reset_index(drop=True))
-        if path is not None:
-            save(figure, user_path(path), about.get("notes", ()))
-    return figure
-
-
-def _explanation(frame: pd.DataFrame) -> Figure:
-    groups = frame.groupby(["system", "target"], sort=False)
-    panels = [(system_name(system) * (system != "system"), rows) for (system, _), rows in groups]
-    return waterfall_chart(panels, HEADINGS[frame["score"].iloc[0]])
-
-
-def _errors(frame: pd.DataFrame) -> Figure:
-    palette, names = system_styles(frame["system"]), frame["system"].map(system_name)
-    styles = {system_name(name): palette[name] for name in frame["system"].unique()}
-    if "target" in frame and frame["target"].nunique() > 1:
-        names, styles = (names + ", " if len(styles) > 1 else "") + frame["target"], {}
-    rows = frame.assign(system=names, rate=frame.get("rate"))
-    return error_chart(rows, styles)
-
-
-def plot_symbols(frame: pd.DataFrame, path: str | Path | None = None) -> Figure:
-    """The heat maps of ``analysis grammar``: its symbols against the gold's labels and tags."""
-
-    def draw(rows: pd.DataFrame) -> Figure:
-        matrices = {}
-        for kind, part in rows.groupby("kind", sort=False):
-            table = part.pivot_table("count", "symbol", "gold", "sum", fill_value=0)
-            table = table.loc[table.sum(axis=1).nlargest(40).index]
-            shares = 100 * table.div(table.sum(axis=1), axis=0)[table.sum().nlargest(18).index]
-            order = shares.to_numpy().argmax(axis=1).argsort(kind="stable")
-            matrices[f"% of each {kind}'s uses"] = shares.iloc[order]
-        return heat_maps(matrices)
-
-    return _plot(draw, frame, path, "kind", "symbol", "gold", "count")
-
-
-def _agreement(frame: pd.DataFrame) -> Figure:
-    names = frame["first"].unique()
-    matrix = frame.pivot(index="first", columns="second", values="agreement").loc[names, names]
-    return matrix_chart(
-        matrix.astype(float).rename(index=system_name, columns=system_name),
-        "S-F1 against each other",
-    )
+    """A bar for each ``domain`` and ``system``, outlined if it is that system's ``perm``."""
+    names = rows["system"].map(system_name).mask(rows["perm"], rows["system"].map(perm_name))
+    rows = rows.assign(row=rows["domain"], series=names)
+    if rows["domain"].nunique() == 1 and len(panels) == 1:
+        # The names then stand on the axis, and colour need only tell parsers from baselines.
+        palette = {name: Style("#b5b5b5" if name in BASELINES else "#4a97c9") for name in palette}
+        rows["row"] = names
+    styles = {system_name(system): palette[system] for system in order}
+    for name, system, is_perm in zip(names, rows["system"], rows["perm"], strict=True):
+        styles[name] = palette[system].outlined() if is_perm else palette[system]
+    return bar_chart(rows, panels, styles, errors=errors)
 
 
 def _domains(frame: pd.DataFrame) -> pd.Series:
@@ -185,92 +120,37 @@ def _domains(frame: pd.DataFrame) -> pd.Series:
     return target.where(genre == "all", target + "/" + genre)
 
 
-def _scores(frame: pd.DataFrame) -> Figure:
-    score = frame.attrs.get("score") or "sentence_f1"
-    if "change" in frame:  # several golds
-        frame = frame[frame["domain"] != "change"].assign(target=frame["domain"])
-    frame = frame.sort_values("system", key=lambda names: names == "oracle", kind="stable")
-    permuted = frame.get("permuted", pd.Series("", frame.index)).fillna("")
-    parsers = permuted.where(permuted != "", frame["system"])
-    names = parsers.map(system_name).mask(permuted != "", parsers.map(perm_name))
-    runs = frame.attrs.get("runs", {}) if score == "sentence_f1" else {}
-    seeds = [runs.get(key, []) for key in zip(frame["system"], frame["genre"], strict=True)]
-    frame = frame.assign(row=_domains(frame), series=names, runs=[s * (len(s) > 1) for s in seeds])
-    palette = system_styles(parsers)
-    if frame["row"].nunique() == 1:
-        palette, frame = named_on_the_axis(palette), frame.assign(row=names)
-    looks = [
-        palette[p].outlined() if is_perm else palette[p]
-        for p, is_perm in zip(parsers, permuted, strict=True)
-    ]
-    errors = "± 1 s.d. over seeds"
-    if f"{score}_low" in frame:
-        # Whoever asked for a bootstrap gets its intervals, and one figure shows one kind of bar.
-        frame, errors = frame.drop(columns=f"{score}_sd", errors="ignore"), _BOOTSTRAP
-    panel = Panel(HEADINGS[score], score, [SEEDS], weight=2.4, zoom=True)
-    return bar_chart(frame, [panel], dict(zip(names, looks, strict=True)), errors=errors)
+@_plot("explain", "system", "base", "target", "factor", "points", "low", "high", "base_f1", "score")
+def plot_explanation(frame: pd.DataFrame) -> Figure:
+    """A waterfall from the first domain's score to each other's."""
+    titles = frame["system"].map(system_name).replace("system", "")  # one that was given no name
+    panels = [(title, rows) for (title, _), rows in frame.groupby([titles, "target"], sort=False)]
+    return waterfall_chart(panels, HEADINGS[frame["score"].iloc[0]])
 
 
-def _forecast(frame: pd.DataFrame) -> Figure:
-    rows = frame.drop(columns="sentence_f1_sd", errors="ignore").assign(
-        row=_domains(frame),
-        series=frame["system"].map(system_name),
-        sentence_f1_low=frame["low"],
-        sentence_f1_high=frame["high"],
-    )
-    palette = system_styles(frame["system"])
-    if rows["row"].nunique() == 1:
-        palette, rows = named_on_the_axis(palette), rows.assign(row=rows["series"])
-    marks = [Mark("true_sentence_f1", "D", "true S-F1")] * ("true_sentence_f1" in frame)
-    styles = {system_name(name): palette[name] for name in frame["system"].unique()}
-    if (bounded := frame["sentence_f1"].isna() & (frame["low"] > 0)).any():
-        rows["bound"], marks = frame["low"].where(bounded), [*marks, Mark("bound", ">", "at least")]
-    panel = Panel("forecast S-F1", "sentence_f1", marks, weight=2.4)
-    return bar_chart(rows, [panel], styles, errors="90% interval")
-
-
-def named_on_the_axis(palette: Mapping[str, Style]) -> dict[str, Style]:
-    """Where the names stand on the axis, colour need only tell parsers from baselines."""
-    return {name: Style("#b5b5b5" if name in BASELINES else "#4a97c9") for name in palette}
+@_plot("overlap", "source", "target", "genre", "factor", "type_rate", "instance_rate")
+def plot_overlap(frame: pd.DataFrame) -> Figure:
+    """Instance and type rates per target: the paper's Figure 3."""
+    return overlap_chart(frame.assign(domain=_domains(frame)))
 
 
 def overlap_chart(frame: pd.DataFrame) -> Figure:
     """Labels, rules and words per domain: grouped bars for a few, or else a panel for each."""
-    present = [factor for factor in FACTORS if factor in set(frame["factor"])]
+    present = [name for factor, name in FACTORS.items() if factor in set(frame["factor"])]
     # The two kinds of rule differ so much that their blend says little.
-    factors = [factor for factor in present if factor != "rule"] or present
-    frame = frame.assign(row=frame["domain"], series="in " + frame["source"].astype(str))
-    if frame["series"].nunique() == 1 and frame["row"].nunique() <= _DOMAINS_IN_A_COLUMN:
-        panel = _overlap_panel(frame["series"].iloc[0])
-        styles = tints([FACTORS[factor] for factor in factors])
-        return bar_chart(
-            frame.assign(series=frame["factor"].map(FACTORS)), [panel], styles, errors=_SUBSAMPLES
-        )
-    wide, panels = overlap_panels(frame, "factor", {each: FACTORS[each] for each in factors})
-    return bar_chart(wide, panels, tints(list(frame["series"].unique())), errors=_SUBSAMPLES)
+    factors = [name for name in present if name != FACTORS["rule"]] or present
+    sources, kinds = "in " + frame["source"].astype(str), frame["factor"].map(FACTORS)
+    if sources.nunique() == 1 and frame["domain"].nunique() <= _DOMAINS_IN_A_COLUMN:
+        rows, titles, series = frame.assign(series=kinds, panel=sources), sources.unique(), factors
+    else:
+        rows, titles, series = frame.assign(series=sources, panel=kinds), factors, sources.unique()
+    panels = [replace(OVERLAP, title=title) for title in titles]
+    return bar_chart(rows.assign(row=rows["domain"]), panels, tints(series), errors=_SUBSAMPLES)
 
 
-def overlap_panels(
-    frame: pd.DataFrame, by: str, titles: Mapping[str, str]
-) -> tuple[pd.DataFrame, list[Panel]]:
-    """A panel of instance bars and type circles for each value of a column, and their frame."""
-    keys = ["row", "series"]
-    wide, panels = frame[keys].drop_duplicates(), []
-    for index, (value, title) in enumerate(titles.items()):
-        rates = frame[frame[by] == value].set_index(keys).filter(regex="^(type|instance)_rate")
-        wide = wide.join(rates.add_prefix(f"{index} "), on=keys)
-        panels.append(_overlap_panel(title, f"{index} "))
-    return wide, panels
-
-
-def _overlap_panel(title: str, prefix: str = "") -> Panel:
-    types = Mark(f"{prefix}type_rate", "o", "% of types covered")
-    return Panel(
-        "% of instances covered", f"{prefix}instance_rate", [types], title, (0, 100), weight=2
-    )
-
-
-def _buckets(frame: pd.DataFrame) -> Figure:
+@_plot("buckets", "system", "target", "mean_length", "sentences", "unknown", "ratio")
+def plot_buckets(frame: pd.DataFrame) -> Figure:
+    """Recognised over missed spans by length: the paper's Figure 6."""
     if "binning" in frame and frame["binning"].nunique() > 1:  # a study's table has two
         frame = frame[frame["binning"] == "range"]
     groups = frame.groupby(["system", "target"], sort=False)
@@ -278,31 +158,30 @@ def _buckets(frame: pd.DataFrame) -> Figure:
     return ratio_chart([(title.format(system_name(s), t), rows) for (s, t), rows in groups])
 
 
-def _correlations(frame: pd.DataFrame) -> Figure:
-    """A study's table has no score and no control, and gets a panel for each system and source."""
+@_plot("correlate", "factor", *_INTERVAL, *(f"partial_{column}" for column in _INTERVAL))
+def plot_correlations(frame: pd.DataFrame) -> Figure:
+    """Each factor's ρ with its interval, plain and partial."""
+    # A study's table has no score and no control, and gets a panel for each system and source.
     first = {"score": "sentence_f1", "control": "mean_length", **frame.iloc[0]}
     frame = frame.dropna(subset="rho") if frame["rho"].notna().any() else frame
     kinds = {"ρ": "", f"ρ with {predictor_name(first['control'])} partialled out": "partial_"}
     label = f"Spearman's ρ with {HEADINGS.get(first['score'], first['score'])}"
     keys = [key for key in ("system", "source") if key in frame and frame[key].nunique() > 1]
-    groups = frame.groupby(keys, sort=False) if keys else [((), frame)]
-    columns, panels = [], []
-    for number, (names, rows) in enumerate(groups):
-        rho, rows = f"{number} rho", rows.set_index(rows["factor"].map(predictor_name))
-        parts = {
-            name: rows[[prefix + each for each in ("rho", "low", "high")]].set_axis(
-                [rho, f"{rho}_low", f"{rho}_high"], axis="columns"
-            )
-            for name, prefix in kinds.items()
-        }
-        columns.append(pd.concat(parts, names=["series", "row"]))
-        marks, title = [Mark(rho, "o", coloured=True)], ", ".join(map(system_name, names))
-        panels.append(Panel(label, "", marks, title, (-1.05, 1.05), weight=2, values=rho))
-    both = pd.concat(columns, axis="columns").reset_index()
-    return bar_chart(both, panels, tints(list(kinds)), errors="95% interval")
+    titles = [", ".join(map(system_name, names)) for names in frame[keys].to_numpy()]
+    rows = pd.concat(
+        frame[[prefix + column for column in _INTERVAL]]
+        .set_axis(["rho", "rho_low", "rho_high"], axis="columns")
+        .assign(row=frame["factor"].map(predictor_name), series=name, panel=titles)
+        for name, prefix in kinds.items()
+    )
+    panel = Panel(label, marks=[Mark("rho", "o", coloured=True)], limits=(-1.05, 1.05), weight=2)
+    panels = [replace(panel, title=title, values="rho") for title in dict.fromkeys(titles)]
+    return bar_chart(rows, panels, tints(list(kinds)), errors="95% interval")
 
 
-def _comparison(frame: pd.DataFrame) -> Figure:
+@_plot("compare", "metric", "first", "second", "difference", "low", "high")
+def plot_comparison(frame: pd.DataFrame) -> Figure:
+    """The difference between two systems, with its interval."""
     first, second = (system_name(frame[column].iloc[0]) for column in ("first", "second"))
     rows = frame.rename(columns={"low": "difference_low", "high": "difference_high"})
     rows = rows.assign(row=frame["metric"].replace(HEADINGS), series="")
@@ -311,3 +190,42 @@ def _comparison(frame: pd.DataFrame) -> Figure:
         "difference in F1", marks=[mark], title=f"{first} − {second}", values="difference"
     )
     return bar_chart(rows, [panel], {"": Style(NEUTRAL)}, errors=_BOOTSTRAP)
+
+
+@_plot("errors", "system", "kind", "item", "gold", "recall", "f1", "mean_words")
+def plot_errors(frame: pd.DataFrame) -> Figure:
+    """Errors by type, recall by label, S-F1 by sentence length, and F1 by span width."""
+    palette, names = system_styles(frame["system"]), frame["system"].map(system_name)
+    styles = {system_name(name): palette[name] for name in frame["system"].unique()}
+    if "target" in frame and frame["target"].nunique() > 1:
+        names = names + ", " + frame["target"] if len(styles) > 1 else frame["target"]
+        styles = {}
+    return error_chart(frame.assign(system=names, rate=frame.get("rate")), styles)
+
+
+@_plot("agreement", "first", "second", "agreement")
+def plot_agreement(frame: pd.DataFrame) -> Figure:
+    """The matrix of agreements, with self-F1 on its diagonal."""
+    names = frame["first"].unique()
+    matrix = frame.pivot(index="first", columns="second", values="agreement").loc[names, names]
+    matrix = matrix.astype(float).rename(index=system_name, columns=system_name)
+    return heat_maps({"S-F1 against each other": matrix}, row_height=0.24, decimals=1)
+
+
+@_plot("draw", "sentence", "system", "gold", "predicted", "sentence_f1")
+def plot_trees(frame: pd.DataFrame) -> Figure:
+    """Trees side by side, with their right, crossing, extra and missed spans marked."""
+    return tree_figure(frame)
+
+
+@_plot("grammar", "kind", "symbol", "gold", "count")
+def plot_symbols(frame: pd.DataFrame) -> Figure:
+    """Heat maps of a grammar's symbols against the gold's labels and tags."""
+    matrices = {}
+    for kind, part in frame.groupby("kind", sort=False):
+        table = part.pivot_table("count", "symbol", "gold", "sum", fill_value=0)
+        table = table.loc[table.sum(axis=1).nlargest(40).index]
+        shares = 100 * table.div(table.sum(axis=1), axis=0)[table.sum().nlargest(18).index]
+        order = shares.to_numpy().argmax(axis=1).argsort(kind="stable")
+        matrices[f"% of each {kind}'s uses"] = shares.where(shares >= 0.5).iloc[order]
+    return heat_maps(matrices, row_height=0.15, decimals=0)

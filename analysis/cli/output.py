@@ -49,6 +49,15 @@ def format_of(out: Path | None) -> Format:
     return Format(endings.get(out.suffix.lower() if out else "", "table"))
 
 
+def write_or_print(text: str, out: Path | None) -> bool:
+    """Print text if there is no file, or that is ``-``. It returns whether a file was written."""
+    if out is None or str(out) == "-":
+        print(text, end="", flush=True)
+        return False
+    write_text(out, text)
+    return True
+
+
 def print_frame(frame: "DataFrame", format: Format, columns: Sequence[str] | None = None) -> None:
     """Print one frame. JSON and CSV hold every column, and the other formats only ``columns``."""
     result = Result({"rows": frame}, notes=frame.attrs.get("notes", ()))
@@ -80,12 +89,12 @@ def print_result(
     else:
         listed = list(tables)
         shown = [each for each in listed if len(each.rows)] or listed[:1]
-        text = "\n".join(captioned(format.value, **vars(each)) for each in shown)
+        text = "\n".join(
+            captioned(format, t.rows, t.columns, t.across, t.caption, best=t.best, tested=t.tested)
+            for t in shown
+        )
         notes += [note for each in result.frames.values() for note in each.get("note", ()) if note]
-    if out and str(out) != "-":
-        write_text(out, text)
-    else:
-        print(text, end="", flush=True)
+    write_or_print(text, out)
     for note in dict.fromkeys(notes):
         logger.info("note: %s", note)
     if format is not Format.json and result.settings:

@@ -25,11 +25,12 @@ _BAR, _DOT, _GAP, _TALL = 0.125, 0.03, 0.07, 5.0
 _NAME_WIDTH, _PANEL_WIDTH, _VALUE_WIDTH = 1.15, 0.62, 0.32
 _DASHES = (0, (3, 1))
 _CROWDED = 0.7
+OVER_SEEDS = "± 1 s.d. over seeds"
 
 
 @dataclass(frozen=True)
 class Mark:
-    """A column shown as markers, white or in each series' colour. A cell may hold a list.
+    """A column as markers, if it is there: white or in each series' colour. Cells may be lists.
 
     ``on_bars`` leaves the markers out where the bars themselves have become dots.
     """
@@ -70,20 +71,23 @@ def bar_chart(
     panels: Sequence[Panel],
     styles: Mapping[str, Style],
     *,
-    errors: str = "± 1 s.d. over seeds",
+    errors: str = OVER_SEEDS,
     lines: str = "",
 ) -> Figure:
     """Draw a frame with the columns ``row`` and ``series``, which ``styles`` orders.
 
-    ``errors`` and ``lines`` say what error bars and lines stand for.
+    If it has the column ``panel``, each panel shows the rows with its title. ``errors`` and
+    ``lines`` say what error bars and lines stand for.
     """
     frame = frame[frame["series"].isin(styles)]
     names = {row: wrap(row, _NAME_WIDTH) for row in frame["row"].unique()}
-    dense = len(frame) > len(names) and len(frame) * _BAR + len(names) * _GAP > _TALL
+    keys = ["row", "series"]
+    slots = frame[keys].drop_duplicates(ignore_index=True)
+    dense = len(slots) > len(names) and len(slots) * _BAR + len(names) * _GAP > _TALL
     scores = [frame[each.bars].dropna() for each in panels if each.zoom]
     dots = dense or any(len(each) > 2 and each.min() > _CROWDED * each.max() for each in scores)
     step = min(_DOT, 0.2 / len(styles)) if dense else _BAR
-    cells, centres, height = _placed(frame, names, list(styles), step)
+    slots, centres, height = _placed(slots, names, list(styles), step)
     name_width, weights = max(map(text_width, names.values())), [each.weight for each in panels]
     is_narrow = name_width + _PANEL_WIDTH * sum(weights) <= COLUMN_WIDTH - 0.2 and not dense
     figure = new_figure(COLUMN_WIDTH if is_narrow else PAGE_WIDTH, height)
@@ -91,13 +95,15 @@ def bar_chart(
     (grid,) = figure.subplots(1, len(panels), width_ratios=weights, sharey=True, squeeze=False)
 
     # A series needs no entry if its name stands on the axis.
-    named = set(cells["series"][cells["series"] != cells["row"]]) - {""}
+    named = set(slots["series"][slots["series"] != slots["row"]]) - {""}
     legend: dict[str, Artist] = {
         name: _key(style.marker, style.fill) if dots else Patch(**style.paint)
         for name, style in styles.items()
         if name in named
     }
     for axes, panel in zip(grid, panels, strict=True):
+        own = frame[frame["panel"] == panel.title] if "panel" in frame else frame
+        cells = slots.merge(own.drop_duplicates(keys), "left", on=keys)
         looks = dict.fromkeys(styles, panel.style) if panel.style else styles
         legend |= _draw(axes, cells, panel, looks, dots, errors)
         for name, value in panel.lines.items():
@@ -113,18 +119,17 @@ def bar_chart(
 
 
 def _placed(
-    frame: pd.DataFrame, names: Mapping[str, str], series: list[str], step: float
+    slots: pd.DataFrame, names: Mapping[str, str], series: list[str], step: float
 ) -> tuple[pd.DataFrame, pd.Series, float]:
-    """The cells with their places in inches, each row's centre, and the height of all."""
-    cells = frame.drop_duplicates(["row", "series"]).reset_index(drop=True)
-    cells = cells.sort_values("series", key=lambda each: each.map(series.index), kind="stable")
-    rows = cells.groupby("row")["series"]
+    """The slots with their places in inches, each row's centre, and the height of all."""
+    slots = slots.sort_values("series", key=lambda each: each.map(series.index), kind="stable")
+    rows = slots.groupby("row")["series"]
     lines = np.array([name.count("\n") + 1 for name in names.values()])
     heights = np.maximum(rows.size()[list(names)] * step + _GAP, lines * LINE_HEIGHT + 0.03)
     centres = heights.cumsum() - heights / 2
     offsets = (rows.cumcount() - (rows.transform("size") - 1) / 2) * step
-    centre = cells["row"].map(centres)
-    return cells.assign(centre=centre, y=centre + offsets), centres, heights.sum()
+    centre = slots["row"].map(centres)
+    return slots.assign(centre=centre, y=centre + offsets), centres, heights.sum()
 
 
 def _extent(cells: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -149,25 +154,26 @@ def _draw(
     """Draw bars, error bars and markers, and return what the legend must explain."""
     legend: dict[str, Artist] = {}
     points = {"ax": axes, "edgecolor": INK, "linewidth": 0.5, "zorder": 4, "clip_on": False}
-    for name, group in cells.groupby("series", sort=False) if panel.bars else ():
+    for name, group in cells.groupby("series", sort=False):
         style = styles[name]
-        if dots:
+        if panel.bars and dots:
             look = {"marker": style.marker, "color": style.fill, "s": 16}
             sns.scatterplot(group, x=panel.bars, y="y", **look, **points)
-        else:
+        elif panel.bars:
             axes.barh(group["y"], group[panel.bars].astype(float), 0.92 * _BAR, **style.paint)
     for column in filter(None, [panel.bars, *(mark.column for mark in panel.marks)]):
         if (ends := _extent(cells, column).astype(float)).notna().any(axis=None):
             axes.hlines(cells["y"], *ends.to_numpy().T, color=INK, linewidth=0.7, zorder=3)
             legend[errors] = Line2D([], [], color=INK, linewidth=0.7)
-    for mark in panel.marks:
+    for mark in (each for each in panel.marks if each.column in cells):
         shown = cells.explode(mark.column).dropna(subset=mark.column).astype({mark.column: float})
         shown = shown.drop_duplicates("row").eval("y = centre") if mark.per_row else shown
         if len(shown) and not (dots and mark.on_bars):
             fills = {name: each.fill if mark.coloured else "white" for name, each in styles.items()}
             look = {"marker": mark.marker, "s": mark.size, "palette": fills, "legend": False}
             sns.scatterplot(shown, x=mark.column, y="y", hue="series", **look, **points)
-            legend |= {mark.label: _key(mark.marker, "white", mark.size)} if mark.label else {}
+            if mark.label:
+                legend[mark.label] = _key(mark.marker, "white", mark.size)
     return legend
 
 
@@ -175,11 +181,11 @@ def _scale(
     axes: Axes, cells: pd.DataFrame, panel: Panel, inches: float, values: bool, zoomed: bool
 ) -> None:
     """Give the axis its limits, and list the bars' values down its right edge."""
-    low, high = (
-        axes.dataLim.intervalx if zoomed else (min(0, axes.dataLim.x0), max(0, axes.dataLim.x1))
-    )
+    low, high = axes.dataLim.intervalx
+    if not zoomed:
+        low, high = min(0, low), max(0, high)
     margin = 0.06 * (high - low) or 1
-    low, high = panel.limits or (low - margin * (low < 0 or zoomed), high + margin)
+    low, high = panel.limits or (low - margin if low < 0 or zoomed else low, high + margin)
     steps = MaxNLocator(min(max(int(inches / 0.35), 2), 6), steps=[1, 2, 5])
     axes.set_xticks([tick for tick in steps.tick_values(low, high) if low <= tick <= high])
     if values and (column := panel.bars or panel.values):

@@ -1,6 +1,7 @@
 """A figure's frame: measuring text, the legend, the final size, and saving."""
 
 import io
+import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -17,7 +18,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from corpora.support.atomic import replacing
-from reports.charts.style import FONT_SIZE, print_settings
+from reports.charts.style import COLUMN_WIDTH, FONT_SIZE, PAGE_WIDTH, print_settings
 from reports.escaping import printable
 
 LINE_HEIGHT = 1.3 * FONT_SIZE / 72
@@ -68,6 +69,19 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
+def panel_grid(
+    count: int, columns: int, row_height: float, **options: Any
+) -> tuple[Figure, np.ndarray]:
+    """A figure with so many panels, as wide as a column of text for one panel in each row."""
+    columns = min(count, columns)
+    rows = math.ceil(count / columns)
+    figure = new_figure(COLUMN_WIDTH if columns == 1 else PAGE_WIDTH, rows * row_height)
+    grid = figure.subplots(rows, columns, squeeze=False, **options)
+    for axes in grid.flat[count:]:
+        axes.set_visible(False)
+    return figure, grid
+
+
 def finish(
     figure: Figure, column: Iterable[Axes], height: float, legend: Mapping[str, Artist]
 ) -> None:
@@ -96,7 +110,7 @@ def _legend_columns(widths: Sequence[float], available: float) -> int:
         return sum(widest) <= available
 
     possible = [1, *filter(fits, range(2, len(widths) + 1))]
-    return min(possible, key=lambda columns: -(-len(widths) // columns))
+    return min(possible, key=lambda columns: math.ceil(len(widths) / columns))
 
 
 def save(figure: Figure, path: Path, notes: Sequence[str] = ()) -> None:

@@ -13,25 +13,17 @@ from reports.charts.canvas import finish, new_figure, text_width, wrap
 from reports.charts.style import COLUMN_WIDTH, PAGE_WIDTH, SMALL_FONT_SIZE, Style
 from reports.names import NO_FAULT, error_rate
 
-_CELL_HEIGHT, _ROW_HEIGHT, _MOST_LABELS = 0.24, 0.15, 12
+_ROW_HEIGHT, _LINES_HEIGHT, _MOST_LABELS = 0.15, 1.3, 12
 
 
-def matrix_chart(matrix: pd.DataFrame, label: str) -> Figure:
-    """Percentages in shaded cells. An undefined one is left blank."""
-    height = len(matrix) * _CELL_HEIGHT
-    figure = new_figure(COLUMN_WIDTH if matrix.shape[1] <= 6 else PAGE_WIDTH, height)
-    _shade(axes := figure.subplots(), matrix, label, 1, 100)
-    finish(figure, [axes], height, {})
-    return figure
-
-
-def heat_maps(matrices: Mapping[str, pd.DataFrame]) -> Figure:
-    """Titled matrices of percentages, one above the other."""
-    heights = [len(each) * _ROW_HEIGHT for each in matrices.values()]
-    figure = new_figure(PAGE_WIDTH, sum(heights))
+def heat_maps(matrices: Mapping[str, pd.DataFrame], row_height: float, decimals: int) -> Figure:
+    """Titled matrices of percentages, one above the other. An undefined one is left blank."""
+    heights = [len(each) * row_height for each in matrices.values()]
+    is_narrow = all(each.shape[1] <= 6 for each in matrices.values())
+    figure = new_figure(COLUMN_WIDTH if is_narrow else PAGE_WIDTH, sum(heights))
     grid = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for axes, (title, matrix) in zip(grid, matrices.items(), strict=True):
-        _shade(axes, matrix.where(matrix >= 0.5), title, 0, 100)
+        _shade(axes, matrix, title, decimals, 100)
     finish(figure, grid, sum(heights), {})
     return figure
 
@@ -62,7 +54,9 @@ def error_chart(frame: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
         if len(rows := frame[(frame["kind"] == kind) & ~frame["item"].isin(NO_FAULT)]):
             matrix = rows.pivot(index="system", columns="item", values=values).astype(float)
             maps[title] = matrix.loc[rows["system"].unique(), rows["item"].unique()[:_MOST_LABELS]]
-    heights = [len(each) * _ROW_HEIGHT for each in maps.values()] + [1.3] * bool(styles)
+    heights = [len(each) * _ROW_HEIGHT for each in maps.values()]
+    if styles:
+        heights.append(_LINES_HEIGHT)
     figure = new_figure(PAGE_WIDTH, sum(heights))
     grid = figure.add_gridspec(len(heights), 2, height_ratios=heights)
     column = [figure.add_subplot(grid[at, :]) for at in range(len(maps))]
@@ -76,7 +70,8 @@ def error_chart(frame: pd.DataFrame, styles: Mapping[str, Style]) -> Figure:
     ]
     for at, (kind, score, across, up) in enumerate(panels if styles else ()):
         axes = figure.add_subplot(grid[-1, at])
-        column += [axes] * (not at)
+        if at == 0:
+            column.append(axes)
         if len(rows := frame[frame["kind"] == kind]):
             marks = {"dashes": False, "clip_on": False, "legend": False, "mew": 0}
             sns.lineplot(rows, x="mean_words", y=score, ax=axes, **look, **marks)

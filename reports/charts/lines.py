@@ -1,6 +1,5 @@
 """Grids of line charts: ratios against sentence length, and curves over epochs."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from reports.charts.canvas import finish, new_figure, wrap
-from reports.charts.style import COLUMN_WIDTH, INK, PAGE_WIDTH, Style
+from reports.charts.canvas import finish, panel_grid, wrap
+from reports.charts.style import INK, Style
 from reports.names import UNDEFINED
 
 _PANEL_HEIGHT, _TITLE_WIDTH = 1.25, 2.4
@@ -27,8 +26,7 @@ def ratio_chart(panels: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
     shades = dict(zip(counts, sns.color_palette("viridis", len(counts)), strict=True))
     colours = {"all": "#b0b0b0", **shades}
     most = everything["sentences"].max()
-    columns = min(len(panels), 2)
-    figure, grid = _grid(math.ceil(len(panels) / columns), columns, sharey=True)
+    figure, grid = _grid(len(panels), 2, sharey=True)
     for axes, (title, frame) in zip(grid.flat, panels, strict=False):
         rows = frame.dropna(subset="ratio")
         look = {"x": "mean_length", "y": "ratio", "ax": axes, "legend": False}
@@ -55,8 +53,6 @@ def ratio_chart(panels: Sequence[tuple[str, pd.DataFrame]]) -> Figure:
     ticks = [0, *2 ** np.arange(0, np.log2(top), 1 + np.log2(top) // 6)]
     grid[0, 0].set_yticks(ticks, [f"{tick:.0f}" for tick in ticks])
     grid[0, 0].set_ylim(0, top)
-    for axes in grid.flat[len(panels) :]:
-        axes.set_visible(False)
     legend: dict[str, Artist] = {
         "all sentences" if count == "all" else f"{count} unknown": Line2D([], [], color=colour)
         for count, colour in colours.items()
@@ -78,7 +74,7 @@ def curve_chart(
 ) -> Figure:
     """A row of panels for each corpus, a column for each measure, and a curve for each run."""
     corpora = frame.groupby("corpus", sort=False)
-    figure, grid = _grid(len(corpora), len(measures))
+    figure, grid = _grid(len(corpora) * len(measures), len(measures))
     colours = {name: styles[name].colour for name in frame["system"].unique()}
     legend: dict[str, Artist] = {name: Line2D([], [], color=c) for name, c in colours.items()}
     look = {"hue": "system", "palette": colours, "units": "seed", "estimator": None, "marker": "."}
@@ -91,15 +87,15 @@ def curve_chart(
             axes.set(ylabel=label, title=wrap(corpus, 1.5))
             margin = max(0.5, runs[x].max() / 40)
             axes.set_xlim(runs[x].min() - margin, runs[x].max() + margin)
-            for chance in logged["chance_at_10"].unique() if measure == "recall_at_10" else ():
-                legend["chance"] = axes.axhline(chance, color=INK, linestyle=":")
+            if measure == "recall_at_10":
+                for chance in logged["chance_at_10"].unique():
+                    legend["chance"] = axes.axhline(chance, color=INK, linestyle=":")
     finish(figure, grid[:, 0], len(grid) * _PANEL_HEIGHT, legend)
     return figure
 
 
-def _grid(rows: int, columns: int, sharey: bool = False) -> tuple[Figure, np.ndarray]:
-    figure = new_figure(COLUMN_WIDTH if columns == 1 else PAGE_WIDTH, rows * (_PANEL_HEIGHT + 0.5))
-    grid = figure.subplots(rows, columns, squeeze=False, sharey=sharey)
+def _grid(count: int, columns: int, sharey: bool = False) -> tuple[Figure, np.ndarray]:
+    figure, grid = panel_grid(count, columns, _PANEL_HEIGHT + 0.5, sharey=sharey)
     for axes in grid.flat:
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5], integer=True, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))

@@ -1,6 +1,5 @@
 """A change in score as steps from one domain's score to another's."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,38 +10,32 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from reports.charts.canvas import finish, new_figure, wrap
-from reports.charts.style import COLUMN_WIDTH, INK, NEUTRAL, PAGE_WIDTH, SMALL_FONT_SIZE
+from reports.charts.canvas import finish, panel_grid, wrap
+from reports.charts.style import INK, NEUTRAL, SMALL_FONT_SIZE
 from reports.names import PARTS
 
-_COLOURS = {"lowers the score": "#d55e00", "raises it": "#0072b2", "unexplained": "#b5b5b5"}
+_LOWERS, _RAISES, _UNEXPLAINED = "#d55e00", "#0072b2", "#b5b5b5"
 _ROW = 0.16
 
 
 def waterfall_chart(panels: Sequence[tuple[str, pd.DataFrame]], score: str) -> Figure:
     """A titled panel for each frame of one total and its parts, all on one scale."""
-    columns = min(len(panels), 2)
-    rows, height = math.ceil(len(panels) / columns), _ROW * (max(len(f) for _, f in panels) + 1)
-    figure = new_figure(COLUMN_WIDTH if columns == 1 else PAGE_WIDTH, rows * (height + 0.4))
-    grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw={"wspace": 0.08})
-    ends = np.concatenate(
-        [_draw(a, frame) for a, (_, frame) in zip(grid.flat, panels, strict=False)]
-    )
-    margin = max(np.ptp(ends), 1) / 25
-    for axes, (title, _) in zip(grid.flat, panels, strict=False):
-        axes.set(
-            xlim=(ends.min() - margin, ends.max() + margin), title=wrap(title, 2), xlabel=score
-        )
+    height = _ROW * (max(len(frame) for _, frame in panels) + 1)
+    figure, grid = panel_grid(len(panels), 2, height + 0.4, gridspec_kw={"wspace": 0.08})
+    ends: list[float] = []
+    for axes, (title, frame) in zip(grid.flat, panels, strict=False):
+        ends.extend(_draw(axes, frame))
+        axes.set(title=wrap(title, 2), xlabel=score)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
-    for axes in grid.flat[len(panels) :]:
-        axes.set_visible(False)
-    legend = {name: Patch(color=colour) for name, colour in list(_COLOURS.items())[:2]}
-    finish(
-        figure,
-        grid[:, 0],
-        rows * height,
-        {**legend, "95% interval": Line2D([], [], color=INK, lw=0.7)},
-    )
+    margin = max(np.ptp(ends), 1) / 25
+    for axes in grid.flat:
+        axes.set_xlim(min(ends) - margin, max(ends) + margin)
+    legend = {
+        "lowers the score": Patch(color=_LOWERS),
+        "raises it": Patch(color=_RAISES),
+        "95% interval": Line2D([], [], color=INK, lw=0.7),
+    }
+    finish(figure, grid[:, 0], len(grid) * height, legend)
     return figure
 
 
@@ -52,8 +45,8 @@ def _draw(axes: Axes, frame: pd.DataFrame) -> np.ndarray:
     parts = frame[frame["factor"] != "total"]
     points, places = parts["points"].to_numpy(float), np.arange(len(parts) + 2)
     levels = total.base_f1 + np.append(0, points.cumsum())
-    kinds = np.where(parts["factor"] == "unexplained", 2, points > 0)
-    colours = np.take([*_COLOURS.values()], kinds)
+    colours = np.where(points > 0, _RAISES, _LOWERS)
+    colours[parts["factor"] == "unexplained"] = _UNEXPLAINED
     bars = axes.barh(places[1:-1], points, 0.7, levels[:-1], color=colours)
     bounds = levels[:-1] + parts[["low", "high"]].to_numpy(float).T
     axes.hlines(places[1:-1], *bounds, color=INK, linewidth=0.7)

@@ -1,94 +1,39 @@
-"""The items that answer a reader's questions: which is best, is that real, why, and what fails."""
+"""The items that answer a reader's questions: is it real, why is it so, and what fails."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
 from reports import plots
-from reports.items.item import Part, Results, reasons, select, some
+from reports.items.item import Part, Results, grid, reasons, select, some
 from reports.names import HEADINGS, MEANINGS, PARTS, error_rate, link, perm_name, system_name
-from reports.tables.cells import Block, Cell, Table, cell, from_frame
+from reports.tables.cells import Block, Cell, Table, from_frame
 
-_MOST_COLUMNS, _MOST_WATERFALLS = 7, 4
+_MOST_WATERFALLS = 4
+_UNSCORED = "No system was scored on a domain with gold trees."
 _TEST = ["difference", "low", "high", "p_value", "seed_p_value", "p_holm"]
 
 
-def _grid(
-    rows: pd.DataFrame, down: str, across: str, write: Callable[[dict], Cell], turns: bool = True
-) -> Table:
-    """A cell for each row, by two of its keys. A table that is too wide ``turns`` on its side."""
-    if turns and rows[across].nunique() > max(rows[down].nunique(), _MOST_COLUMNS):
-        down, across = across, down
-    cells = {(row[down], row[across]): write(row) for row in rows.to_dict("records")}
-    columns = list(rows[across].unique())
-    lines = [
-        [Cell(name), *(cells.get((name, each), Cell("")) for each in columns)]
-        for name in rows[down].unique()
+def _links(rows: pd.DataFrame, **columns: str) -> list[str]:
+    """For each row, its target's sentences, filtered by its values in these columns."""
+    return [
+        link(domain=row["target"], **{key: row[column] for key, column in columns.items()})
+        for row in rows.to_dict("records")
     ]
-    return Table([down.capitalize(), *columns], [False] + [True] * len(columns), [Block(lines)])
 
 
-def _with_meanings(table: Table, keys: Iterable[str]) -> Table:
-    """A table with a last column that says what each of its rows is."""
-    rows = zip(table.blocks[0].rows, dict.fromkeys(keys), strict=True)
-    block = Block([[*row, Cell(MEANINGS.get(key, ""))] for row, key in rows])
+def _with_meanings(rows: pd.DataFrame, down: str, column: str) -> Table:
+    """A column of values for each target, and a last one that says what each row is."""
+    table = grid(rows.replace({down: PARTS}), down, "target", column, turns=False)
+    lines = zip(table.blocks[0].rows, rows[down].unique(), strict=True)
+    block = Block([[*line, Cell(MEANINGS.get(key, ""))] for line, key in lines])
     return Table([*table.header, "What it is"], [*table.numeric, False], [block])
-
-
-def ranked(results: Results) -> pd.DataFrame:
-    """Each system's score on each target, the systems with the most targets and best mean first."""
-    rows = results.scores(genre="all").dropna(subset=results.score)
-    groups = some(rows, "No system has a score.").groupby("system")[results.score]
-    rows = rows.assign(mean=groups.transform("mean"), targets=groups.transform("size"))
-    return rows.sort_values(["targets", "mean"], ascending=False, kind="stable")
-
-
-def systems_by_domains(results: Results) -> Iterator[Part]:
-    rows, score = ranked(results), results.score
-    targets = list(select(results.scores(), genre="all")["target"].unique())
-    rows = rows[["system", "target", score, f"{score}_sd", "seeds", "mean", "targets", "role"]]
-    shown = rows.assign(
-        domain=rows["target"], key=rows["system"], system=rows["system"].map(system_name)
-    )
-    if len(targets) > 1:
-        means = select(shown, targets=len(targets)).drop_duplicates("system")
-        mean = {"domain": f"Mean of {len(targets)}", score: means["mean"], f"{score}_sd": None}
-        # The mean comes first, where a narrow screen shows it.
-        shown = pd.concat([means.assign(**mean, target=""), shown])
-    rivals = shown[shown["system"] != "oracle"].groupby("domain", sort=False)[score]
-    best = {name: cell(score, each.max()).text for name, each in rivals if len(each) > 1}
-
-    def write(row: dict) -> Cell:
-        found = cell(score, row[score], row[f"{score}_sd"])
-        is_best = row["system"] != "oracle" and found.text == best.get(row["domain"])
-        opens = "" if row["role"] == "baseline" else link(domain=row["target"], system=row["key"])
-        return replace(found, bold=is_best, link=opens)
-
-    kind = "Labelled" if results.about.get("labelled") else "Unlabelled"
-    sizes = results.scores(genre="all")["sentences"].agg(["min", "max"]).unique()
-    caption = f"{kind} {HEADINGS[score]}: {MEANINGS[score]}."
-    caption += f" A domain has {' to '.join(f'{size:,.0f}' for size in sizes)} sentences."
-    if best:
-        caption += " The best system on each domain is in bold."
-    if rows[f"{score}_sd"].notna().any():
-        caption += " A ± is the standard deviation over seeds."
-    yield Part(
-        _grid(shown, "system", "domain", write), rows.drop(columns=["targets", "role"]), caption
-    )
-    failures = results.scores(genre="all").reindex(columns=["system", "domain", "invalid"])
-    if failures["invalid"].gt(0).any():
-        shown = failures.assign(system=failures["system"].map(system_name))
-        table = _grid(shown, "system", "domain", lambda row: cell("invalid", row["invalid"]))
-        caption = "The percentage of sentences with a failed parse, or with no valid tree."
-        yield Part(table, failures, caption, name="failed parses")
 
 
 def tests_of(results: Results) -> pd.DataFrame:
     reason = "No two systems were tested against each other; a study needs paired_tests."
-    rows = results.tables.get("compare", pd.DataFrame(columns=["metric"]))
-    return some(select(rows, metric=results.score), reason)
+    return results.rows("compare", reason, metric=results.score)
 
 
 def paired_tests(results: Results) -> Iterator[Part]:
@@ -105,19 +50,12 @@ def paired_tests(results: Results) -> Iterator[Part]:
     if rows["target"].nunique() == 1:
         yield Part(from_frame(shown, columns, in_words=True), rows, in_full)
         return
-
-    def write(row: dict) -> Cell:
-        view = {"domain": row["target"], "system": row["first"], "rival": row["second"]}
-        mark = "†" if row.get("p_holm", 1) < 0.05 else ""
-        return replace(
-            cell("difference", row["difference"]), mark=mark, link=link(**view, sort="gap")
-        )
-
+    shown["lead"] = "over " + shown["against"]
+    shown["link"] = _links(rows.assign(by="gap"), system="first", rival="second", sort="by")
     if "p_holm" in rows:
+        shown["marked"] = rows["p_holm"] < 0.05
         caption += f" † marks p < 0.05 after Holm's correction for {len(rows)} tests; {method}."
-    yield Part(
-        _grid(shown.assign(lead="over " + shown["against"]), "lead", "domain", write), rows, caption
-    )
+    yield Part(grid(shown, "lead", "domain", "difference"), rows, caption)
     table = from_frame(shown, ["domain", *columns], in_words=True)
     yield Part(table, rows, in_full, name="in full", folded=True)
 
@@ -127,23 +65,19 @@ def against_perm(results: Results) -> Iterator[Part]:
     rows, score = results.scores(genre="all", perm=[False, True]), results.score
     rows = some(rows[rows["role"] != "baseline"], "No system but baselines has a score.")
     names = rows["system"].mask(rows["perm"], rows["system"].map(perm_name))
-
-    def write(row: dict) -> Cell:
-        return replace(
-            cell(score, row[score]), mark="†" if row["perm"] and row["p_value"] < 0.05 else ""
-        )
-
+    is_lower = rows["perm"] & (rows["p_value"] < 0.05)
+    shown = rows[["domain", score]].assign(system=names, marked=is_lower)
     caption = (
         f"{HEADINGS[score]}. PERM deals a system's trees out to other sentences of their length, "
         "so the gap is what it gains by reading the words. † marks a lower S-F1 with p < 0.05."
     )
-    table = _grid(rows.assign(system=names), "system", "domain", write)
+    table = grid(shown, "system", "domain", score)
     yield Part(table, rows[["system", "target", "perm", score, "p_value"]], caption)
 
 
 def explanation_of(results: Results) -> pd.DataFrame:
     reason = "No change is explained, which needs two domains with gold trees, and a first one."
-    return some(results.tables.get("explain", pd.DataFrame()), reason)
+    return results.rows("explain", reason)
 
 
 def headline_change(results: Results) -> pd.DataFrame:
@@ -157,8 +91,7 @@ def explanations(results: Results) -> Iterator[Part]:
     """The focus's largest changes as waterfalls, and each system's parts in a table."""
     rows = explanation_of(results)
     views = rows[["system", "target", "factor"]].to_dict("records")
-    shown = rows.assign(link=[link(**each) for each in views])
-    shown["link"] = shown["link"].where(rows["factor"] != "total", "")
+    shown = rows.assign(link=["" if each["factor"] == "total" else link(**each) for each in views])
     totals = select(rows, system=results.focus, factor="total")
     largest = totals["target"][totals["points"].abs().nlargest(_MOST_WATERFALLS).index]
     drawn = select(shown, system=results.focus, target=list(largest))
@@ -168,46 +101,29 @@ def explanations(results: Results) -> Iterator[Part]:
     )
     if len(largest) < len(totals):
         caption += f" These are the {len(largest)} largest changes."
-    yield Part(
-        plots.plot_explanation(drawn.assign(system="system")), drawn.drop(columns="link"), caption
-    )
-
-    def write(row: dict) -> Cell:
-        mark = "" if row["low"] <= 0 <= row["high"] else "†"
-        return replace(cell("points", row["points"]), mark=mark, link=row["link"])
+    figure = plots.plot_explanation(drawn.assign(system=""))
+    yield Part(figure, drawn.drop(columns="link"), caption)
 
     for system, parts in shown.groupby("system", sort=False):
         name, totals = system_name(system), select(parts, factor="total")
         caption = f"{change} for {name}, in points. † marks a 95% interval without 0."
-        named = parts.assign(factor=parts["factor"].replace(PARTS))
-        table = _with_meanings(
-            _grid(named, "factor", "target", write, turns=False), parts["factor"]
-        )
+        holds_zero = (parts["low"] <= 0) & (parts["high"] >= 0)
+        table = _with_meanings(parts.assign(marked=~holds_zero), "factor", "points")
         notes = reasons(totals, totals["target"])
         yield Part(table, parts.drop(columns="link"), caption, notes, name, system != results.focus)
 
 
 def constructions(results: Results) -> Iterator[Part]:
     reason = "No domain is bracketed otherwise than a source with labelled trees."
-    rows = some(results.tables.get("constructions", pd.DataFrame()), reason)
-    rows = some(select(rows, system=results.focus), reason).groupby("target", sort=False).head(3)
+    rows = results.rows("constructions", reason, system=results.focus)
+    rows = rows.groupby("target", sort=False).head(3)
     shown = rows.assign(domain=rows["target"]).astype(object).fillna({"source_form": "otherwise"})
-    table = from_frame(
-        shown,
-        ["domain", "target_form", "source_form", "brackets", "cost"],
-        decimals=2,
-        in_words=True,
-    )
+    opens = _links(rows, system="system", construction="target_form")
+    columns = ["domain", "target_form", "source_form", "brackets", "cost"]
+    table = from_frame(shown, columns, decimals=2, in_words=True)
     lines = [
-        [
-            line[0],
-            replace(
-                line[1],
-                link=link(domain=row.target, system=row.system, construction=row.target_form),
-            ),
-            *line[2:],
-        ]
-        for line, row in zip(table.blocks[0].rows, rows.itertuples(), strict=True)
+        [domain, replace(form, link=address), *rest]
+        for (domain, form, *rest), address in zip(table.blocks[0].rows, opens, strict=True)
     ]
     caption = (
         f"The constructions of each domain that {results.focus} most often brackets as the source "
@@ -219,9 +135,7 @@ def constructions(results: Results) -> Iterator[Part]:
 
 def types_of(results: Results) -> pd.DataFrame:
     """The focus's errors by type."""
-    rows = results.tables.get("errors", pd.DataFrame(columns=["kind", "system"]))
-    rows = select(rows, kind="type", system=results.focus)
-    return some(rows, "No system was scored on a domain with gold trees.")
+    return results.rows("errors", _UNSCORED, kind="type", system=results.focus)
 
 
 def error_types(results: Results) -> Iterator[Part]:
@@ -234,26 +148,18 @@ def error_types(results: Results) -> Iterator[Part]:
         rate: f"The errors of {results.focus} {per}. One misplaced phrase is one error, however "
         "many brackets it costs.",
     }
-
-    def write(column: str, row: dict) -> Cell:
-        opens = link(domain=row["target"], system=row["system"], type=row["item"])
-        return replace(cell(column, row[column]), link=opens if row["count"] else "")
-
-    for place, column in enumerate(each for each in captions if each in rows):
-        table = _grid(
-            rows.assign(type=rows["item"]), "type", "target", partial(write, column), False
-        )
-        name = "rates" if place else ""
-        yield Part(
-            _with_meanings(table, rows["item"]), rows, captions[column], (), name, bool(place)
-        )
+    shown = rows.assign(type=rows["item"], link=_links(rows, system="system", type="item"))
+    shown["link"] = shown["link"].mask(rows["count"] == 0, "")
+    first, *others = (column for column in captions if column in rows)
+    yield Part(_with_meanings(shown, "type", first), rows, captions[first])
+    for column in others:
+        table = _with_meanings(shown, "type", column)
+        yield Part(table, rows, captions[column], name="rates", folded=True)
 
 
 def errors_by_system(results: Results) -> Iterator[Part]:
     target = results.hardest
-    rows = results.rows(
-        "errors", "No system was scored on a domain with gold trees.", target=target
-    )
+    rows = results.rows("errors", _UNSCORED, target=target)
     caption = (
         f"On {target}: each system's errors by type, and its scores by label, length and width."
     )

@@ -7,17 +7,7 @@ from functools import partial
 import pandas as pd
 
 from reports import plots
-from reports.items import (
-    analysis_tables,
-    answers,
-    domain_figures,
-    embedding_figures,
-    error_figures,
-    overlap_figures,
-    score_figures,
-    score_tables,
-    training_figures,
-)
+from reports.items import answers, buckets, embeddings, overlap, predictors, scores, training
 from reports.items.item import Part, Results
 from reports.tables.cells import from_frame, shown_columns
 
@@ -42,13 +32,13 @@ class Item:
 
 def contents(results: Results) -> dict[str, list[Item]]:
     """Each section's items. A page from files has fewer, and not the paper's numbers."""
-    sections = {section: list(items) for section, items in SECTIONS.items()}
-    if results.about.get("from_files"):
-        for section, items in sections.items():
-            shown = (each for each in items if each.stem in _FROM_FILES or not each.label)
-            sections[section] = [
-                replace(i, stem=_FROM_FILES.get(i.stem, i.stem), label="") for i in shown
-            ]
+    sections: dict[str, list[Item]] = {section: [] for section in SECTIONS}
+    for section, items in SECTIONS.items():
+        for item in items:
+            if not (item.label and results.about.get("from_files")):
+                sections[section].append(item)
+            elif item.stem in _FROM_FILES:
+                sections[section].append(replace(item, stem=_FROM_FILES[item.stem], label=""))
     for name, measure in results.about.get("measures", {}).items():
         item = Item(name, "", measure["title"].rstrip("."), partial(_parts, name, measure))
         sections.setdefault(_SECTION_OF.get(name, "Further analyses"), []).append(item)
@@ -57,16 +47,16 @@ def contents(results: Results) -> dict[str, list[Item]]:
 
 def _parts(name: str, measure: dict, results: Results) -> Iterator[Part]:
     """The measure's figure on the farthest target, and the tables that it prints."""
-    targets = dict(list(results.table(name).groupby("target", sort=False)))
+    rows = results.rows(name, "The results have no rows of it.")
+    targets = dict(list(rows.groupby("target", sort=False)))
     if name != "errors" and (plot := getattr(plots, measure.get("plot", ""), None)):
         target = results.farthest(targets)
         caption = f"{measure['title']} On {target}; the tables below have every target."
         yield Part(plot(targets[target]), targets[target], caption, name=target)
     for each in measure["tables"]:
         rows, across = pd.DataFrame(each["rows"]), each["across"]
-        table = from_frame(
-            rows, shown_columns(rows, each["columns"], across), across, in_words=True
-        )
+        columns = shown_columns(rows, each["columns"], across)
+        table = from_frame(rows, columns, across, in_words=True)
         yield Part(table, rows, each["caption"], name=each["name"])
 
 
@@ -77,12 +67,12 @@ def _figure(number: int, title: str, build: Callable, folded: bool = True) -> It
 SCORES, REAL, WHY, WRONG = "Scores", "Is it real?", "Why it changes", "What goes wrong"
 SECTIONS = {
     SCORES: (
-        Item("scores", "", "Systems and domains", answers.systems_by_domains, folded=False),
-        _figure(1, "Scores per domain", score_figures.by_target, folded=False),
-        _figure(2, "Training length", score_figures.by_training_length),
-        _figure(10, "Scores per genre", score_figures.by_genre),
-        Item("table-1-5", "Tables 1–5", "Scores per system", score_tables.by_system),
-        Item("table-9-10", "Tables 9–10", "Scores per genre", score_tables.by_genre),
+        Item("scores", "", "Systems and domains", scores.systems_by_domains, folded=False),
+        _figure(1, "Scores per domain", scores.chart_by_target, folded=False),
+        _figure(2, "Training length", scores.chart_by_training_length),
+        _figure(10, "Scores per genre", scores.chart_by_genre),
+        Item("table-1-5", "Tables 1–5", "Scores per system", scores.table_by_system),
+        Item("table-9-10", "Tables 9–10", "Scores per genre", scores.table_by_genre),
     ),
     REAL: (
         Item("compare", "", "Paired tests", answers.paired_tests, folded=False),
@@ -91,30 +81,30 @@ SECTIONS = {
     WHY: (
         Item("explain", "", "The parts of the change", answers.explanations, folded=False),
         Item("guidelines", "", "How the annotation differs", answers.constructions, folded=False),
-        _figure(3, "Overlap with the source", overlap_figures.by_factor),
-        _figure(4, "The source against L10", overlap_figures.against_l10_on_farthest),
-        _figure(11, "The source against L10, per target", overlap_figures.against_l10),
-        Item("uncovered", "", "What the source lacks", analysis_tables.uncovered),
-        _figure(5, "S-F1 beside overlap and length", domain_figures.side_by_side),
-        Item("predictors", "", "S-F1 against overlap and length", domain_figures.scattered),
-        Item("correlations", "", "What predicts S-F1", analysis_tables.domain_correlations),
-        _figure(6, "Success against failure", error_figures.on_farthest),
-        Item("table-6", "Table 6", "Errors and length", analysis_tables.length_correlations),
-        _figure(12, "Success against failure, per domain", error_figures.on_every_target),
+        _figure(3, "Overlap with the source", overlap.by_factor),
+        _figure(4, "The source against L10", overlap.against_l10_on_farthest),
+        _figure(11, "The source against L10, per target", overlap.against_l10),
+        Item("uncovered", "", "What the source lacks", overlap.uncovered),
+        _figure(5, "S-F1 beside overlap and length", predictors.side_by_side),
+        Item("predictors", "", "S-F1 against overlap and length", predictors.scattered),
+        Item("correlations", "", "What predicts S-F1", predictors.domain_correlations),
+        _figure(6, "Success against failure", buckets.on_farthest),
+        Item("table-6", "Table 6", "Errors and length", buckets.length_correlations),
+        _figure(12, "Success against failure, per domain", buckets.on_every_target),
     ),
     WRONG: (
         Item("error-types", "", "Errors by type", answers.error_types, folded=False),
         Item("errors", "", "Errors by system", answers.errors_by_system),
     ),
     "Embeddings": (
-        _figure(7, "Where words get their vectors", embedding_figures.origins),
-        _figure(8, "S-F1 per embedding strategy", embedding_figures.by_strategy),
-        _figure(9, "Strategies and unknown words", embedding_figures.against_unknown_rates),
+        _figure(7, "Where words get their vectors", embeddings.origins),
+        _figure(8, "S-F1 per embedding strategy", embeddings.by_strategy),
+        _figure(9, "Strategies and unknown words", embeddings.against_unknown_rates),
     ),
     "Data and training": (
-        Item("table-7-8", "Tables 7–8", "Corpus sizes", analysis_tables.corpus_sizes),
-        Item("training", "", "Training curves", training_figures.curves),
-        Item("monitor", "", "F1 during training", training_figures.monitored),
+        Item("table-7-8", "Tables 7–8", "Corpus sizes", training.corpus_sizes),
+        Item("training", "", "Training curves", training.curves),
+        Item("monitor", "", "F1 during training", training.monitored),
     ),
 }
 _SECTION_OF = {"forecast": SCORES, "agreement": REAL, "errors": WRONG}

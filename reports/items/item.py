@@ -1,9 +1,9 @@
 """What a report's items are made from, and what they become."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from corpora import Language
 from reports.charts.style import Style, system_styles
 from reports.names import system_name
-from reports.tables.cells import Table
+from reports.tables.cells import Block, Cell, Table, cell, spread
 
-T = TypeVar("T")
+_MOST_COLUMNS = 7
 
 
 class Unsupported(Exception):
@@ -47,7 +47,9 @@ class Results:
 
     def rows(self, name: str, reason: str, **equal: object) -> pd.DataFrame:
         """The rows of a table that hold these values; with none, the item is unsupported."""
-        return some(select(self.table(name), **equal), reason)
+        if name not in self.tables:
+            raise Unsupported(reason)
+        return some(select(self.tables[name], **equal), reason)
 
     def scores(self, **equal: object) -> pd.DataFrame:
         """The scores under each system's main embedding strategy, without PERM unless asked."""
@@ -115,7 +117,28 @@ def some(rows: pd.DataFrame, reason: str) -> pd.DataFrame:
     return rows
 
 
-def pages(entries: Sequence[T], size: int) -> Iterator[tuple[str, list[T]]]:
+def grid(rows: pd.DataFrame, down: str, across: str, column: str, turns: bool = True) -> Table:
+    """One column by two others. A table that is too wide ``turns`` on its side.
+
+    The rows may have the columns ``bold``, ``marked`` and ``link``, for their cells.
+    """
+    if turns and rows[across].nunique() > max(rows[down].nunique(), _MOST_COLUMNS):
+        down, across = across, down
+    lines = []
+    for row in rows.to_dict("records"):
+        looks = {key: row[key] for key in ("bold", "marked", "link") if key in row}
+        value = cell(column, row[column], row.get(f"{column}_sd"))
+        lines.append([Cell(row[down]), replace(value, **looks)])
+    table = Table([down.capitalize(), column], [False, True], [Block(lines)])
+    return spread(table, list(rows[across]), Cell(""))
+
+
+def named_block(name: str, lines: Iterable[Sequence[Cell]]) -> Block:
+    """Rows with a column before them, in which the first has a name."""
+    return Block([[Cell("" if at else name), *line] for at, line in enumerate(lines)])
+
+
+def pages(entries: Sequence[str], size: int) -> Iterator[tuple[str, list[str]]]:
     """The entries in runs that fit a page, numbered if there are several."""
     for number, start in enumerate(range(0, len(entries), size), start=1):
         yield str(number) if len(entries) > size else "", list(entries[start : start + size])

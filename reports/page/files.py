@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from corpora.support.atomic import write_text
@@ -15,6 +15,7 @@ from reports.page.publishing import ALL_TABLES
 from reports.tables.cells import Table
 from reports.tables.writing import to_latex, to_markdown
 
+_NOT_INLINE = re.compile('<metadata>.*</metadata>| target="_blank"', re.S)
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{booktabs,graphicx}
@@ -53,59 +54,42 @@ class Saved:
         return self.item.folded or self.part.folded
 
 
-@dataclass
-class Folder:
-    """Writes parts under ``out``. ``notes`` are the study's, and go into every file that can."""
+def save_part(out: Path, item: Item, part: Part, notes: Sequence[str], taken: set[str]) -> Saved:
+    """Write a part in each of its formats, with the study's ``notes``, and its data as CSV."""
+    stem, notes = _free_stem(f"{item.stem} {part.name}", taken), [*part.notes, *notes]
+    if isinstance(part.content, Table):
+        files = [f"tables/{stem}{suffix}" for suffix in (".tex", ".md", ".csv")]
+        markup, table = to_latex(part.content), to_markdown(part.content).rstrip("\n")
+        caption = markdown_text(f"{item.heading(part.name)}. {part.caption}")
+        write_text(out / files[0], markup)
+        write_text(out / files[1], "\n\n".join([caption, table, *map(markdown_text, notes)]) + "\n")
+    else:
+        files = [f"figures/{stem}{suffix}" for suffix in (*FIGURE_SUFFIXES, ".csv")]
+        for file in files[:-1]:
+            save(part.content, out / file, [part.caption, *notes])
+        svg = (out / f"figures/{stem}.svg").read_text(encoding="utf-8")
+        markup = _NOT_INLINE.sub("", svg[svg.index("<svg") :])
+    write_text(out / files[-1], csv_text(part.data))
+    return Saved(stem, item, part, files, markup)
 
-    out: Path
-    notes: Sequence[str]
-    saved: list[Saved] = field(default_factory=list)
 
-    def add(self, item: Item, part: Part) -> Saved:
-        """Write a part in each of its formats, and its data as CSV."""
-        stem = self._free_stem(f"{item.stem} {part.name}")
-        notes = [*part.notes, *self.notes]
-        if isinstance(part.content, Table):
-            files = [f"tables/{stem}{suffix}" for suffix in (".tex", ".md", ".csv")]
-            write_text(self.out / files[0], markup := to_latex(part.content))
-            caption = markdown_text(f"{item.heading(part.name)}. {part.caption}")
-            paragraphs = [
-                caption,
-                to_markdown(part.content).rstrip("\n"),
-                *map(markdown_text, notes),
-            ]
-            write_text(self.out / files[1], "\n\n".join(paragraphs) + "\n")
-        else:
-            files = [f"figures/{stem}{suffix}" for suffix in (*FIGURE_SUFFIXES, ".csv")]
-            for file in files[:-1]:
-                save(part.content, self.out / file, [part.caption, *notes])
-            svg = (self.out / f"figures/{stem}.svg").read_text(encoding="utf-8")
-            markup = re.sub(
-                '<metadata>.*</metadata>| target="_blank"', "", svg[svg.index("<svg") :], flags=re.S
-            )
-        saved = Saved(stem, item, part, files, markup)
-        write_text(self.out / files[-1], csv_text(part.data))
-        self.saved.append(saved)
-        return saved
+def _free_stem(name: str, taken: set[str]) -> str:
+    """A name that is safe on any file system, whatever a target is called."""
+    base = "-".join(re.findall("[a-z0-9]+", name.lower()))[:80]
+    candidates = [base, *(f"{base}-{number}" for number in range(2, len(taken) + 2))]
+    return next(stem for stem in candidates if stem not in taken)
 
-    def close(self) -> None:
-        """Write a document of all the tables."""
-        if tables := [saved for saved in self.saved if saved.table]:
-            body = "".join(map(self._latex_section, tables))
-            write_text(self.out / ALL_TABLES, f"{_PREAMBLE}{body}\\end{{document}}\n")
 
-    def _latex_section(self, saved: Saved) -> str:
-        notes = " ".join(map(latex_text, [*saved.part.notes, *self.notes]))
-        return (
+def save_all_tables(out: Path, parts: Sequence[Saved], notes: Sequence[str]) -> None:
+    """Write one LaTeX document of the parts that are tables."""
+    body = ""
+    for saved in (each for each in parts if each.table):
+        below = " ".join(map(latex_text, [*saved.part.notes, *notes]))
+        body += (
             f"\\begin{{minipage}}{{\\linewidth}}\n\\subsection*{{{latex_text(saved.heading)}}}\n"
             f"\\fit{{\\input{{{saved.stem}}}}}\\par\\medskip\n"
-            f"{latex_text(saved.part.caption)}\\par\\smallskip\n{{\\footnotesize {notes}\\par}}\n"
+            f"{latex_text(saved.part.caption)}\\par\\smallskip\n{{\\footnotesize {below}\\par}}\n"
             "\\end{minipage}\\par\\bigskip\n\n"
         )
-
-    def _free_stem(self, name: str) -> str:
-        """A name that is safe on any file system, whatever a target is called."""
-        base = "-".join(re.findall("[a-z0-9]+", name.lower()))[:80]
-        taken = {saved.stem for saved in self.saved}
-        candidates = [base, *(f"{base}-{number}" for number in range(2, len(taken) + 2))]
-        return next(stem for stem in candidates if stem not in taken)
+    if body:
+        write_text(out / ALL_TABLES, f"{_PREAMBLE}{body}\\end{{document}}\n")

@@ -18,7 +18,7 @@ from reports.anonymity import without_paths
 from reports.charts.style import print_style
 from reports.items.contents import Item, contents
 from reports.items.item import Results, Unsupported
-from reports.page.files import Folder, Saved
+from reports.page.files import Saved, save_all_tables, save_part
 from reports.page.publishing import PAGE, check_folder, publish
 from reports.page.sentences import held, limit_of, packed, without_text
 from reports.page.summary import findings, lead
@@ -60,8 +60,7 @@ def write_report(
 
 
 def _draw(results: Results, limit: float | None, out: Path) -> None:
-    folder = Folder(out, results.about.get("notes", ()))
-    sections, unsupported = _write_items(results, folder)
+    sections, unsupported = _write_items(results, out)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("reports.page"),
         autoescape=True,
@@ -85,26 +84,27 @@ def _draw(results: Results, limit: float | None, out: Path) -> None:
         data=packed(sentences),
     )
     write_text(out / PAGE, page)
-    folder.close()
 
 
 def _write_items(
-    results: Results, folder: Folder
+    results: Results, out: Path
 ) -> tuple[dict[str, list[Saved]], list[tuple[Item, str]]]:
     """What each section shows, and the items that are left out with their reasons."""
     sections: dict[str, list[Saved]] = {}
-    unsupported = []
-    planned = contents(results)
+    saved: list[Saved] = []
+    unsupported, planned, notes = [], contents(results), results.about.get("notes", ())
     total = sum(map(len, planned.values()))
     with print_style(), progress("Drawing the report", total, "items") as advance:
         for section, items in planned.items():
             for item in items:
                 try:
                     for part in item.build(results):
-                        sections.setdefault(section, []).append(folder.add(item, part))
+                        saved.append(save_part(out, item, part, notes, {s.stem for s in saved}))
+                        sections.setdefault(section, []).append(saved[-1])
                 except Unsupported as reason:
                     unsupported.append((item, str(reason)))
                 advance(1)
+    save_all_tables(out, saved, notes)
     return sections, unsupported
 
 

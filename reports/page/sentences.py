@@ -61,10 +61,8 @@ def held(about: Mapping[str, Any], limit: float | None) -> dict[str, Any]:
             for name, run in domain["systems"].items()
         }
         text = {key: [domain[key][at] for at in chosen] for key in ("ids", "words")}
-        gold = _rows_at(domain["gold"], chosen)
-        domains.append(
-            {"name": domain["target"], "size": size, "gold": gold, "systems": systems} | text
-        )
+        trees = {"gold": _rows_at(domain["gold"], chosen), "systems": systems}
+        domains.append({"name": domain["target"], "size": size, **trees, **text})
         kept = {*text["ids"]}
         causes += [each for each in own if each["sentence"] in kept]
     runs = [(name, run) for each in domains for name, run in each["systems"].items()]
@@ -105,21 +103,16 @@ def _chosen(domain: Mapping[str, Any], causes: list[dict], most: int) -> np.ndar
 def _rankings(domain: Mapping[str, Any], causes: list[dict]) -> Iterator[list[int]]:
     """For each number that opens, its sentences. A short one with few other errors reads best."""
     lengths = np.array([len(each) for each in domain["words"]])
+    every_cause = pd.DataFrame(causes, columns=["system", "target", "factor", "at"])
     for name, run in domain["systems"].items():
         wrong = pd.DataFrame(run["wrong"])
-        clutter = (
-            wrong.groupby("at")["error"].transform("nunique") + abs(lengths[wrong["at"]] - 10) / 3
-        )
-        wrong = wrong.iloc[np.argsort(clutter, kind="stable")]
+        errors = wrong.groupby("at")["error"].transform("nunique")
+        wrong = wrong.iloc[np.argsort(errors + abs(lengths[wrong["at"]] - 10) / 3, kind="stable")]
         commonest = wrong["construction"][wrong["construction"] != ""].value_counts().index[:10]
-        for column, rows in (
-            ("type", wrong),
-            ("construction", wrong[wrong["construction"].isin(commonest)]),
-        ):
-            yield from (each.unique().tolist() for _, each in rows.groupby(column)["at"])
-        own = pd.DataFrame(
-            [c for c in causes if c["system"] == name], columns=["target", "factor", "at"]
-        )
+        common = wrong[wrong["construction"].isin(commonest)]
+        for _, places in (*wrong.groupby("type")["at"], *common.groupby("construction")["at"]):
+            yield places.unique().tolist()
+        own = every_cause[every_cause["system"] == name]
         yield from (each.tolist() for _, each in own.groupby(["target", "factor"])["at"])
         by_score = pd.DataFrame({"f1": run["f1"], "length": lengths}).dropna().sort_values("f1")
         ranges = pd.qcut(by_score["length"], 9, duplicates="drop", labels=False).fillna(0)

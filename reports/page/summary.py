@@ -5,9 +5,10 @@ from contextlib import suppress
 
 import pandas as pd
 
-from reports.items.answers import headline_change, ranked, tests_of, types_of
-from reports.items.domain_figures import lexical_overlap, rho_text
+from reports.items.answers import headline_change, tests_of, types_of
 from reports.items.item import Results, Unsupported, select
+from reports.items.predictors import lexical_overlap, rho_text
+from reports.items.scores import ranked
 from reports.names import HEADINGS, MEANINGS, NO_FAULT, PARTS, predictor_name, system_name
 from reports.tables.cells import cell
 
@@ -110,11 +111,10 @@ def _why(results: Results) -> Iterator[str]:
     total, parts = rows.iloc[0], rows.iloc[1:-1].sort_values("points", key=abs, ascending=False)
     if source := results.about.get("source"):
         yield f"The source, {source}, is the text that stands for what the system learned from."
-    listed = [
-        f"{PARTS.get(factor, factor)} {_signed(points)}"
-        + (f" ({MEANINGS[factor]})" if place < 3 else "")
-        for place, (factor, points) in enumerate(zip(parts["factor"], parts["points"], strict=True))
-    ]
+    listed = []
+    for place, part in enumerate(parts.itertuples()):
+        meaning = f" ({MEANINGS[part.factor]})" if place < 3 else ""
+        listed.append(f"{PARTS.get(part.factor, part.factor)} {_signed(part.points)}{meaning}")
     yield (
         f"The change from {total['base']} to {total['target']}, {_signed(total['points'])} points, "
         f"is the sum of {', '.join(listed)}, and {_signed(rows['points'].iloc[-1])} that stays "
@@ -188,8 +188,9 @@ def _predictors(results: Results) -> Iterator[str]:
         if pd.notna(test["partial_rho"]):
             text += f", or {rho_text(test, 'partial_')} with mean length held fixed"
         # Results of the first release may have right-branching's ρ over other domains.
-        for same in select(rights, factor=test["factor"], points=points).dropna(subset="rho").iloc:
-            text += f"; for right-branching, which sees no words, {rho_text(same)}"
+        same = select(rights, factor=test["factor"], points=points).dropna(subset="rho")
+        if len(same):
+            text += f"; for right-branching, which sees no words, {rho_text(same.iloc[0])}"
         yield f"{text}."
 
 

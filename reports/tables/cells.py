@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-from reports.names import HEADINGS, UNDEFINED, heading, system_name, value_name
+from reports.names import HEADINGS, UNDEFINED, heading, value_name
 
 _REMARKS = ("note", "reason")
 #: In saved results, a column of whole numbers with gaps has become one of floats.
@@ -17,12 +18,12 @@ _TESTS = ("difference", "p_holm")
 
 @dataclass(frozen=True)
 class Cell:
-    """Plain text, with a deviation and a mark to set after it. On a page it may be a ``link``."""
+    """Plain text with a deviation. One that is ``marked`` gets a dagger, for significance."""
 
     text: str
     deviation: str = ""
     bold: bool = False
-    mark: str = ""
+    marked: bool = False
     link: str = ""
 
     def __str__(self) -> str:
@@ -78,7 +79,6 @@ def from_frame(
     deviations = {f"{column}_sd" for column in rows}
     columns = [each for each in columns or rows if each in rows and each not in deviations]
     records = [dict(zip(rows, row, strict=True)) for row in rows.astype(object).to_numpy()]
-    rivals = [row for row in records if not (best and row["system"] == "oracle")]
     group = across or "genre"
 
     def write(row: dict, column: str) -> Cell:
@@ -88,35 +88,46 @@ def from_frame(
         shown = cell(column, value, row.get(f"{column}_sd"), decimals)
         if column not in best or row["system"] == "oracle" or _is_missing(value):
             return shown
-        scores = [each[column] for each in rivals if each.get(group) == row.get(group)]
-        top = cell(column, np.nanmax(scores), None, decimals).text
-        wins = len(scores) > 1 and shown.text == top and row.get(group) != "change"
+        rivals = [each for each in records if each.get(group) == row.get(group)]
+        wins = row.get(group) != "change" and is_best(row, rivals, column, decimals)
         differs = column == tested and row.get("p_holm", 1) < 0.05
-        return replace(shown, bold=wins, mark="†" if differs else "")
+        return replace(shown, bold=wins, marked=differs)
 
-    spread: dict = {}
-    if across:
-        *columns, value = columns
-        for row in records:
-            spread.setdefault(row[across], {})[tuple(row[key] for key in columns)] = write(
-                row, value
-            )
-        records = list({tuple(row[key] for key in columns): row for row in records}.values())
+    def is_bound(row: dict) -> bool:
+        """Where the best is marked, the oracle stands last, below a rule."""
+        return bool(best) and row["system"] == "oracle"
 
-    def line(row: dict) -> list[Cell]:
-        key = tuple(row[each] for each in columns)
-        own = [write(row, each) for each in columns]
-        return own + [cells.get(key, Cell(UNDEFINED)) for cells in spread.values()]
-
-    apart = [bool(best) and row["system"] == "oracle" for row in records]
-    groups = ([r for r, a in zip(records, apart, strict=True) if a == b] for b in (False, True))
-    blocks = [Block([*map(line, each)]) for each in groups]
+    records.sort(key=is_bound)
+    blocks = [
+        Block([[write(row, column) for column in columns] for row in part])
+        for _, part in groupby(records, is_bound)
+    ]
     numeric = [not any(isinstance(row[column], str) for row in records) for column in columns]
     header = [heading(str(key)) if in_words else HEADINGS.get(key, str(key)) for key in columns]
-    header += [system_name(name) if in_words else name for name in spread]
-    return Table(
-        header, numeric + [True] * len(spread), [b for b in blocks if b.rows] or blocks[:1]
-    )
+    table = Table(header, numeric, blocks or [Block([])])
+    if not across:
+        return table
+    names = [value_name(across, row[across]) if in_words else row[across] for row in records]
+    return spread(table, list(map(str, names)), Cell(UNDEFINED))
+
+
+def spread(table: Table, names: Sequence[str], missing: Cell) -> Table:
+    """The table with its last column spread over ``names``, of which each row has one."""
+    blocks, name_of_row, blank = [], iter(names), dict.fromkeys(names, missing)
+    for block in table.blocks:
+        lines: dict[tuple[Cell, ...], dict[str, Cell]] = {}
+        for *key, value in block.rows:
+            lines.setdefault(tuple(key), blank.copy())[next(name_of_row)] = value
+        blocks.append(Block([[*key, *cells.values()] for key, cells in lines.items()]))
+    return Table([*table.header[:-1], *blank], [*table.numeric[:-1], *[True] * len(blank)], blocks)
+
+
+def is_best(row: dict, rivals: Sequence[dict], column: str, decimals: int = 1) -> bool:
+    """Whether a row has, as printed, the highest value of several systems, the oracle aside."""
+    scores = [each[column] for each in rivals if each["system"] != "oracle"]
+    if len(scores) < 2 or row["system"] == "oracle" or _is_missing(row[column]):
+        return False
+    return _number(column, row[column], decimals) == _number(column, np.nanmax(scores), decimals)
 
 
 def shown_columns(rows: pd.DataFrame, columns: Sequence[str], across: str) -> list[str]:
@@ -134,10 +145,10 @@ def cell(column: str, value: object, deviation: object = None, decimals: int = 1
     >>> [str(cell(*each)) for each in [("NP", 41.26, 0.5), ("p_value", 0.000507), ("rho", None)]]
     ['41.3 ± 0.5', '0.00051', 'n/a']
     """
-    spread = "" if _is_missing(deviation) else _number(column, deviation, decimals)
     if _is_missing(value):
         return Cell("" if column in _REMARKS else UNDEFINED)
-    return Cell(_number(column, value, decimals), spread)
+    deviation = "" if _is_missing(deviation) else _number(column, deviation, decimals)
+    return Cell(_number(column, value, decimals), deviation)
 
 
 def _is_missing(value: object) -> bool:
@@ -154,4 +165,6 @@ def _number(column: str, value: object, decimals: int) -> str:
     words = str(column).split("_")
     if "p" in words or column == "probability":
         return f"{float(value):#.2g}"
-    return f"{float(value):z.{3 if 'rho' in words else 2 if 'ratio' in words else decimals}f}"
+    if "rho" in words:
+        return f"{float(value):z.3f}"
+    return f"{float(value):z.{2 if 'ratio' in words else decimals}f}"

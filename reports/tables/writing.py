@@ -35,17 +35,10 @@ def render_table(
 
 
 def captioned(
-    format: str,
-    rows: pd.DataFrame,
-    columns: Sequence[str],
-    caption: str,
-    across: str,
-    best: Sequence[str],
-    tested: str,
-    name: str,
+    format: str, rows: pd.DataFrame, columns: Sequence[str], across: str, caption: str, **marks: Any
 ) -> str:
-    """An analysis's table as text, with the lines that stand above it."""
-    text = _written(format, rows, shown_columns(rows, columns, across), across, best, tested)
+    """An analysis's table as text, under its caption. ``marks`` are as for ``from_frame``."""
+    text = _written(format, rows, shown_columns(rows, columns, across), across, **marks)
     if format == "latex":
         return "".join(f"% {line}\n" for line in caption.splitlines() if line) + text
     write, end = (markdown_text, "\n\n") if format == "markdown" else (printable, "\n")
@@ -68,7 +61,7 @@ def to_plain(table: Table) -> str:
 
     def write(each: Cell, room: int) -> str:
         deviation = f" ± {each.deviation}" if each.deviation else ""
-        return printable(each.text) + deviation.ljust(room and room + len(" ± "))
+        return printable(each.text) + deviation.ljust(room + len(" ± ") if room else 0)
 
     return _aligned(table, _PLAIN, write)
 
@@ -78,7 +71,7 @@ def to_markdown(table: Table) -> str:
 
     def write(each: Cell, room: int) -> str:
         text = markdown_text(str(each))
-        return (f"**{text}**" if each.bold else text) + each.mark
+        return (f"**{text}**" if each.bold else text) + ("†" if each.marked else "")
 
     return _aligned(table, "pipe", write)
 
@@ -102,7 +95,7 @@ def to_latex(table: Table) -> str:
         if right and (power := re.fullmatch(r"([\d.]+)e-0*(\d+)", each.text)):
             text = rf"${power[1]}\times10^{{-{power[2]}}}$"
         text = rf"\textbf{{{text}}}" if each.bold else text
-        text += r"\rlap{$^\dagger$}" if each.mark else ""
+        text += r"\rlap{$^\dagger$}" if each.marked else ""
         if not each.deviation:
             return text + (rf"\phantom{{$_{{\pm {0:0{room}.1f}}}$}}" if room else "")
         padding = r"\phantom{0}" * (room - len(each.deviation))

@@ -56,7 +56,7 @@ def lay_out(tree: Marked, levels: int) -> Drawing:
         x, y = (children[0][0] + children[-1][0]) / 2, baseline - step * level
         fork = (x, y + 1.5) if label else (x, y - 7)
         # A line bends one level down and then falls straight, so that it meets no other label.
-        bend = y + step - 7 + bool(label)
+        bend = y + step - (6 if label else 7)
         lines = [[fork, (child[0], min(bend, child[1])), child] for child in children]
         spans.append(Shape(label, x, y, verdict, lines))
         tops[start] = ((x, y - 6) if label else fork, end)

@@ -41,7 +41,8 @@ class Marked:
 
 def meanings_in(rows: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     """What a key to the trees in the rows of ``draw`` explains."""
-    idle = "plain", *["mislabelled"] * all(row.get("labelled") != 1 for row in rows)
+    is_labelled = any(row.get("labelled") == 1 for row in rows)
+    idle = ["plain"] if is_labelled else ["plain", "mislabelled"]
     return {verdict: meaning for verdict, (_, meaning) in VERDICTS.items() if verdict not in idle}
 
 
@@ -85,22 +86,23 @@ def mark(
         if gold is None or phrase not in own:
             return "plain"
         if found[phrase]:
-            found[phrase] -= labelled and every_span
+            if labelled and every_span:  # otherwise a whole unary chain is one bracket
+                found[phrase] -= 1
             return "right"
-        for other in (each for each in +lacking if each[1:] == (start, end)):
-            lacking[other] -= 1
+        if others := [each for each, left in lacking.items() if left and each[1:] == (start, end)]:
+            lacking[others[0]] -= 1
             return "mislabelled"
         crosses = any(a < start < b < end or start < a < end < b for _, a, b in truth)
         return "crossing" if crosses else "extra"
 
     def stacked(spans: Iterable[tuple[str, int, int, str]]) -> Iterator[Span]:
         heights = [0] * size
-        for label, start, end, judged in spans:
+        for label, start, end, fate in spans:
             level = 1 + max(heights[start:end])
             heights[start:end] = [level] * (end - start)
-            yield Span(label, start, end, judged, level)
+            yield Span(label, start, end, fate, level)
 
-    verdicts = [*map(verdict, tree.phrases)]
+    judged = [(phrase, verdict(phrase)) for phrase in tree.phrases]
     missed: list[tuple[str, int, int, str]] = []
     for each in reversed(truth):  # an unlabelled span is named by its highest label
         if lacking[key := each if labelled else each._replace(label="")]:
@@ -108,6 +110,5 @@ def mark(
             missed.insert(0, (*each, "missed"))
     # An unlabelled tree is written with X throughout, which says nothing.
     is_labelled = any(label != "X" for label, _, _ in tree.phrases)
-    pairs = zip(tree.phrases, verdicts, strict=True)
-    shown = [(label * is_labelled, start, end, judged) for (label, start, end), judged in pairs]
+    shown = [(label if is_labelled else "", a, b, fate) for (label, a, b), fate in judged]
     return Marked(title, tree.words, list(stacked(shown)), list(stacked(missed)))

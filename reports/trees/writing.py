@@ -64,19 +64,17 @@ def _text(name: str, trees: list[Marked]) -> str:
                 left, fill, right = list(_STROKES[verdict])
                 room, label = edges[end] - edges[start] - 3, printable(label)
                 inside = label.center(room - cell_len(label) + len(label), fill)
-                line = (
-                    set_cell_size(line, edges[start]) + left + set_cell_size(inside, room) + right
-                )
+                line = set_cell_size(line, edges[start])
+                line += left + set_cell_size(inside, room) + right
             lines.append(line)
         return lines
 
     sentence = " ".join(map(set_cell_size, words, sizes))
-    blocks = [
-        [printable(tree.title), *(f"  {line}".rstrip() for line in lines)]
-        for tree in trees
-        for lines in [[*reversed(levels(tree.spans)), sentence, *levels(tree.missed)]]
-    ]
-    return "\n".join([f"Sentence {printable(name)}", *(line for block in blocks for line in block)])
+    lines = [f"Sentence {printable(name)}"]
+    for tree in trees:
+        drawn = [*reversed(levels(tree.spans)), sentence, *levels(tree.missed)]
+        lines += [printable(tree.title), *(f"  {line}".rstrip() for line in drawn)]
+    return "\n".join(lines)
 
 
 def _style(verdict: str) -> str:

@@ -8,9 +8,10 @@ from reports.charts.canvas import new_figure, text_width, wrap
 from reports.charts.lines import ratio_chart
 from reports.charts.scatter import Axis, scatter_chart
 from reports.charts.style import Style, print_style, system_styles, tints
-from reports.items import embedding_figures, overlap_figures, score_figures
+from reports.items import embeddings, overlap
 from reports.items.contents import SECTIONS
 from reports.items.item import Unsupported, select
+from reports.items.scores import chart_by_genre, chart_by_target, chart_by_training_length
 from tests.reports.inspection import HOSTILE, faults, texts
 from tests.reports.made_up import made_up
 
@@ -70,7 +71,7 @@ def test_every_figure_is_fit_to_print(shape):
 
 def test_bars_and_error_bars_are_the_scores():
     results = made_up(SHAPES["2 targets"])
-    (part,) = score_figures.by_target(results)
+    (part,) = chart_by_target(results)
     scores = results.scores(system=["right", "C-PCFG", "τC-PCFG", "τVC-PCFG"])
     axes = part.content.axes[0]
     assert [length for length, _ in bars(axes)] == pytest.approx(list(scores["sentence_f1"]))
@@ -86,9 +87,9 @@ def test_a_system_has_one_colour_in_every_figure():
     results = made_up({"brown": ["cf", "cg"], "wsj": []})
     seen = set()
     for build in (
-        score_figures.by_target,
-        score_figures.by_training_length,
-        score_figures.by_genre,
+        chart_by_target,
+        chart_by_training_length,
+        chart_by_genre,
     ):
         (part,) = build(results)
         systems = dict(zip(part.data["sentence_f1"], part.data["system"], strict=True))
@@ -112,7 +113,7 @@ def test_figure_4_draws_the_least_covered_target_with_both_parsers_scores():
     results = made_up(SHAPES["2 targets"])
     words = select(results.table("overlap"), factor="word", source_role="source")
     target = words.set_index("target")["instance_rate"].idxmin()
-    (part,) = overlap_figures.against_l10_on_farthest(results)
+    (part,) = overlap.against_l10_on_farthest(results)
     (axes,) = part.content.axes
     scores = results.scores(target=target, system=["L10C-PCFG", "τVC-PCFG"])["sentence_f1"]
     assert axes.get_title() == target
@@ -121,7 +122,7 @@ def test_figure_4_draws_the_least_covered_target_with_both_parsers_scores():
 
 def test_figure_7_stacks_shares_of_the_real_counts():
     results = made_up({"wsj": []})
-    (part,) = embedding_figures.origins(results)
+    (part,) = embeddings.origins(results)
     counts = select(results.table("coverage"), embeddings="direct").filter(like="_tokens").iloc[0]
     shares = [100 * bar.get_width() for bar in part.content.axes[3].patches]
     assert shares == pytest.approx(list(100 * counts / counts.sum()))
@@ -129,7 +130,7 @@ def test_figure_7_stacks_shares_of_the_real_counts():
 
 def test_figure_9_marks_the_unknown_rates_of_both_strategies():
     results = made_up({"wsj": []})
-    (part,) = embedding_figures.against_unknown_rates(results)
+    (part,) = embeddings.against_unknown_rates(results)
     *_, types, tokens = part.content.axes[1].collections
     rates = select(results.table("coverage"), embeddings=["random", "direct"])
     assert list(types.get_offsets()[:, 0]) == list(rates["unknown_type_rate"])
@@ -138,17 +139,17 @@ def test_figure_9_marks_the_unknown_rates_of_both_strategies():
 
 def test_names_stay_text_in_ticks_and_legends():
     results = made_up({name: [] for name in HOSTILE}, focus="_$my$ parser")
-    (part,) = score_figures.by_target(results)
+    (part,) = chart_by_target(results)
     shown = {text.get_text(): text for text in texts(part.content)}
     assert not any(shown[name].get_parse_math() for name in [*HOSTILE, "_$my$ parser"])
 
 
 def test_a_system_without_a_result_gets_no_slot():
     results = made_up(SHAPES["2 targets"])
-    (whole,) = score_figures.by_target(results)
+    (whole,) = chart_by_target(results)
     scores = results.tables["scores"]
     results.tables["scores"] = scores[(scores["system"] != "C-PCFG") | (scores["target"] != "wsj")]
-    (part,) = score_figures.by_target(results)
+    (part,) = chart_by_target(results)
     assert len(part.content.axes[0].patches) == 7
     assert part.content.axes[0].get_ylim()[0] < whole.content.axes[0].get_ylim()[0]
     assert "on which it has no result" in " ".join(part.notes)

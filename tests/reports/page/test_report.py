@@ -9,10 +9,12 @@ import pytest
 import analysis
 import corpora
 from reports import write_report
-from reports.items import analysis_tables, score_tables
+from reports.items import buckets, predictors, training
 from reports.items.item import Results, select
+from reports.items.scores import table_by_system
 from reports.page.summary import findings, lead
 from reports.tables.writing import to_plain
+from tests.conftest import ROOT
 from tests.reports.inspection import Page, typeset
 from tests.reports.made_up import NOTE, made_up
 
@@ -93,7 +95,7 @@ def test_a_score_table_has_the_papers_order_and_bolds_only_the_best_rival():
     scores = results.tables["scores"]
     scores["NP"] = scores["system"].map({"oracle": 100, "C-PCFG": 70}).fillna(10)
     scores["NP"] += 80 * (scores["perm"] | (scores["genre"] != "all"))
-    (part,) = score_tables.by_system(results)
+    (part,) = table_by_system(results)
     assert [[row[0].text for row in block.rows] for block in part.content.blocks] == [
         ["left-branching", "right-branching", "oracle"],
         ["C-PCFG", "L10C-PCFG"],
@@ -108,7 +110,7 @@ def test_a_score_table_has_the_papers_order_and_bolds_only_the_best_rival():
 
 
 def test_table_6_has_the_papers_precision():
-    (part,) = analysis_tables.length_correlations(made_up({"wsj": []}))
+    (part,) = buckets.length_correlations(made_up({"wsj": []}))
     assert re.search(r"wsj +ρ +-0\.917 .*\n +p-value +0\.00050 ", to_plain(part.content))
 
 
@@ -116,15 +118,15 @@ def test_unknown_rates_under_different_vocabularies_are_flagged():
     results = made_up({"brown": [], "wsj": []})
     domains = results.tables["domains"]
     domains["vocabulary"] = "target"
-    (part,) = analysis_tables.domain_correlations(results)
+    (part,) = predictors.domain_correlations(results)
     assert part.notes == ["Vocabulary for unknown tokens: target."]
     domains.loc[domains["target"] == "wsj", "vocabulary"] = "training corpus"
-    (part,) = analysis_tables.domain_correlations(results)
+    (part,) = predictors.domain_correlations(results)
     assert part.notes[0].endswith("compare poorly: target (brown); training corpus (wsj).")
 
 
 def test_corpus_sizes_are_totalled_over_the_splits():
-    (part,) = analysis_tables.corpus_sizes(made_up({"wsj": []}))
+    (part,) = training.corpus_sizes(made_up({"wsj": []}))
     assert to_plain(part.content).split()[-6:] == ["wsj", "all", "1,400", "120", "1,520", "10.0"]
 
 
@@ -202,3 +204,10 @@ def test_a_real_study_with_nothing_to_measure_says_why(tmp_path, run, genres, re
     assert not re.search(r"\b(nan|None|inf)\b", text)
     table = (index.parent / "tables" / "table-1-5-t.md").read_text(encoding="utf-8")
     assert re.search(r"\| mine +\|( +\*\*100\.0\*\* \|){2}( +n/a \|){4}", table)
+
+
+def test_a_further_analysis_without_rows_is_listed_as_missing(tmp_path, monkeypatch):
+    monkeypatch.setattr("reports.items.contents.SECTIONS", {})
+    results = analysis.load_results(ROOT / "results" / "longer")
+    page = write_report(results.tables, results.about, tmp_path)
+    assert "The results have no rows of it." in page.read_text("utf-8")

@@ -1,4 +1,4 @@
-"""Figures 3, 4 and 11: how much of a target the training data covers."""
+"""Figures 3, 4 and 11: how much of a target the training data covers, and what it lacks."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,9 +7,10 @@ import pandas as pd
 
 from reports.charts.bars import bar_chart
 from reports.charts.style import NEUTRAL, Style
-from reports.items.item import Part, Results, pages, select
+from reports.items.item import Part, Results, named_block, pages, select
 from reports.names import FACTORS
-from reports.plots import overlap_chart, overlap_panels
+from reports.plots import OVERLAP, overlap_chart
+from reports.tables.cells import Cell, Table
 
 _COLUMNS = ["source", "target", "genre", "factor", "type_rate", "instance_rate"]
 _KEY = "Bars count instances, and circles count types."
@@ -64,11 +65,10 @@ def _against_l10(results: Results, targets: list[str], name: str) -> Part:
                 lines[row.target][source] = row.sentence_f1
 
     order = list(FACTORS)
-    frame = rows.assign(row=rows["factor"].map(FACTORS), series=series)
+    frame = rows.assign(row=rows["factor"].map(FACTORS), series=series, panel=rows["target"])
     frame = frame.sort_values("factor", key=lambda column: column.map(order.index), kind="stable")
-    wide, panels = overlap_panels(frame, "target", dict(zip(targets, targets, strict=True)))
-    panels = [replace(panel, lines=lines[panel.title]) for panel in panels]
-    figure = bar_chart(wide, panels, styles, lines="S-F1 of the parser trained on it")
+    panels = [replace(OVERLAP, title=target, lines=lines[target]) for target in targets]
+    figure = bar_chart(frame, panels, styles, lines="S-F1 of the parser trained on it")
     data = rows[_COLUMNS].assign(
         system=series.map(systems),
         sentence_f1=[lines[t].get(s) for t, s in zip(rows["target"], series, strict=True)],
@@ -87,3 +87,19 @@ def _missing_factors(rows: pd.DataFrame) -> list[str]:
     if (factors == len(FACTORS)).all():
         return []
     return ["Labels and rules are n/a unless both corpora have trees with the same tag set."]
+
+
+def uncovered(results: Results) -> Iterator[Part]:
+    """The most frequent words and rules of each target that the source lacks."""
+    source = results.source
+    rows = results.rows("uncovered", f"No target has a word or rule that {source} lacks.")
+    blocks = []
+    for target, items in rows.groupby("target", sort=False):
+        lines = []
+        for factor, ranked in items.groupby("factor", sort=False):
+            top = ranked.head(8 if factor == "word" else 3)
+            listed = "; ".join(f"{row['item']} ({row['count']})" for row in top.to_dict("records"))
+            lines.append([Cell(FACTORS[factor]), Cell(listed)])
+        blocks.append(named_block(target, lines))
+    table = Table(["Domain", "Kind", "Items (count)"], [False] * 3, blocks)
+    yield Part(table, rows, f"The most frequent words and rules that never occur in {source}.")

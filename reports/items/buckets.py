@@ -1,4 +1,4 @@
-"""Figures 6 and 12: recognised over missed spans, by length and unknown tokens."""
+"""Figures 6 and 12, and Table 6: recognised over missed spans, by length and unknown tokens."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from reports.charts.lines import FEW_SENTENCES, ratio_chart
-from reports.items.item import Part, Results, pages, select, vocabulary_note
+from reports.items.item import Part, Results, named_block, pages, select, vocabulary_note
 from reports.names import link
+from reports.tables.cells import Cell, Table, cell
 
 _BINNINGS = {"range": "length ranges", "length": "single lengths"}
 _KEY = (
@@ -58,9 +59,7 @@ def _part(panels: list[tuple[str, pd.DataFrame]], caption: str, name: str) -> Pa
             f"with no missed span: {flawless}."
         )
     notes += vocabulary_note(rows)
-    linked = [
-        (title, frame.assign(link=[*map(_link, frame.itertuples())])) for title, frame in panels
-    ]
+    linked = [(title, each.assign(link=[*map(_link, each.itertuples())])) for title, each in panels]
     return Part(ratio_chart(linked), rows, f"{caption} {_KEY}", notes, name)
 
 
@@ -68,3 +67,34 @@ def _link(bucket: Any) -> str:
     unknown = {} if bucket.unknown == "all" else {"unknown": bucket.unknown}
     lengths = {"min": int(bucket.min_length), "max": int(bucket.max_length)}
     return link(domain=bucket.target, system=bucket.system, **lengths, **unknown)
+
+
+def length_correlations(results: Results) -> Iterator[Part]:
+    """Table 6."""
+    reason = f"{results.focus} has no predictions for a target with gold trees."
+    rows = results.rows("bucket_correlations", reason, system=results.focus)
+    counts = [count for count in ("0", "1", "2", "all") if count in set(rows["unknown"])]
+    rows = select(rows, unknown=counts)
+    blocks = []
+    for target, tests in rows.groupby("target", sort=False):
+        tests = tests.set_index("unknown").reindex(counts)
+        lines = [
+            [Cell(label), *(cell(column, value) for value in tests[column])]
+            for label, column in [("ρ", "rho"), ("p-value", "p_value")]
+        ]
+        blocks.append(named_block(target, lines))
+    names = ["all sentences" if count == "all" else f"{count} unknown" for count in counts]
+    table = Table(["Domain", "", *names], [False, False] + [True] * len(counts), blocks)
+    caption = (
+        f"Spearman's ρ between sentence length and the ratio of recognised to missed spans of "
+        f"{results.focus}, for each number of unknown tokens, with its permutation p-value. "
+        "The CSV also has the p-value from Student's t, which the paper reports."
+    )
+    undefined = rows[rows["rho"].isna()]
+    notes = [
+        f"{target}, {', '.join(group['unknown'])} unknown: {note}"
+        for (target, note), group in undefined.groupby(["target", "note"], sort=False)
+    ]
+    if len(rows) < len(blocks) * len(counts):
+        notes.append("Unknown tokens are n/a for a domain with no vocabulary to count them under.")
+    yield Part(table, rows, caption, notes)

@@ -45,10 +45,8 @@ def origins(results: Results) -> Iterator[Part]:
         f"Word types in any one bar: at most {most['learned']:,} with a learned row, "
         f"and {most['random']:,} with a random one."
     )
-    figure = share_chart(
-        pd.DataFrame(counts, columns=["row", "panel", "series", "count"]), _COLOURS
-    )
-    yield Part(figure, rows, caption, [few, *_strategy_notes(rows)])
+    frame = pd.DataFrame(counts, columns=["row", "panel", "series", "count"])
+    yield Part(share_chart(frame, _COLOURS), rows, caption, [few, *_strategy_notes(rows)])
 
 
 def by_strategy(results: Results) -> Iterator[Part]:
@@ -71,9 +69,8 @@ def against_unknown_rates(results: Results) -> Iterator[Part]:
     keys, rates = ["target", "embeddings"], [mark.column for mark in _RATES]
     parsed = select(parsed, embeddings=_contrasted(parsed)).drop(columns=rates, errors="ignore")
     parsed = parsed.merge(coverage[keys + rates], "left", on=keys)
-    rows = pd.concat(
-        [parsed, results.scores(system=system, genre="all", perm=True)[[*_SCORE, "domain"]]]
-    )
+    shuffled = results.scores(system=system, genre="all", perm=True)
+    rows = pd.concat([parsed, shuffled[[*_SCORE, "domain"]]])
     frame = rows.assign(row=rows["domain"], series=rows["embeddings"].mask(rows["perm"], "PERM"))
     panels = [Panel("S-F1", "sentence_f1", weight=1.7), Panel("% unknown", marks=_RATES)]
     caption = (

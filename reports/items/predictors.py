@@ -1,7 +1,6 @@
-"""Figure 5 and its scatter plot: one system's S-F1 beside what may predict it."""
+"""Figure 5, its scatter plot and its correlations: one system's S-F1 and what may predict it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -18,8 +17,8 @@ from reports.items.item import (
     single_run_note,
     vocabulary_note,
 )
-from reports.names import predictor_name
-from reports.tables.cells import cell
+from reports.names import UNDEFINED, predictor_name, system_name
+from reports.tables.cells import Block, Cell, Table, cell
 
 _SCORE = ["system", "source", "target", "genre", "domain", "sentence_f1", "sentence_f1_sd"]
 
@@ -33,11 +32,9 @@ def side_by_side(results: Results) -> Iterator[Part]:
         "unknown_token_rate": "unknown tokens (%)",
         "mean_length": "mean length (words)",
     }
-    panels = [
-        Panel(f"S-F1 of {results.focus}", "sentence_f1", style=results.palette[results.focus])
-    ]
-    panels += [Panel(label, column) for column, label in measures.items()]
-    panels = [replace(each, weight=2) for each in panels]  # their labels need a page's width
+    style = results.palette[results.focus]
+    panels = [Panel(f"S-F1 of {results.focus}", "sentence_f1", weight=2, style=style)]
+    panels += [Panel(label, column, weight=2) for column, label in measures.items()]
     figure = bar_chart(rows.assign(row=rows["domain"], series=""), panels, {"": Style(NEUTRAL)})
     notes += vocabulary_note(rows)
     if rows["unknown_token_rate"].isna().any():
@@ -103,3 +100,39 @@ def rho_text(test: Mapping[str, Any] | pd.Series, prefix: str = "") -> str:
     """A row of the correlations in words; the prefix ``partial_`` selects the partial one."""
     rho = f"{test[f'{prefix}rho']:z.2f}".replace("-", "−")
     return f"ρ = {rho} (p = {cell('p_value', test[f'{prefix}p_value'])})"
+
+
+def domain_correlations(results: Results) -> Iterator[Part]:
+    """What predicts S-F1, for the focus and for right-branching, which sees no words."""
+    systems, source = [results.focus, "right"], results.source
+    reason = f"{results.focus} has no score on any domain."
+    rows = results.rows("correlations", reason, system=systems, source=source)
+    blocks = [
+        Block([*map(_correlation, tests.to_dict("records"))], system_name(system))
+        for system in systems
+        if len(tests := select(rows, system=system).dropna(subset="rho"))
+    ]
+    if not blocks:
+        raise Unsupported(f"No predictor has a ρ. {' '.join(rows['note'].dropna().unique())}")
+    test = ["95% interval", "p-value"]
+    header = ["Predictor", "Domains", "ρ", *test, "Partial ρ", *test]
+    caption = (
+        f"Spearman's ρ across domains between S-F1 and each predictor, with {source} as the "
+        "source. Partial ρ holds mean length fixed. P-values come from permutations, and are "
+        "not corrected for the number of tests."
+    )
+    table = Table(header, [False] + [True] * 7, blocks)
+    measured = rows[rows["points"] > 0]  # the study's own notes say why a factor has no rates
+    names = measured["system"].map(system_name) + ": " + measured["factor"].map(predictor_name)
+    domains = select(results.table("domains"), system=results.focus, correlated=True)
+    yield Part(table, rows, caption, reasons(measured, names) + vocabulary_note(domains))
+
+
+def _correlation(test: dict) -> list[Cell]:
+    line = [Cell(predictor_name(test["factor"])), Cell(str(int(test["points"])))]
+    for prefix in ("", "partial_"):
+        low, high = test[f"{prefix}low"], test[f"{prefix}high"]
+        interval = UNDEFINED if pd.isna(low) else f"[{low:z.2f}, {high:z.2f}]"
+        line += [cell("rho", test[f"{prefix}rho"]), Cell(interval)]
+        line.append(cell("p_value", test[f"{prefix}p_value"]))
+    return line
