@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 import typer
 
-from analysis.cli import corpus, grammar, models, studies, training, voting
+from analysis.cli import corpus, grammar, parsing, studies, training
 from analysis.cli.analyses import AnalysisCommand, takes_experiment
 from analysis.cli.checking import CheckedCommand, CheckedGroup
-from analysis.cli.composing import reads_files
+from analysis.cli.composing import Command, reads_files
 from analysis.logs import logging_to_stderr
 from analysis.measures import ANALYSES
 from analysis.result import VERSION
@@ -40,19 +40,13 @@ app = typer.Typer(
 )
 
 app.add_typer(corpus.app, name="corpus", cls=CheckedGroup, rich_help_panel="Corpora")
-for _panel, _commands in {
-    "Corpora": (corpus.annotate, corpus.features),
-    "Parsers": (
-        reads_files(training.train),
-        reads_files(training.adapt),
-        reads_files(models.parse),
-        reads_files(voting.vote),
-        reads_files(grammar.grammar),
-    ),
-    "Studies": (studies.demo, studies.study, takes_experiment(studies.report, studies.INPUTS)),
-}.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+_command: Command
+for _command in (corpus.annotate, corpus.features):
+    app.command(rich_help_panel="Corpora")(_command)
+for _command in (training.train, training.adapt, parsing.parse, parsing.vote, grammar.grammar):
+    app.command(rich_help_panel="Parsers")(reads_files(_command))
+for _command in (studies.demo, studies.study, takes_experiment(studies.report, studies.INPUTS)):
+    app.command(rich_help_panel="Studies")(_command)
 for _info in (*app.registered_commands, *corpus.app.registered_commands):
     _info.cls = CheckedCommand
 

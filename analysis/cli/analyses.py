@@ -64,8 +64,8 @@ def experiment_of(
     scoring = Scoring(convention, labelled, reading, min_length, max_length, needs_trees)
     if scoring == Scoring(reading=Reading()) and not (gold or pred or baseline or model or source):
         return Experiment([], seed=seed)
-    more: Any = {"source": source, "change_from": change_from}
-    more["parsers"] = load_models(model or (), device)
+    parsers = load_models(model or (), device)
+    more: Any = {"source": source, "change_from": change_from, "parsers": parsers}
     return Experiment.of(gold or input or None, pred, scoring, baseline or (), seed, **more)
 
 

@@ -45,9 +45,8 @@ def expanded(command: Command, argument: str, build: Command, names: Sequence[st
         built = build(**{name: given[name] for name in shared})
         return command(**{name: given[name] for name in own}, **{argument: built})
 
-    return with_options(
-        run, list((own | shared if argument == "reading" else shared | own).values())
-    )
+    options = own | shared if argument == "reading" else shared | own
+    return with_options(run, list(options.values()))
 
 
 def reads_files(command: Command) -> Command:

@@ -1,16 +1,17 @@
 """The commands that manage corpora, give them trees and give their images features."""
 
+import dataclasses
 import logging
 import sys
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import corpora
-from analysis.cli.annotating import own_parser
+import parser
 from analysis.cli.composing import Code, reads_files
 from analysis.cli.output import Format, FormatOption, print_frame
 from analysis.options import CORPUS, Device, note_input, reads, writes
@@ -31,12 +32,7 @@ Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.", call
 Replace = Annotated[bool, typer.Option("--replace", help="Take over a name that is registered.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Lower it if memory runs out.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Delete stored trees or splits without asking.")]
-
-
-class ExportFormat(StrEnum):
-    trees = "trees"
-    text = "text"
-    spans = "spans"
+ExportFormat = StrEnum("ExportFormat", ["trees", "text", "spans"])
 
 
 def _confirm(loss: str, *, yes: bool) -> None:
@@ -124,11 +120,9 @@ def stats(corpus: Corpus, format: FormatOption = Format.table, *, reading: Readi
 
 
 def _print_stats(table: "DataFrame", format: Format) -> None:
-    notes = list(table.attrs["notes"])
     if dropped := table.attrs["dropped"]:
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
-        notes.append(f"Dropped {counts}.")
-    table.attrs["notes"] = notes
+        table.attrs["notes"] = [*table.attrs["notes"], f"Dropped {counts}."]
     print_frame(table, format)
 
 
@@ -199,7 +193,7 @@ def annotate(
     """Give raw text trees with a parser. Run it again to continue after an interruption."""
     if restart and (name := corpora.registered_name(corpus)) and store_path(name).exists():
         _confirm(f"the annotated trees of {name}", yes=yes)
-    own = own_parser(model, device)
+    own = _own_parser(model, device)
     done = corpora.annotate(
         corpus, model=model, device=device, batch_size=batch_size, restart=restart, **own
     )
@@ -207,6 +201,34 @@ def annotate(
     print(f"Distinct sentences: {counts}.")
     if done.failed:
         logger.warning("Sentences that failed are left out of %s, and counted as dropped.", corpus)
+
+
+def _own_parser(model: str, device: str) -> dict[str, Any]:
+    """The arguments that make ``corpora.annotate`` use the model; none if it is not one of ours."""
+    from parser.checkpoint import MANIFEST, locate
+    from parser.settings import MAX_WORDS
+
+    if not (locate(model) / MANIFEST).is_file():
+        return {}
+    loaded = parser.load(model, device=device)
+
+    def parse(sentences: "list[corpora.Sentence]") -> "list[corpora.Tree]":
+        if any(len(each.words) > MAX_WORDS for each in sentences):
+            raise InputError(f"it has more than {MAX_WORDS} words")
+        if loaded.labelled or not loaded.supervised:
+            return loaded.parse(sentences)
+        return list(map(_likely, loaded.score(sentences)))
+
+    return {"parse": parse, "weights": loaded.fingerprint}
+
+
+def _likely(parse: "parser.Parse") -> "corpora.Tree":
+    """A parser that gold trees taught knows where they are flat, so its unlikely spans go."""
+    if parse.confidences is None:
+        return parse.tree
+    chances = zip(parse.tree.phrases, parse.confidences, strict=True)
+    likely = tuple(phrase for phrase, chance in chances if chance > 0.5)
+    return dataclasses.replace(parse.tree, phrases=likely)
 
 
 def features(

@@ -10,7 +10,7 @@ from typer import Option
 import parser
 from analysis.cli.composing import Code
 from analysis.cli.output import Format, FormatOption, PlotOption, print_result
-from analysis.cli.parse_input import read_input
+from analysis.cli.parsing import read_input
 from analysis.options import Device, Seed, reads
 from analysis.result import Result, Table
 from corpora import InputError, Reading
@@ -48,7 +48,6 @@ def grammar(
     reading: Reading,
 ) -> None:
     """Show what each symbol of a grammar is used for, and its likeliest rules or words."""
-
     from analysis.scoring.grid import short_names
 
     loaded = parser.load(model, device=device)
@@ -99,9 +98,7 @@ def _on_inputs(
     frames = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items() if parts}
     if len(texts) > 1:
         frames["changes"] = symbols.changes(frames["symbols"], _MOVED)
-        logger.info(
-            "note: every unknown word is one token, so more of them can lower a perplexity."
-        )
+        logger.info("note: every unknown word is one token, so more can lower a perplexity.")
     return frames
 
 

@@ -104,7 +104,8 @@ def report(
     if folder:
         trained = (folder / "metrics.jsonl").is_file()
         results = results_of_model(folder) if trained else analysis.load_results(folder)
-        results = replace(results, about={**results.about, **({"title": title} if title else {})})
+        if title:
+            results = replace(results, about={**results.about, "title": title})
     else:
         results = survey_files(experiment, title, map_labels)
     _write_report(results, out, sentences)

@@ -19,8 +19,7 @@ logger = logging.getLogger(__name__)
 
 Out = Annotated[Path, writes("DIR", "The folder for the model.")]
 Encoder = Annotated[
-    str | None,
-    reads("NAME", "The span parser's text encoder: a hub name or a folder."),
+    str | None, reads("NAME", "The span parser's text encoder: a hub name or a folder.")
 ]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any one setting. Repeatable.")
@@ -82,6 +81,7 @@ def train(
     model = model and from_user(model)  # the model to start from may need its code
     base = read_manifest(locate(init)).settings if init else None
     settings = parser.resolve_settings(model, preset, config=config, overrides=overrides, base=base)
+    detected = replace(reading, input_format=None)
     parser.train(
         corpus,
         out,
@@ -95,9 +95,7 @@ def train(
         device=device,
         resume=resume,
         teachers=teacher or (),
-        monitor=analysis.monitor(monitor, reading=replace(reading, input_format=None))
-        if monitor
-        else None,
+        monitor=analysis.monitor(monitor, reading=detected) if monitor else None,
         monitor_every=monitor_every,
         reading=reading,
     )
