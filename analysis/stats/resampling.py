@@ -53,11 +53,12 @@ def paired_p_values(
         # The observed arrangement comes first, as it does above, so that p is never zero.
         moved = np.vstack([np.zeros(len(F1_COUNTS)), *_random_swaps(gaps, resamples, seed)])
     one, other = _f1(ours.sum(axis=0) + moved), _f1(theirs.sum(axis=0) - moved)
-    sizes = {metric: np.abs(one[metric] - other[metric]) for metric in one}
-    return {
-        metric: np.nan if np.isnan(size[0]) else float(np.mean(size >= size[0] - TIE_TOLERANCE))
-        for metric, size in sizes.items()
-    }, exact
+    return {metric: as_extreme(np.abs(one[metric] - other[metric])) for metric in one}, exact
+
+
+def as_extreme(sizes: NDArray[np.float64]) -> float:
+    """The share of a statistic's sizes that reach the first, which is the observed one."""
+    return np.nan if np.isnan(sizes[0]) else float(np.mean(sizes >= sizes[0] - TIE_TOLERANCE))
 
 
 def _random_swaps(gaps: NDArray[np.float64], resamples: int, seed: int) -> Iterator[NDArray]:

@@ -39,7 +39,7 @@ class _Length:
             theirs, sizes = _cells(brackets, copies), brackets.per_sentence()
             numbers = np.searchsorted(cells, theirs)
             table = np.zeros((sizes.max(), len(sizes)), np.int64)
-            table[runs_of(sizes)[::-1]] = numbers * (cells[numbers] == theirs)
+            table[runs_of(sizes)[::-1]] = np.where(cells[numbers] == theirs, numbers, 0)
             return table
 
         # All the labels of a unary chain are recalled with its span's first copy.
@@ -58,15 +58,15 @@ class _Length:
         """
         shuffles, count = givers.shape
         totals = np.zeros((1 + len(self.wanted), shuffles))
-        for start in range(0, count, step := max(_PAIRS_AT_ONCE // max(count, shuffles), 1)):
+        step = max(_PAIRS_AT_ONCE // max(count, shuffles), 1)
+        for start in range(0, count, step):
             part = slice(start, start + step)
             trees = givers[:, part].T.astype(np.intp, order="C")
             pairs = trees + count * np.arange(len(trees))[:, None]
             for row, cells in enumerate(self.wanted, 1):
                 used = cells[cells[:, part].any(axis=1), part]
-                found = (
-                    self.offered[used].sum(axis=0, dtype=np.min_scalar_type(len(used))).take(pairs)
-                )
+                matches = self.offered[used].sum(axis=0, dtype=np.min_scalar_type(len(used)))
+                found = matches.take(pairs)
                 totals[row] += found.sum(axis=0, dtype=np.uint32)
                 if row == 1:
                     # Binary trees all have one size, and F1 is then linear in the matches.
@@ -88,9 +88,8 @@ class _Length:
             times = self.offered[:, self.tree_sizes == size].sum(axis=1)
             summed_f1 += f1(times[self.wanted[0]].sum(axis=0), size + self.gold_sizes).sum()
         times = self.offered.sum(axis=1)
-        return np.array([summed_f1, *(times[each].sum() for each in self.wanted)]) / len(
-            self.tree_sizes
-        )
+        summed = np.array([summed_f1, *(times[each].sum() for each in self.wanted)])
+        return summed / len(self.tree_sizes)
 
 
 def shuffled_totals(

@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.stats.resampling import CONFIDENCE, TIE_TOLERANCE
+from analysis.stats.resampling import CONFIDENCE, TIE_TOLERANCE, as_extreme
 
 EXACT_UP_TO = 9
 SAMPLED_PERMUTATIONS = 49_999
@@ -53,15 +53,13 @@ def spearman(
     residuals = ranks[:2] - ranks[:2] @ controls.T @ controls
     norms = np.linalg.norm(residuals, axis=1, keepdims=True)
     if norms.min() < TIE_TOLERANCE:
-        return Correlation(
-            points, note="ρ is undefined where a variable ranks as the control does."
-        )
+        reason = "ρ is undefined where a variable ranks as the control does."
+        return Correlation(points, note=reason)
     one, other = residuals / norms
 
     rho = float(np.clip(one @ other, -1, 1))
     sizes = _permuted_sizes(one, other, controls, seed)
-    p_value = float(np.mean(sizes >= sizes[0] - TIE_TOLERANCE))
-    method = "exact" if points <= EXACT_UP_TO else "sampled"
+    p_value, method = as_extreme(sizes), "exact" if points <= EXACT_UP_TO else "sampled"
     if abs(rho) > 1 - TIE_TOLERANCE:
         reason = "A perfect ρ has no t statistic and no interval."
         return Correlation(points, float(np.sign(rho)), p_value, method, note=reason)

@@ -1,5 +1,6 @@
 """Gathering the rows of finished jobs into the study's tables."""
 
+import json
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +9,7 @@ from analysis.scoring.experiment import WHOLE
 from analysis.study.description import EACH_TARGET
 from analysis.study.job import Job
 from analysis.study.modelling import has_vectors, read_origins
-from analysis.study.plan import Cell, Plan
+from analysis.study.plan import Plan, Trial
 from analysis.study.results import StudyResults
 from analysis.study.survey import Row, Survey
 
@@ -20,7 +21,7 @@ def collect(plan: Plan) -> StudyResults:
     rows["notes"] = [*study.notes, *plan.notes]
     failures = []
     for job in measured:
-        result = job.record()["result"] if job.status == "done" else {}
+        result = job.result
         rows["notes"] += result.pop("notes", [])
         failures += result.pop("failures", [])
         for name, table in result.items():
@@ -77,9 +78,8 @@ def _settings(plan: Plan, targets: list[Row]) -> Row:
     return settings | {"shuffles": study.shuffles}
 
 
-def _finished(cell: Cell) -> dict[int, Job]:
-    runs = cell.runs.items()
-    return {seed: run for seed, run in runs if isinstance(run, Job) and run.status == "done"}
+def _finished(trial: Trial) -> Iterator[Job]:
+    return (run for run in trial.runs.values() if isinstance(run, Job) and run.status == "done")
 
 
 def _systems(plan: Plan) -> Iterator[Row]:
@@ -93,9 +93,9 @@ def _systems(plan: Plan) -> Iterator[Row]:
         if system.predictions:
             yield row | plain | {"seeds": max(map(len, system.predictions.values()))}
         else:
-            runs = (run for c in plan.cells if c.system is system for run in _finished(c).values())
+            runs = (run for t in plan.trials if t.system is system for run in _finished(t))
             model = next((run.needs[0] for run in runs), None)
-            about: Row = model.record()["result"] if model else {}
+            about: Row = model.result if model else {}
             yield row | {
                 "model": about.get("model", system.model),
                 "grounded": bool(system.features),
@@ -127,23 +127,23 @@ def _advantages(system: Row) -> str:
 
 def _coverage(plan: Plan) -> Iterator[Row]:
     """Coverage is the same for every seed, so the first that is finished gives it."""
-    for cell in plan.cells:
-        if (parsed := next(iter(_finished(cell).values()), None)) and has_vectors(parsed):
-            result = parsed.record()["result"]
-            place = {"system": cell.system.name, "target": cell.target.name, "job": parsed.id}
-            strategy = {"embeddings": result["embeddings"], "default": cell.default}
+    for trial in plan.trials:
+        if (parsed := next(_finished(trial), None)) and has_vectors(parsed):
+            result = parsed.result
+            place = {"system": trial.system.name, "target": trial.target.name, "job": parsed.id}
+            strategy = {"embeddings": result["embeddings"], "default": trial.default}
             yield place | strategy | result["coverage"]
 
 
 def _curves(plan: Plan, table: str) -> Iterator[Row]:
     models = {
-        (cell.system.name, cell.trained_on, seed): run.needs[0]
-        for cell in plan.cells
-        for seed, run in cell.runs.items()
+        (trial.system.name, trial.trained_on, seed): run.needs[0]
+        for trial in plan.trials
+        for seed, run in trial.runs.items()
         if isinstance(run, Job)
     }
     for (system, corpus, seed), job in models.items():
-        for point in job.record()["result"].get(table, ()) if job.status == "done" else ():
+        for point in job.result.get(table, ()):
             yield point | {"system": system, "corpus": corpus, "seed": seed, "job": job.id}
 
 
@@ -154,5 +154,5 @@ def _provenance(job: Job) -> Row:
         "label": job.label,
         "status": job.status,
         "error": job.failure,
-        "inputs": job.provenance,
+        "inputs": json.dumps(job.inputs, sort_keys=True, ensure_ascii=False),
     }

@@ -24,7 +24,7 @@ from analysis.measures.permutation import PERM
 from analysis.scoring.baselines import BASELINES
 from corpora import Reading
 from corpora.support.decoding import line_of, read_toml
-from corpora.support.errors import located
+from corpora.support.errors import check_version, located
 from parser.families import check_portable, family_named, from_user, takers
 
 FORMAT_VERSION = 1
@@ -59,11 +59,11 @@ class _Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(key, cls.model_fields, n=1)
-                hint = f"did you mean {close[0]!r}?" if close else ", ".join(cls.model_fields)
-                raise ValueError(f"unknown key {key!r} ({hint})")
+        known = cls.model_fields
+        if isinstance(table, dict) and (unknown := [key for key in table if key not in known]):
+            close = difflib.get_close_matches(unknown[0], known, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else ", ".join(known)
+            raise ValueError(f"unknown key {unknown[0]!r} ({hint})")
         return table
 
 
@@ -132,7 +132,7 @@ class System(_Table):
     def _is_trained_or_ready(self) -> Self:
         if self.name in (*BASELINES, PERM):
             raise ValueError(f"the name {self.name!r} belongs to a baseline")
-        if bool(self.corpus) + bool(self.predictions) + bool(self.trained) != 1:
+        if len([each for each in (self.corpus, self.predictions, self.trained) if each]) != 1:
             raise ValueError(
                 "a system has either a 'corpus' to train on or 'predictions', or is 'trained'"
             )
@@ -140,12 +140,13 @@ class System(_Table):
             idle = sorted(self.model_fields_set - {"name", "role", "reading", kind, *keys})
             if getattr(self, kind) and idle:
                 raise ValueError(f"{idle[0]!r} has no effect beside {kind!r}")
-        for key, kind in _INPUTS.items() if self.corpus and not self.adapt else ():
+        if self.corpus and not self.adapt:
             family = family_named(self.model)
-            if getattr(self, key) and kind not in family.takes:
-                raise ValueError(f"the model {takers(kind)}, and no other, takes {key!r}")
-            if not getattr(self, key) and kind in family.needs:
-                raise ValueError(f"the model {self.model} needs {key!r}")
+            for key, kind in _INPUTS.items():
+                if getattr(self, key) and kind not in family.takes:
+                    raise ValueError(f"the model {takers(kind)}, and no other, takes {key!r}")
+                if not getattr(self, key) and kind in family.needs:
+                    raise ValueError(f"the model {self.model} needs {key!r}")
         for key, needed in _NEEDS.items():
             if getattr(self, key) and not (getattr(self, needed) or self.trained):
                 raise ValueError(f"{key!r} needs {needed!r}")
@@ -266,10 +267,8 @@ class Study(_Table):
 def read_study(path: Path) -> Study:
     """The study that a TOML file describes."""
     table = read_toml(path)
-    version = table.get("format_version", FORMAT_VERSION)
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        cause = f"it has format version {version}, and this program reads {FORMAT_VERSION}"
-        raise located(path, None, cause, "Upgrade pcfg-transfer")
+    if isinstance(version := table.get("format_version"), int):
+        check_version(path, version, FORMAT_VERSION)
     try:
         return Study.model_validate(table, context=path.parent)
     except ValidationError as error:
@@ -283,6 +282,5 @@ def read_study(path: Path) -> Study:
 
 
 def _require_among(names: list[str], known: list[str], what: str) -> None:
-    for name in names:
-        if name not in known:
-            raise ValueError(f"there is no {what} {name!r}, only {', '.join(known) or 'none'}")
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"there is no {what} {unknown[0]!r}, only {', '.join(known) or 'none'}")

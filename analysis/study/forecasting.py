@@ -7,7 +7,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 
@@ -77,15 +77,13 @@ def _parsed(domain: Domain) -> Domain:
     from parser.settings import MAX_WORDS
 
     text, limit = domain.text.corpus, domain.text.scoring.max_length
-    given = {
-        name: [
-            run.parse(text, vocabulary=domain.text.vocabulary[0], seed=domain.seed)  # type: ignore[union-attr]
-            if is_parser(run)
-            else run
-            for run in runs
-        ]
-        for name, runs in domain.given.items()
-    }
+
+    def trees(run: Any) -> Any:
+        if not is_parser(run):
+            return run
+        return run.parse(text, vocabulary=domain.text.vocabulary[0], seed=domain.seed)
+
+    given = {name: [*map(trees, runs)] for name, runs in domain.given.items()}
     if any(len(each.words) > MAX_WORDS for each in text):
         limit = min(limit or MAX_WORDS, MAX_WORDS)
     terms = {"name": CONVENTION, "max_length": limit, "needs_trees": text.has_tree.all()}

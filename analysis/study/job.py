@@ -48,11 +48,6 @@ class Job:
         return f"{self.kind}-{digest[:16]}"
 
     @property
-    def provenance(self) -> str:
-        """The inputs as JSON."""
-        return json.dumps(self.inputs, sort_keys=True, ensure_ascii=False)
-
-    @property
     def folder(self) -> Path:
         """Where the job keeps its files."""
         return self.root / self.id
@@ -82,16 +77,20 @@ class Job:
         except (FileNotFoundError, ValueError):
             return {}
 
-    def _products(self) -> list[str]:
-        found = (*self.folder.glob("trees.txt"), *self.folder.glob("model/model.*"))
-        return [path.relative_to(self.folder).as_posix() for path in found]
+    @property
+    def result(self) -> dict[str, Any]:
+        """What the job returned, or nothing if it is not done."""
+        return self.record()["result"] if self.status == "done" else {}
 
-    def _cut_short(self) -> list[Path]:
+    def _sizes(self) -> dict[str, int]:
+        """Those of the files that other jobs read."""
+        found = (*self.folder.glob("trees.txt"), *self.folder.glob("model/model.*"))
+        return {path.relative_to(self.folder).as_posix(): path.stat().st_size for path in found}
+
+    def _cut_short(self) -> list[str]:
         """The job's files that are shorter now than it wrote them."""
-        sizes = {self.folder / name: size for name, size in self.record().get("sizes", {}).items()}
-        return [
-            path for path, size in sizes.items() if path.exists() and path.stat().st_size < size
-        ]
+        written = self.record().get("sizes", {})
+        return [name for name, size in self._sizes().items() if size < written.get(name, 0)]
 
     def execute(self, device: str) -> None:
         """Do the work unless it is done, and record the result or the failure."""
@@ -100,9 +99,9 @@ class Job:
             if self.status != "pending":
                 return
             if damaged := self._cut_short():
-                logger.warning("%s is cut short, so it is made again.", damaged[0])
+                logger.warning("%s is cut short, so it is made again.", self.folder / damaged[0])
             # A model with one damaged file cannot be resumed, so its whole folder goes aside.
-            for name in {path.relative_to(self.folder).parts[0] for path in damaged}:
+            for name in {file.partition("/")[0] for file in damaged}:
                 (self.folder / name).rename(self.folder / f"{name}.damaged-{time.time_ns()}")
             (self.folder / "result.json").unlink(missing_ok=True)
             started = time.monotonic()
@@ -122,9 +121,7 @@ class Job:
                     "finished": datetime.now(UTC).isoformat(timespec="seconds"),
                     "seconds": time.monotonic() - started,
                     "result": result,
-                    "sizes": {
-                        name: (self.folder / name).stat().st_size for name in self._products()
-                    },
+                    "sizes": self._sizes(),
                 }
                 write_text(self.folder / "result.json", json.dumps(record))
 

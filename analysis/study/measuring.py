@@ -30,7 +30,7 @@ def measure(
     every_split: Data,
     sources: Sequence[Row],
     baselines: Sequence[str],
-    cells: Sequence[Row],
+    trials: Sequence[Row],
     focus: str | None,
     shuffles: int,
     paired_tests: bool,
@@ -60,29 +60,22 @@ def measure(
     if has_trees:
         with attempt(f"score the baselines on {name}"):
             survey.baselines(domain, by_genre)
-    for cell in cells:
-        with attempt(f"score {cell['label']} on {name}"):
-            runs = {cell["system"]: _files(cell["runs"])}
+    for trial in trials:
+        with attempt(f"score {trial['label']} on {name}"):
+            runs = {trial["system"]: _files(trial["runs"])}
             if has_trees:
-                seeds = [{"seed": n, "job": getattr(r, "id", "")} for n, r in cell["runs"].items()]
-                about, known = _about(cell), _vocabulary(cell)
-                survey.system(
-                    replace(domain, given=runs, baselines=()),
-                    about,
-                    seeds,
-                    known,
-                    by_genre,
-                    shuffles,
-                )
-            given |= runs if cell["default"] else {}
+                seeds = [{"seed": n, "job": getattr(r, "id", "")} for n, r in trial["runs"].items()]
+                alone = replace(domain, given=runs, baselines=())
+                survey.system(alone, _about(trial), seeds, _vocabulary(trial), by_genre, shuffles)
+            if trial["default"]:
+                given |= runs
     if given:
         with attempt(f"compare the systems on {name}"):
             domain = replace(domain, given=given, baselines=["right"])
             survey.add("agreement", agreement(Experiment([domain.rescored(labelled=False)])).rows)
             if has_trees:
-                survey.systems(
-                    Experiment([domain], learned), focus, list(given) if paired_tests else ()
-                )
+                rivals = list(given) if paired_tests else []
+                survey.systems(Experiment([domain], learned), focus, rivals)
                 survey.rows["notes"] += domain.text.matcher.notes
     return survey.rows
 
@@ -169,26 +162,25 @@ def _describe(
         for genre, part in ({WHOLE: corpus} | {g: corpus.of_genres([g]) for g in genres}).items()
     ]
     whole = load_corpus(every_split) if data.genres else data.spec
-    survey.add(
-        "corpus_stats", corpora.corpus_stats(whole, reading=data.reading), target=corpus.name
-    )
+    stats = corpora.corpus_stats(whole, reading=data.reading)
+    survey.add("corpus_stats", stats, target=corpus.name)
     survey.rows["notes"] += corpus.notes
 
 
-def _about(cell: Row) -> Row:
+def _about(trial: Row) -> Row:
     """The columns that tell a system's rows from those of its other embedding strategies."""
-    about = {"role": cell["role"], "default": cell["default"], "embeddings": ""}
-    if isinstance(parse := next(iter(cell["runs"].values())), Job):
-        about["train_mean_length"] = parse.needs[0].record()["result"]["mean_length"]
-        about["embeddings"] = parse.record()["result"]["embeddings"] if has_vectors(parse) else ""
+    about = {"role": trial["role"], "default": trial["default"], "embeddings": ""}
+    if isinstance(parse := next(iter(trial["runs"].values())), Job):
+        about["train_mean_length"] = parse.needs[0].result["mean_length"]
+        about["embeddings"] = parse.result["embeddings"] if has_vectors(parse) else ""
     return about
 
 
-def _vocabulary(cell: Row) -> tuple[Vocabulary | None, str]:
+def _vocabulary(trial: Row) -> tuple[Vocabulary | None, str]:
     """What counts as unknown: what did to the model, or else what the study states."""
-    if isinstance(parse := next(iter(cell["runs"].values())), Job):
-        result = parse.record()["result"]
+    if isinstance(parse := next(iter(trial["runs"].values())), Job):
+        result = parse.result
         is_kept = result["embeddings"] in ("direct", "open")
         return Vocabulary(tuple(result["vocabulary"])), "training corpus" if is_kept else "target"
-    stated = cell["vocabulary"]
+    stated = trial["vocabulary"]
     return (load_vocabulary(stated), stated.spec) if stated else (None, "")

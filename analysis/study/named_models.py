@@ -39,6 +39,7 @@ def _name_models(models: Models) -> dict[str, list[Any]]:
             )
         if folder.resolve() in [each.resolve() for each in named.get(name, ())]:
             raise InputError(f"{folder} is given twice as a seed of {name!r}. Give it once.")
-        unnamed |= set() if given else {name}
+        if not given:
+            unnamed.add(name)
         named.setdefault(name, []).append(folder)
     return named

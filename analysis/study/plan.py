@@ -23,7 +23,7 @@ _PARSING_SETTINGS = ("decode", "punctuation_penalty")
 
 
 @dataclass(frozen=True)
-class Cell:
+class Trial:
     """A system on a target under one embedding strategy, with a run for each seed."""
 
     system: System
@@ -43,15 +43,14 @@ class Plan:
     locator: Locator
     gaps: list[str] = field(default_factory=list, init=False)
     notes: list[str] = field(default_factory=list, init=False)
-    cells: list[Cell] = field(default_factory=list, init=False)
+    trials: list[Trial] = field(default_factory=list, init=False)
     _jobs: dict[str, Job] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         name = self.study.convention
         file = None if name in CONVENTIONS else self.locator.file(name)
-        self.convention = named_convention(
-            name if not file or file.missing else file.spec, self.study.labelled
-        )
+        spec = file.spec if file and not file.missing else name
+        self.convention = named_convention(spec, self.study.labelled)
         self._scoring = {"convention": file or name, "labelled": self.study.labelled}
         self.baselines = [] if self.convention.labelled else self.study.baselines
         if "baselines" in self.study.model_fields_set and self.baselines != self.study.baselines:
@@ -62,7 +61,7 @@ class Plan:
 
                 try_out(_settings(system))
             for target in self.study.targets_of(system):
-                self.cells += self._cells(system, target)
+                self.trials += self._trials(system, target)
 
     def chains(self) -> list[list[Job]]:
         """For each model, its training and then all that needs it."""
@@ -78,39 +77,39 @@ class Plan:
     def measurements(self, *, foreseen: bool = False) -> list[Job]:
         """The jobs that come after parsing. They take what is finished, or if ``foreseen``, all."""
 
-        def is_there(part: Job | Data | None) -> bool:
-            is_ready = part.status == "done" if isinstance(part, Job) else part and not part.missing
-            return foreseen or bool(is_ready)
+        def is_there(part: Job | Data) -> bool:
+            if isinstance(part, Job):
+                return foreseen or part.status == "done"
+            return foreseen or not part.missing
 
-        cells = [
-            replace(cell, runs=runs)
-            for cell in self.cells
-            if (runs := {seed: run for seed, run in cell.runs.items() if is_there(run)})
+        trials = [
+            replace(trial, runs=runs)
+            for trial in self.trials
+            if (runs := {seed: run for seed, run in trial.runs.items() if is_there(run)})
         ]
         jobs = []
         for target in self.study.targets:
-            own = [cell for cell in cells if cell.target is target]
+            own = [trial for trial in trials if trial.target is target]
             jobs.append(self._measure(target, own, is_there))
             if target.name in self.study.forecast_targets:
                 jobs.append(self._forecast(target, own))
-        focus = [c for c in cells if c.default and c.system.name == self.study.main_system]
-        focus = [cell for cell in focus if not self._test_set(cell.target).missing]
+        focus = [t for t in trials if t.default and t.system.name == self.study.main_system]
+        focus = [trial for trial in focus if not self._test_set(trial.target).missing]
         is_transferred = len(focus) > 1 and focus[0].system.kind not in ("in-domain", "l10")
         return jobs + self._explain(focus) if is_transferred else jobs
 
-    def _measure(self, target: Target, cells: list[Cell], is_there: Callable[..., bool]) -> Job:
+    def _measure(self, target: Target, trials: list[Trial], is_there: Callable[..., bool]) -> Job:
         study = self.study
         roles = dict.fromkeys(study.overlap_sources, "source")
-        short = [c.trained_on for c in self.cells if c.target is target and c.system.kind == "l10"]
+        short = [t.trained_on for t in self.trials if t.target is target and t.system.kind == "l10"]
         sources: list[dict[str, Any]] = [
             {"name": name, "role": role, "data": self._text(name, target)}
             for name, role in [*roles.items(), *((name, "l10") for name in short[:1] if name)]
         ]
-        first = sources[0]["data"] if roles else None
-        stated = (
-            self._vocabulary(target) or (first and self.locator.split_of(first, "train")) or first
-        )
-        stated = stated if is_there(stated) else None
+        stated = self._vocabulary(target)
+        if roles and not stated:
+            stated = self.locator.split_of(sources[0]["data"], "train") or sources[0]["data"]
+        stated = stated if stated and is_there(stated) else None
         arguments = {
             "target": self._target(target),
             "scoring": self._scoring,
@@ -119,11 +118,11 @@ class Plan:
             ),
             "sources": [each for each in sources if is_there(each["data"])],
             "baselines": self.baselines,
-            "cells": [
-                {"system": cell.system.name, "role": cell.system.kind, "runs": cell.runs}
-                | {"label": cell.system.name + _aside(cell.strategy), "default": cell.default}
-                | {"vocabulary": stated if cell.system.predictions else None}
-                for cell in cells
+            "trials": [
+                {"system": trial.system.name, "role": trial.system.kind, "runs": trial.runs}
+                | {"label": trial.system.name + _aside(trial.strategy), "default": trial.default}
+                | {"vocabulary": stated if trial.system.predictions else None}
+                for trial in trials
             ],
             "focus": study.main_system,
             "shuffles": study.shuffles,
@@ -131,25 +130,25 @@ class Plan:
         }
         return self._job("measure", f"measure on {target.name}", measuring.measure, arguments)
 
-    def _forecast(self, target: Target, cells: list[Cell]) -> Job:
+    def _forecast(self, target: Target, trials: list[Trial]) -> Job:
         arguments = {
             "target": self._target(target),
-            "systems": [[cell.system.name, cell.runs] for cell in cells if cell.default],
+            "systems": [[trial.system.name, trial.runs] for trial in trials if trial.default],
             "baselines": [each for each in self.study.baselines if each != "oracle"],
             "reference": self.locator.file(str(bundled_reference())),
         }
         return self._job("measure", f"forecast on {target.name}", measuring.forecast, arguments)
 
-    def _explain(self, cells: list[Cell]) -> list[Job]:
+    def _explain(self, trials: list[Trial]) -> list[Job]:
         """Why the focus's score changes from its first target, over the seeds that all have."""
-        seeds = [seed for seed in cells[0].runs if all(seed in cell.runs for cell in cells)]
+        seeds = [seed for seed in trials[0].runs if all(seed in trial.runs for trial in trials)]
         if not (seeds and self.study.overlap_sources):
             return []
         arguments = {
-            "source": self._text(self.study.overlap_sources[0], cells[0].target),
+            "source": self._text(self.study.overlap_sources[0], trials[0].target),
             "scoring": self._scoring,
             "system": self.study.main_system,
-            "targets": [[self._target(c.target), {s: c.runs[s] for s in seeds}] for c in cells],
+            "targets": [[self._target(t.target), {s: t.runs[s] for s in seeds}] for t in trials],
         }
         label = f"explain the scores of {self.study.main_system}"
         return [self._job("measure", label, measuring.explain, arguments)]
@@ -166,31 +165,29 @@ class Plan:
         """A system's seeds. Those of trained models are their places in its list."""
         return [*range(len(system.trained))] or system.seeds or self.study.seeds
 
-    def _cells(self, system: System, target: Target) -> Iterator[Cell]:
+    def _trials(self, system: System, target: Target) -> Iterator[Trial]:
         if system.predictions:
             reading = system.reading.over(self._test_set(target).reading)
             found = map(self.locator.file, system.predictions[target.name])
             files = [replace(each, reading=reading) for each in found]
             name_runs({system.name: [Path(file.spec) for file in files]})
-            yield Cell(system, target, dict(enumerate(files)))
+            yield Trial(system, target, dict(enumerate(files)))
             return
         if not (tests := self._test_set(target)).missing:
             self.notes += self._exposure(system, target).check(target.name, tests)
-        trained_on = " + ".join(_filled(text, target) for text in system.corpus)
         for index, strategy in enumerate(self._strategies(system, target)):
-            runs = {
-                seed: self._parse(system, target, strategy, seed) for seed in self.seeds(system)
-            }
-            yield Cell(system, target, runs, index == 0, trained_on, strategy)
+            runs = {n: self._parse(system, target, strategy, n) for n in self.seeds(system)}
+            yield Trial(system, target, runs, index == 0, _trained_on(system, target), strategy)
 
     def _exposure(self, system: System, target: Target) -> Exposure:
         """What a system learns from, itself and through the system that it is adapted from."""
         lineage = [each for each in (system, self.study.origin_of(system)) if each]
-        texts = [
-            self._text(t, target, each) for each in lineage for t in (*each.corpus, *each.unpaired)
-        ]
-        names = [name for each in lineage for name in (*each.teachers, *each.trained)]
-        names += [system.adapt] if system.adapt and len(lineage) == 1 else []
+        texts, names = [], []
+        for each in lineage:
+            texts += [self._text(text, target, each) for text in (*each.corpus, *each.unpaired)]
+            names += [*each.teachers, *each.trained]
+        if system.adapt and len(lineage) == 1:
+            names.append(system.adapt)
         teachers = [self.locator.model(name) for name in names if name != modelling.GOLD]
         return Exposure(system.name, texts, teachers, system.kind == "transductive")
 
@@ -214,32 +211,24 @@ class Plan:
             arguments: dict[str, Any] = {"model": self.locator.model(system.trained[seed])}
             return self._job("train", f"take {system.trained[seed]}", modelling.take, arguments)
         texts = [self._text(text, target, system) for text in system.corpus]
-        text = " + ".join(_filled(each, target) for each in system.corpus)
         if not system.adapt:
-            return self._train(system, target, texts, f"train {system.name} on {text}", seed)
-        origin = self.study.origin_of(system)
+            return self._train(system, target, texts, seed)
         _settings(system.model_copy(update={"model": "span"}))  # refuses a wrong one now
-        own = self.seeds(origin) if origin else []
-        arguments = {
-            "model": self._model(origin, target, seed if seed in own else own[0])
-            if origin
-            else self.locator.model(system.adapt),
-            "texts": texts,
-            "settings": system.settings,
-            "seed": seed,
-        }
-        label = f"adapt {system.adapt} to {text}, seed {seed}"
+        start: Job | Data
+        if origin := self.study.origin_of(system):
+            own = self.seeds(origin)
+            start = self._model(origin, target, seed if seed in own else own[0])
+        else:
+            start = self.locator.model(system.adapt)
+        arguments = {"model": start, "texts": texts, "settings": system.settings, "seed": seed}
+        label = f"adapt {system.adapt} to {_trained_on(system, target)}, seed {seed}"
         adapting = self._job("train", label, modelling.adapt, arguments)
         if not system.stage:
             return adapting
-        arguments = {"model": adapting, "stage": system.stage}
-        return self._job(
-            "train", f"take the stage {system.stage}, seed {seed}", modelling.take, arguments
-        )
+        label = f"take the stage {system.stage}, seed {seed}"
+        return self._job("train", label, modelling.take, {"model": adapting, "stage": system.stage})
 
-    def _train(
-        self, system: System, target: Target, texts: list[Data], label: str, seed: int
-    ) -> Job:
+    def _train(self, system: System, target: Target, texts: list[Data], seed: int) -> Job:
         settings = _settings(system)
         has_dev = len(texts) == 1 and "teachers" not in family_named(settings.model).needs
         arguments: dict[str, Any] = {
@@ -253,22 +242,19 @@ class Plan:
         }
         # Later options are arguments only where they are used, so that older jobs keep their ids.
         if system.teachers:
-            teachers = [
+            arguments["teachers"] = [
                 t if t == modelling.GOLD else self.locator.model(t) for t in system.teachers
             ]
-            arguments["teachers"] = teachers
         if system.monitor:
             arguments["monitor"] = self.locator.corpus(system.monitor, "test")
             arguments["monitor_every"] = system.monitor_every
-            if self.study.convention != "paper" and not (
-                self.convention.labelled or self.convention.parameters
-            ):
+            is_plain = not (self.convention.labelled or self.convention.parameters)
+            if is_plain and self.study.convention != "paper":
                 arguments["convention"] = self.study.convention
         # Without the defaults in its id, a model outlives a release that adds a setting.
         changed = settings.model_dump(mode="json", exclude_defaults=True)
-        return self._job(
-            "train", f"{label}, seed {seed}", modelling.train, arguments, settings=changed
-        )
+        label = f"train {system.name} on {_trained_on(system, target)}, seed {seed}"
+        return self._job("train", label, modelling.train, arguments, settings=changed)
 
     def _parse(self, system: System, target: Target, strategy: str | None, seed: int) -> Job:
         # Whether a model from elsewhere can swap its vocabulary is known only when it is loaded.
@@ -321,12 +307,10 @@ class Plan:
             if text == TEXT_OF + each.name:
                 return self._test_set(each)
         if EACH_TARGET in text:
-            return self.locator.corpus(
-                _filled(text, target), "train", tuple(target.genres), target.reading
-            )
-        reader = system or next(
-            (each for each in self.study.systems if text in each.corpus), self.study
-        )
+            genres = tuple(target.genres)
+            return self.locator.corpus(_filled(text, target), "train", genres, target.reading)
+        learners = (each for each in self.study.systems if text in each.corpus)
+        reader = system or next(learners, self.study)
         return self.locator.corpus(text, "train", (), reader.reading)
 
     def _file(self, name: str | None, target: Target) -> Data | None:
@@ -359,9 +343,12 @@ def _filled(text: str, target: Target) -> str:
     """``{target}`` stands for the target's corpus without its split; ``-l10`` precedes a genre."""
     corpus = target.corpus.partition(":")[0]
     name, slash, genre = corpus.partition("/")
-    return text.replace(f"{EACH_TARGET}-l10", f"{name}-l10{slash}{genre}").replace(
-        EACH_TARGET, corpus
-    )
+    text = text.replace(f"{EACH_TARGET}-l10", f"{name}-l10{slash}{genre}")
+    return text.replace(EACH_TARGET, corpus)
+
+
+def _trained_on(system: System, target: Target) -> str:
+    return " + ".join(_filled(text, target) for text in system.corpus)
 
 
 def _aside(strategy: str | None) -> str:

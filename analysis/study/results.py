@@ -110,7 +110,7 @@ def results_of(
     columns = study_columns(labels)
     for name in ANALYSES:
         if rows.get(name) and name not in columns:
-            columns[name] = list({key: 0 for row in rows[name] for key in row})
+            columns[name] = list(dict.fromkeys(key for row in rows[name] for key in row))
     return _shown({name: table_of(rows.get(name, ()), columns[name]) for name in columns}, about)
 
 
@@ -120,10 +120,8 @@ def _shown(tables: Mapping[str, pd.DataFrame], about: Mapping[str, Any]) -> Stud
     for name in (name for name in ANALYSES if name in tables and name not in with_items):
         analysis, rows = load_analysis(name), tables[name]
         if name == "errors":  # of the focus, and with no words of the treebank
-            rows = rows[
-                (rows["system"] == about["focus"])
-                & rows["kind"].isin(["label", "rule", "length", "width"])
-            ]
+            is_wordless = rows["kind"].isin(["label", "rule", "length", "width"])
+            rows = rows[is_wordless & (rows["system"] == about["focus"])]
             rows = rows.drop(columns=["example", "sentence"])
         shown = [each for each in analysis.tables(Result({"rows": rows})) if len(each.rows)]
         listed = [vars(each) | {"rows": records(each.rows)} for each in shown]
@@ -174,13 +172,10 @@ def load_results(folder: str | PathLike[str]) -> StudyResults:
     document = read_json(path)
     try:
         check_version(path, document["format_version"], FORMAT_VERSION)
-        tables = {
-            name: table_of(
-                (dict(zip(table["columns"], row, strict=False)) for row in table["data"]),
-                table["columns"],
-            )
-            for name, table in document["tables"].items()
-        }
+        tables = {}
+        for name, table in document["tables"].items():
+            rows = (dict(zip(table["columns"], row, strict=False)) for row in table["data"])
+            tables[name] = table_of(rows, table["columns"])
         text = read_json(path.with_name(SENTENCES)) if path.with_name(SENTENCES).exists() else {}
         return _shown(tables, document["about"] | {key: text[key] for key in _TEXT if text})
     except (AttributeError, KeyError, TypeError):

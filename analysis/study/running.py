@@ -19,13 +19,10 @@ from corpora.support.atomic import locked
 from corpora.support.home import user_path
 from corpora.trees.reading import resolved
 
+PathName = str | PathLike[str]
 
-def list_jobs(
-    study: str | PathLike[str],
-    out: str | PathLike[str],
-    *,
-    data: str | PathLike[str] | None = None,
-) -> pd.DataFrame:
+
+def list_jobs(study: PathName, out: PathName, *, data: PathName | None = None) -> pd.DataFrame:
     """A study's jobs with their status, writing nothing. The notes say which inputs are missing.
 
     ``study``, ``out`` and ``data`` are as for ``run_study``.
@@ -39,10 +36,10 @@ def list_jobs(
 
 
 def run_study(
-    study: str | PathLike[str],
-    out: str | PathLike[str],
+    study: PathName,
+    out: PathName,
     *,
-    data: str | PathLike[str] | None = None,
+    data: PathName | None = None,
     slurm: bool = False,
     device: str = "auto",
     workers: int | None = None,
@@ -97,9 +94,7 @@ def run_study(
     return results
 
 
-def _plan(
-    study: str | PathLike[str], out: str | PathLike[str], data: str | PathLike[str] | None
-) -> Plan:
+def _plan(study: PathName, out: PathName, data: PathName | None) -> Plan:
     path = user_path(study)
     base = user_path(data or path.parent).absolute()
     described = read_study(path)

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
 from types import SimpleNamespace
 
-from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
 from analysis.logs import logging_to_stderr
 from analysis.study.executors import thread_limits
@@ -34,7 +34,7 @@ def run_locally(
     threads: int,
 ) -> None:
     """Run each chain's jobs in order, and the chains side by side."""
-    groups = 1 if device == "mps" else _cores() // threads
+    groups = 1 if device == "mps" else cpu_count() // threads
     places = worker_places(_gpus(device), groups, workers)[: len(chains)]
     # A worker sees only its own GPU, which is therefore its first.
     device = device.partition(":")[0]
@@ -88,10 +88,6 @@ def _gpus(device: str) -> list[str]:
     count = torch.cuda.device_count() if chosen.type == "cuda" else 0
     gpus = visible.split(",")[:count] if visible else [str(number) for number in range(count)]
     return gpus if chosen.index is None else [gpus[chosen.index]]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Worker:

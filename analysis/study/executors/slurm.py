@@ -136,7 +136,8 @@ def run_on_slurm(
             # Asked before the folders are read, so that a job that has just ended is not misjudged.
             states = queue.states()
             for each in active:
-                _announce_ended(each, announce)
+                while each.waiting and each.waiting[0].status != "pending":
+                    announce(each.waiting.pop(0))
                 if each.waiting and states is not None:
                     state = _state_of(each, states.get((each.slurm_id, each.name)))
                     _react(each, state, submit, folder, resources.resubmissions)
@@ -160,11 +161,6 @@ def _state_of(each: _Submission, listed: str | None) -> str:
     return "PENDING"
 
 
-def _announce_ended(each: _Submission, announce: Callable[[Job], None]) -> None:
-    while each.waiting and each.waiting[0].status != "pending":
-        announce(each.waiting.pop(0))
-
-
 def _react(
     each: _Submission, state: str, submit: Callable[[_Submission], None], logs: Path, limit: int
 ) -> None:
@@ -185,13 +181,13 @@ def _executor(folder: Path, resources: Slurm, threads: int) -> submitit.SlurmExe
         raise InputError(f"Slurm reads the '%' in {folder} as a pattern. Choose another folder.")
     executor = submitit.SlurmExecutor(folder, python=f"{shlex.quote(sys.executable)} -P")
     limits = [f"export {name}={value}" for name, value in thread_limits(threads).items()]
-    # On submitit's own early signal it would exit without saving, so ask for a harmless one.
     given = {key.replace("_", "-"): value for key, value in resources.options.items()}
     if refused := sorted(key for key in given.keys() & _REFUSED_OPTIONS if given[key]):
         raise InputError(
             f"With the sbatch option {refused[0]!r}, a study cannot watch its jobs. "
             "Remove it from [slurm] in the study file."
         )
+    # On submitit's own early signal it would exit without saving, so ask for a harmless one.
     options = {"requeue": True, "signal": "CONT@0", **given}
     options |= dict.fromkeys(_IGNORED_OPTIONS, False)
     # A flag that is false is left out; only requeueing may be on without its flag.

@@ -232,7 +232,7 @@ def test_pooled_and_unpaired_text_and_a_target_with_no_training_split(write, tmp
         ("[0, 1]", "[0, 0]", "line 2: seeds: 0 is listed twice"),
         ("shuffles = 10", "shuffles = true", "line 3: shuffles: .*integer"),
         ("shuffles = 10", "shuffles = ", "not valid TOML.*line 3"),
-        ("shuffles = 10", "format_version = 2", "format version 2.*Upgrade"),
+        ("shuffles = 10", "format_version = 2", "format version is 2.*Upgrade"),
         ("shuffles = 10", 'focus = "mine"', "no system 'mine', only ours"),
         ('corpus = "sample/news"', "", "line 5: targets #1 corpus: Field required"),
         ('corpus = "sample/email"', "", "either a 'corpus' to train on or 'predictions'"),
