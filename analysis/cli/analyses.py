@@ -9,13 +9,14 @@ import typer
 from typer import Option
 from typer.core import TyperCommand
 
+import corpora
 import reports
 from analysis.cli.checking import CheckedCommand
 from analysis.cli.composing import Code, Command, expanded, reads_files, with_options
 from analysis.cli.output import ChosenFormat, OutOption, PlotOption, format_of, print_result
 from analysis.measures import load_analysis
 from analysis.options import CORPUS, Device, Seed, reads
-from corpora import InputError, Reading, UnknownCorpusError
+from corpora import InputError, Reading
 from corpora.support.garbage import paused_collector
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def corpora_of(
 
     try:
         return Experiment.of_corpora(source, target, seed, reading)
-    except UnknownCorpusError as error:
+    except corpora.UnknownCorpusError as error:
         example = "analysis overlap --source sample/captions --target sample --by-genre"
         message = f"{error}\nTo try the command on the bundled sample:\n    {example}"
         raise InputError(message) from None

@@ -39,9 +39,8 @@ def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
     try:
         with ExitStack() as stack:
             piped = str(path) == STANDARD_INPUT
-            stream: Any = sys.stdin.buffer
-            if not piped:
-                stream = stack.enter_context(user_path(path).open("rb"))
+            stream: Any
+            stream = sys.stdin.buffer if piped else stack.enter_context(user_path(path).open("rb"))
             if piped or not stream.seekable():
                 stream = io.BufferedReader(io.BytesIO(stream.read()))
             if stream.peek(2).startswith(_GZIP_MAGIC):

@@ -38,7 +38,7 @@ def rows_of(result):
         (
             ["overlap", "--source", "sample/email", "--target", "sample/news", "--uncovered", 2],
             {"source", "target", "genre", "factor", "type_rate", "instance_rate"},
-            ["uncovered"],
+            ["uncovered", "guidelines"],
         ),
         (["correlate", "--source", "sample", "--pred", "sample/news=a.txt"], {"rho"}, ["domains"]),
         (["correlate", "domains.csv"], {"partial_rho"}, []),
