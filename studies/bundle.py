@@ -16,14 +16,15 @@ from parser.checkpoint import BUNDLED, SEEN, WEIGHTS, read_manifest, write_manif
 
 STUDY = Path(__file__).with_name("english.toml")
 ENCODER = {"encoder": "FacebookAI/xlm-roberta-base", "encoder_layer": 6}
+TEXT = "GMB + MASC + COCO"
 EVERY = 9  # a ninth of the text is about 8,000 sentences
 
 
-def publish(model: Path, folder: Path, tokeniser: str) -> None:
+def publish(model: Path, folder: Path, text: str, tokeniser: str = "english") -> None:
     """Copy a model, with its text named by its corpora and not by their paths."""
     folder.mkdir(parents=True, exist_ok=True)
     manifest = read_manifest(model)
-    manifest.data.corpus = "GMB + MASC + COCO"
+    manifest.data.corpus = text
     manifest.language = replace(manifest.language, tokeniser=tokeniser)
     write_manifest(folder, manifest)
     for name in (WEIGHTS, SEEN):
@@ -38,8 +39,8 @@ def rebuild(data: Path, out: Path) -> None:
     settings = parser.resolve_settings("span", overrides=ENCODER)
     english, taught = out / "jobs" / job / "model", out / "multilingual"
     parser.train(text, taught, settings=settings, teachers=[english], resume=True)
-    publish(taught, BUNDLED / "multilingual", "general")
-    publish(english, BUNDLED / "english", corpora.Language().tokeniser)
+    publish(taught, BUNDLED / "multilingual", TEXT, "general")
+    publish(english, BUNDLED / "english", TEXT)
 
 
 if __name__ == "__main__":

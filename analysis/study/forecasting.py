@@ -11,7 +11,6 @@ from typing import Annotated, Any
 
 import pandas as pd
 
-import corpora
 import parser
 from analysis.measures.forecasting import Reference, forecast_rows
 from analysis.measures.forecasting.calibration import CONVENTION, shipped
@@ -55,7 +54,7 @@ def forecast(
     parts, warnings = [], []
     for domain in experiment.domains:
         tables = judge.span_probabilities(domain.corpus.sentences)
-        evidence = Reference(tables, judge.vocabulary, fingerprint(folder))
+        evidence = Reference(tables, judge.vocabulary, judge.fingerprint)
         rows, unlike = forecast_rows(domain, evidence, known, by_genre)
         parts.append(rows)
         warnings += unlike
@@ -65,7 +64,7 @@ def forecast(
         pd.concat(parts, ignore_index=True),
         _advantages(first, judge),
         {"warnings": warnings},
-        reference=fingerprint(folder),
+        reference=judge.fingerprint,
         calibration=shipped()[1],
         calibrate=known.fingerprint if known else None,
         seed=seed,
@@ -103,14 +102,7 @@ def bundled_reference() -> Path:
     """Its folder, since its name alone might mean a folder of the user's."""
     from parser.checkpoint import BUNDLED
 
-    return BUNDLED / "reference"
-
-
-def fingerprint(reference: Path) -> str:
-    """What a calibration knows its reference by."""
-    from parser.checkpoint import WEIGHTS, locate
-
-    return corpora.file_fingerprint(locate(reference) / WEIGHTS)[:12]
+    return BUNDLED / "forecast"
 
 
 def _tables(result: Result) -> Iterator[Table]:

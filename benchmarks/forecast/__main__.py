@@ -16,12 +16,11 @@ import pandas as pd
 import corpora
 import parser
 from analysis.measures.forecasting.calibration import FILE
-from analysis.study.forecasting import bundled_reference, fingerprint
 from benchmarks.forecast import fitting, testing, texts
 from benchmarks.forecast.gathering import Gathered, gather
 from benchmarks.forecast.testing import by, real, summary
 
-REFERENCE = "reference"
+REFERENCE = "forecast"
 RESULTS = Path(__file__).parents[2] / "results" / "forecast.json"
 _RIVALS = {
     "the system's mean on the other domains": [],
@@ -39,11 +38,12 @@ _PARTS = {
 
 
 def measure(gathered: Gathered) -> dict[str, Any]:
-    rows, vocabulary = testing.sentence_rows(gathered), parser.load(REFERENCE).vocabulary
+    reference = parser.load(REFERENCE)
+    rows, vocabulary = testing.sentence_rows(gathered), reference.vocabulary
     final, rows = (rows[(rows["domain"] == texts.FINAL) == wanted] for wanted in (True, False))
     cases, strangeness = testing.cases_of(rows), testing.strangeness_of(gathered, vocabulary)
     calibration = fitting.fit(cases)
-    calibration.reference = fingerprint(bundled_reference())
+    calibration.reference = reference.fingerprint
     calibration.limits = fitting.limits(testing.english(strangeness))
     _write(FILE, calibration.model_dump())
 

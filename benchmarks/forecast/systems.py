@@ -1,6 +1,7 @@
 """Systems of many kinds, from far below right-branching up to the gold trees themselves."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -9,12 +10,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+import corpora
 import parser
 from analysis.scoring.baselines import baseline_brackets
 from analysis.scoring.brackets import Brackets
-from benchmarks.forecast.reference import ENCODER, training_text
+from benchmarks.forecast.texts import sample
 from corpora import Corpus
 from parser.models.batches import straddling
+from studies.reference import HELD_OUT
 
 TWINS_TEXT = 4_000
 
@@ -55,9 +58,12 @@ class Charts:
 
 def twins(teacher: Path, folder: Path) -> dict[str, Path]:
     """Span parsers that differ only in their encoder, taught by a grammar and by gold trees."""
-    text, found = training_text()[-TWINS_TEXT:], {}
+    masc, reference, found = corpora.load("masc:all"), parser.load("reference").settings, {}
+    seen = masc.of_genres(sorted({each.genre for each in masc} - {*HELD_OUT}))
+    text = replace(seen, sentences=tuple(sample(seen, "masc", TWINS_TEXT)))
+    same = {"encoder": reference.encoder, "encoder_layer": reference.encoder_layer}
     for taught, source in (("a grammar", teacher), ("gold trees", "gold")):
-        for encoder, settings in (("the same", ENCODER), ("another", {})):
+        for encoder, settings in (("the same", same), ("another", {})):
             name = f"taught by {taught}, on {encoder} encoder"
             resolved = parser.resolve_settings("span", overrides=settings)
             parser.train(text, folder / name, settings=resolved, teachers=[source], resume=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import corpora
-from benchmarks.forecast.reference import HELD_OUT
 from corpora import Corpus, Sentence
+from studies.reference import HELD_OUT
 
 SENTENCES, FINAL_SENTENCES, FOREIGN_SENTENCES = 500, 1_500, 200
 FINAL = "wsj-sample"
@@ -17,7 +17,7 @@ def domains() -> Corpus:
     """A sample of each domain that the reference has not seen, and last of the final test."""
     masc, mctb = corpora.load("masc:all"), corpora.load("mctb:all")
     parts = {f"masc/{genre}": masc.of_genres([genre]) for genre in HELD_OUT}
-    parts |= {f"mctb/{genre}": mctb.of_genres([genre]) for genre in corpora.list_genres("mctb")}
+    parts |= {f"mctb/{genre}": mctb.of_genres([genre]) for genre in sorted({s.genre for s in mctb})}
     parts["coco:dev"] = corpora.load("coco:dev")
     sentences = [each for name, part in parts.items() for each in sample(part, name, SENTENCES)]
     sentences += sample(corpora.load(f"{FINAL}:all"), FINAL, FINAL_SENTENCES)

@@ -35,6 +35,29 @@ def test_each_finds_the_phrases_of_a_sentence(name, sentence, run, monkeypatch):
     assert {(0, 3), (3, 7), (4, 7), (5, 7)} <= {phrase[1:] for phrase in tree.phrases}
 
 
+def test_the_reference_is_small_and_writes_penn_trees(run, tmp_path):
+    assert sum(file.stat().st_size for file in (BUNDLED / "reference").iterdir()) <= 10_000_000
+    assert "NML" not in " ".join(read_manifest(BUNDLED / "reference").symbols.phrases)
+    (text := tmp_path / "text.txt").write_text("The company wants to pay $5 million.\nYes!\n")
+    assert run("parse", "--model", "reference", "--input", text).out.splitlines() == [
+        "(S (NP (DT The) (NN company)) (VP (VBZ wants) (S (VP (TO to) (VP (VB pay) "
+        "(NP (QP ($ $) (CD 5) (CD million))))))) (. .))",
+        "(INTJ (UH Yes) (. !))",
+    ]
+
+
+def test_spacy_gets_the_references_labels():
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("pcfg_transfer", config={"model": "reference"})
+    found = [(each.label_, each.text) for each in nlp("She wants to sleep.").spans["phrases"]]
+    assert found[1:5] == [
+        ("NP", "She"),
+        ("VP", "wants to sleep"),
+        ("S", "to sleep"),
+        ("VP", "to sleep"),
+    ]
+
+
 def test_a_local_model_wins(tmp_path, monkeypatch, tiny):
     monkeypatch.chdir(tmp_path)
     Path("english").mkdir()

@@ -9,6 +9,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import nltk
 import numpy as np
 import pytest
 
@@ -53,6 +54,24 @@ def test_every_sentence_has_evalbs_counts(data, tmp_path, name):
 SUMMARY = ["recall", "precision", "corpus_f1", "exact_match", "crossing"]
 COLLINS = "".join(f"DELETE_LABEL {each}\n" for each in ("TOP", "-NONE-", ",", ":", "``", "''", "."))
 COLLINS += "DELETE_LABEL_FOR_LENGTH -NONE-\nEQ_LABEL ADVP PRT\n"
+
+
+@pytest.mark.skipif(not EVALB, reason="no evalb here: run tests/analysis/build-evalb")
+def test_evalb_and_nltk_read_the_references_trees(data, tmp_path, run):
+    gold, ours, params = (tmp_path / name for name in ("gold.txt", "ours.txt", "collins.prm"))
+    gold.write_text("".join((data / "mctb/forum.txt").read_text().splitlines(True)[:60]))
+    params.write_text(COLLINS + "LABELED 1\n")
+    run("parse", "--model", "reference", "--input", gold, "--out", ours)
+    leaves = [
+        [nltk.Tree.fromstring(line).leaves() for line in file.read_text().splitlines()]
+        for file in (gold, ours)
+    ]
+    assert leaves[0] == leaves[1]
+    output = subprocess.check_output([EVALB, "-p", params, gold, ours], text=True)
+    assert re.search(r"Valid sentence\s*=\s*(\d+)", output)[1] == "60"
+    theirs = float(re.search(r"FMeasure\s*=\s*(\S+)", output)[1])
+    found = analysis.evaluate(gold, ours, convention=params)["corpus_f1"].item()
+    assert 70 < found == pytest.approx(theirs, abs=0.005)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import parser
 import reports
 from analysis.measures.forecasting.calibration import shipped
 from analysis.study import forecasting
+from parser.checkpoint import fingerprint
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def rows_of(result):
 
 
 def test_the_calibration_is_that_of_the_bundled_reference():
-    assert shipped()[0].reference == forecasting.fingerprint(forecasting.bundled_reference())
+    assert shipped()[0].reference == fingerprint(forecasting.bundled_reference())
 
 
 def test_the_bundled_reference(files, run):
@@ -118,9 +119,7 @@ predictions = { gold = "mine.txt", raw = "mine.txt" }
 
 
 def test_a_study_sets_it_beside_the_true_score(files, tiny, run, monkeypatch):
-    trusting = shipped()[0].model_copy(
-        update={"reference": forecasting.fingerprint(tiny), "limits": {}}
-    )
+    trusting = shipped()[0].model_copy(update={"reference": fingerprint(tiny), "limits": {}})
     monkeypatch.setattr("analysis.measures.forecasting.shipped", lambda: (trusting, ""))
     monkeypatch.setattr("analysis.study.plan.bundled_reference", lambda: tiny)
     Path("study.toml").write_text("forecast = true\n" + STUDY)

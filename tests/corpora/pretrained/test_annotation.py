@@ -160,6 +160,32 @@ def test_a_parser_without_labels_gives_spans(flickr, run, encoder, tmp_path):
     assert "0 parsed, 4 parsed earlier" in run("annotate", "flickr", "--model", tmp_path / "m").out
 
 
+def test_the_reference_gives_labelled_trees_and_names_its_weights(flickr, run):
+    raw, model = corpora.load("flickr"), parser.load("reference")
+    assert (
+        "4 parsed, 0 parsed earlier, 1 failed"
+        in run("annotate", "flickr", "--model", "reference").out
+    )
+    corpus = corpora.load("flickr")
+    assert [each.tree for each in corpus[:2]] == model.parse([raw[0], raw[2]])
+    assert str(corpus[0].tree).startswith("(S (NP (DT A) (NN dog)) (VP (VBZ runs) (PP (IN near)")
+    assert f"by the parser reference (weights {model.fingerprint})." in corpus.notes[1]
+    assert len(analysis.overlap("flickr", "sample/news")) == 5
+
+
+@pytest.mark.parametrize(
+    ("model", "weights"), [("reference" + UNLABELLED, None), ("reference", "0")]
+)
+def test_trees_from_other_weights_open_and_are_never_added_to(flickr, run, model, weights):
+    tree = "( ( (_ A) (_ dog)) (_ runs) (_ near) (_ the) (_ man) (_ .))"
+    write_store(store_path("flickr"), SilverTrees(model, {CAPTIONS[0]: tree}, weights))
+    before = store_path("flickr").read_bytes()
+    result = run("annotate", "flickr", "--model", "reference")
+    assert (result.status, "other weights of reference" in result.err) == (2, True)
+    assert store_path("flickr").read_bytes() == before
+    assert corpora.load("flickr")[0].tree.phrases[0][1:] == (0, 2)
+
+
 def test_a_text_is_parsed_once_however_far_apart_its_copies_are(flickr, monkeypatch):
     monkeypatch.setattr("corpora.pretrained.annotation._SORTED_AT_ONCE", 2)
     done = corpora.annotate(
