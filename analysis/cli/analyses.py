@@ -73,18 +73,25 @@ def experiment_of(
 def corpora_of(
     source: Annotated[list[str], reads("CORPUS", "What is learned from; by default its train.")],
     target: Annotated[list[str], reads("CORPUS", "What is tested on; by default its test.")],
+    fetch: Annotated[
+        bool, Option("--fetch", help="Download free corpora, and parse those that have no trees.")
+    ] = False,
     seed: Seed = 0,
     *,
     reading: Reading,
 ) -> "Experiment":
     from analysis.scoring.experiment import Experiment
 
+    if fetch:
+        from analysis.cli.fetching import fetch_with_trees
+
+        fetch_with_trees(source, target, reading)
     try:
         return Experiment.of_corpora(source, target, seed, reading)
     except corpora.UnknownCorpusError as error:
-        example = "analysis overlap --source sample/captions --target sample --by-genre"
-        message = f"{error}\nTo try the command on the bundled sample:\n    {example}"
-        raise InputError(message) from None
+        from analysis.cli.fetching import advice_on
+
+        raise InputError(advice_on(error)) from None
 
 
 def takes_experiment(command: Command, inputs: Sequence[str]) -> Command:

@@ -193,7 +193,7 @@ def annotate(
     """Give raw text trees with a parser. Run it again to continue after an interruption."""
     if restart and (name := corpora.registered_name(corpus)) and store_path(name).exists():
         _confirm(f"the annotated trees of {name}", yes=yes)
-    own = _own_parser(model, device)
+    own = own_parser(model, device)
     done = corpora.annotate(
         corpus, model=model, device=device, batch_size=batch_size, restart=restart, **own
     )
@@ -203,7 +203,7 @@ def annotate(
         logger.warning("Sentences that failed are left out of %s, and counted as dropped.", corpus)
 
 
-def _own_parser(model: str, device: str) -> dict[str, Any]:
+def own_parser(model: str, device: str) -> dict[str, Any]:
     """The arguments that make ``corpora.annotate`` use the model; none if it is not one of ours."""
     from parser.checkpoint import MANIFEST, locate
     from parser.settings import MAX_WORDS

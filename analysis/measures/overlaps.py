@@ -231,8 +231,8 @@ def _notes(source: ItemCounts, target: ItemCounts) -> list[str]:
     if not absent:
         return notes
     needs = [
-        f"labelled, tagged trees for every sentence of {side.name} (a treebank, or for raw "
-        "captions 'analysis annotate')"
+        f"labelled, tagged trees for every sentence of {side.name} (a treebank; --fetch or "
+        "'analysis annotate' parses a registered corpus)"
         for side in (source, target)
         if not side.nonlexical_rules
     ]
@@ -264,5 +264,5 @@ def _tables(result: Result) -> Iterator[Table]:
 
 
 ANALYSIS = Analysis(
-    overlap, _tables, "plot_overlap", inputs=("source", "target", "seed"), surveyed=False
+    overlap, _tables, "plot_overlap", inputs=("source", "target", "fetch", "seed"), surveyed=False
 )

@@ -12,6 +12,7 @@ from typing import Any
 
 from corpora.catalogue.registering import add_corpus, check_free, check_name
 from corpora.catalogue.registry import HOW_TO_GET, KNOWN, read_registry
+from corpora.catalogue.selection import SHORT_SUFFIX, known_name, path_and_split
 from corpora.formats import detect_format
 from corpora.formats.captions import read_caption_json
 from corpora.support.atomic import write_text
@@ -63,6 +64,13 @@ def fetch(source: str, *, name: str | None = None, replace: bool = False) -> Pat
             path.unlink()
         raise InputError(f"{error} The download was deleted." if unchecked else error) from None
     return folder
+
+
+def free_edition(spec: str) -> str | None:
+    """The corpus to fetch for a spec that is neither registered nor a path, if there is one."""
+    name = re.split("[/:]", spec.lower())[0].removesuffix(SHORT_SUFFIX)
+    is_free = "downloads" in KNOWN.get(name, {}) and name not in VECTORS and "." not in spec
+    return name if is_free and not (known_name(spec) or path_and_split(spec)) else None
 
 
 def _values(listed: dict[str, Any]) -> Sequence[object]:

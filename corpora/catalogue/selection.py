@@ -13,6 +13,7 @@ from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS
 from corpora.layouts import find_layout, splits_of
 from corpora.layouts.folders import omission_notes
 from corpora.layouts.layout import SPLITS, Document, Layout
+from corpora.layouts.releases import TAGGED_EDITION
 from corpora.layouts.splits import split_in, without_split
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
@@ -28,6 +29,9 @@ _SHORT_LENGTH = 10
 _SPEC = re.compile(rf"({NAME}?)({SHORT_SUFFIX})?(?:/([^/:]+))?(?::(\w+))?", re.IGNORECASE)
 # Raise this when the same files come to give other sentences, so that caches are not reused.
 _READING_VERSION = 1
+_FREE_BROWN = (
+    "This is the text of the free Brown corpus in Penn's tokens, not the paper's treebank."
+)
 _SAMPLE_NOTE = (
     "The sample corpus is synthetic and its trees are model-labelled: "
     "results on it are no evidence about real text."
@@ -72,6 +76,8 @@ class Selection:
     def notes(self) -> tuple[str, ...]:
         """The layout's notes, and the files that a split passes over without being asked to."""
         layout, chosen = self.layout, set(self.documents)
+        if self.silver_trees and TAGGED_EDITION in layout.notes:
+            return tuple(_FREE_BROWN if note == TAGGED_EDITION else note for note in layout.notes)
         if layout.kind != "folder" or self.split is None:
             return layout.notes
         read = {each.genre for each in chosen}
@@ -86,7 +92,8 @@ class Selection:
 
     def language(self, shown: Language = GENERAL) -> Language:
         """A record with what the layout and the user say. By default, the one to clean by."""
-        if any(each.format == "tagged-brown" for each in self.layout.documents):
+        is_brown = any(each.format == "tagged-brown" for each in self.layout.documents)
+        if is_brown and not self.silver_trees:
             shown = TAGGED_BROWN
         if codes := sorted({each.language or "en" for each in self.layout.documents} - {"en"}):
             shown = replace(shown, name="-".join(codes), tokeniser="general")

@@ -84,10 +84,12 @@ class SentenceStream:
             elif is_blank(entry):
                 self.dropped["blank lines"] += 1
                 continue
-            if isinstance(entry.content, str) and not entry.parsed:
-                check_length(entry.content, document.path, entry.line)
             genre = entry.genre or document.genre
             split = self._split(entry, document, seen) if inside else document.split
+            if document.format == "tagged-brown" and self._store:
+                entry = entry._replace(content=text_of(entry))  # with trees, it has Penn's tokens
+            if isinstance(entry.content, str) and not entry.parsed:
+                check_length(entry.content, document.path, entry.line)
             is_wanted = selection.split in (None, split) or layout.copies_in_train
             if selection.genre in (None, genre) and is_wanted:
                 yield entry._replace(id=entry.id or f"{name}#{number}", genre=genre, split=split)
@@ -245,7 +247,7 @@ class SentenceStream:
     @cached_property
     def _store(self) -> SilverTrees | None:
         path = self.selection.silver_trees
-        return read_store(path) if path and self.cleaning.tagset != "brown" else None
+        return read_store(path) if path else None
 
     @cached_property
     def _lists(self) -> tuple[dict[str, str | None], set[str]]:

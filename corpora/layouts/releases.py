@@ -41,6 +41,7 @@ _ENWEB_FIRST_FILES = {
         "juancole.com_juancole_20040722101300_ENG_20040722_101300",
     ),
 }
+TAGGED_EDITION = "This is the tagged edition of Brown: its own tag set and tokens, no trees."
 #: The tagged Brown corpus comes with these lists of its files.
 INDEXES = re.compile(r"(?i)cats\.txt|contents")
 # The newsgroups that come before the first dev file only because the release capitalises them.
@@ -132,7 +133,7 @@ def find_release(kind: str, root: Path, files: Sequence[Path], *, sure: bool) ->
     _refuse_copies({each.path: (each.genre, stem_of(each.path).lower()) for each in found})
     notes = []
     if kind == "tagged-brown":
-        notes.append("This is the tagged edition of Brown: its own tag set and tokens, no trees.")
+        notes.append(TAGGED_EDITION)
         if others := sum(each.genre not in _BROWN_LAST_FILES for each in found):
             notes.append(f"{others:,} files outside the paper's eight genres are left out.")
         found = [each for each in found if each.genre in _BROWN_LAST_FILES]

@@ -78,11 +78,13 @@ def annotate(
     """
     selection = select(corpus, "all", resolved(None))
     # Texts are known by their hashes, so that a large corpus takes little memory.
-    todo = {hash(text) for text, _ in _raw_texts(selection)}
+    todo = {hash(text) for text, _ in raw_texts(selection)}
     if not (total := len(todo)):
         raise InputError(f"Every sentence of {corpus} has a tree of its own already.")
     path, folder = store_path(_name_of(selection)), user_path(model)
-    name = str(folder.resolve() if folder.exists() else model)
+    # A folder that is only named like a bundled parser is not that parser.
+    is_folder = (folder / "model.json").exists() if parse else folder.exists()
+    name = str(folder.resolve() if is_folder else model)
     new, run = SilverTrees(name, {}), None
     if parse:
         labelled = have_labels(parse([from_text("", _PROBE)]))
@@ -103,7 +105,7 @@ def annotate(
             mend_store(path)
         else:
             write_store(path, new)
-        failed = _add_trees(path, run, _raw_texts(selection), todo, batch_size)
+        failed = _add_trees(path, run, raw_texts(selection), todo, batch_size)
     return Annotated(wanted - failed, total - wanted, failed)
 
 
@@ -160,16 +162,10 @@ def _name_of(selection: Selection) -> str:
             "Trees are stored with a registered corpus. Register this one first:\n"
             f"  analysis corpus add NAME {selection.name}\n  analysis annotate NAME"
         )
-    if selection.language().tagset == "brown":
-        raise InputError(
-            f"{selection.name} has tags and tokens of its own. To parse its text, register what "
-            f"this writes:\n  analysis corpus export {selection.registered}:all --format text "
-            "--punctuation --out FILE"
-        )
     return selection.registered
 
 
-def _raw_texts(selection: Selection) -> Iterator[tuple[str, str]]:
+def raw_texts(selection: Selection) -> Iterator[tuple[str, str]]:
     """The text and the id of each sentence that needs a tree."""
     stream = SentenceStream(selection)
     for document in selection.documents:

@@ -89,10 +89,10 @@ def test_naming_predictions(run, values, systems):
 
 
 def test_with_nothing_registered_overlap_says_what_to_do_and_its_example_works(run):
-    result = run("overlap", "--source", "coco", "--target", "brown")
+    result = run("overlap", "--source", "coco", "--target", "enweb")
     assert (result.status, result.out) == (2, "")
     assert "analysis corpus add coco" in result.err
-    assert "analysis corpus add brown" in result.err
+    assert "analysis corpus add enweb" in result.err
     _, *example = result.err.splitlines()[-1].split()
     assert "lexical_rule" in run(*example).out
 

@@ -4,6 +4,9 @@ import gzip
 import hashlib
 import json
 import re
+import signal
+import subprocess
+import sys
 import threading
 import zipfile
 from functools import partial
@@ -14,6 +17,7 @@ import pytest
 
 import corpora
 from corpora.catalogue.registry import KNOWN
+from corpora.catalogue.silver_trees import SilverTrees, store_path, stored_trees, write_store
 from tests.conftest import genres_in
 
 
@@ -223,3 +227,87 @@ def test_the_real_demo_runs_on_what_it_can_fetch(publish, run, tmp_path):
     assert "Going on without mctb" in some.err
     assert re.search(r"WSJ sample +english +100.00 +100.00", some.out)
     assert (tmp_path / "demo" / "report" / "index.html").is_file()
+
+
+CARD = ["overlap", "--source", "coco", "--target", "brown"]
+FACTORS = ["label", "rule", "lexical_rule", "nonlexical_rule", "word"]
+KILLED_HALFWAY = """
+import json, os, signal, sys
+from analysis.cli import main
+from corpora.catalogue.registry import KNOWN
+from corpora.pretrained import annotation
+
+def append_and_die(*arguments, append=annotation.append_trees):
+    append(*arguments)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+KNOWN.update(json.loads(sys.argv.pop()))
+annotation.append_trees = append_and_die
+main()
+"""
+
+
+@pytest.fixture
+def card(publish):
+    """The two sources: 128 captions to train on, and a Brown whose test part has a clitic."""
+    train = [f"A dog doesn't chase {number} cats." for number in range(2, 130)]
+    parts = {"train": train, "val": ["A hen sits."], "test": ["A cow eats."]}
+    images = [
+        {"filename": f"{split}.jpg", "split": split, "sentences": [{"raw": c} for c in captions]}
+        for split, captions in parts.items()
+    ]
+    publish("coco", {"dataset_coco.json": json.dumps({"images": images})})
+    test = "A/at dog/nn doesn't/doz* chase/vb hens/nns ./.\n--/-- ./."
+    publish("brown", {"brown/cf01": "It/pps didn't/dod* rain/vb ./.", "brown/cf30": test})
+    return publish
+
+
+def test_one_command_gives_five_rows_and_goes_on_after_it_is_killed(card, run, texts):
+    refusal = run(*CARD)
+    assert (refusal.status, refusal.err.count("analysis ")) == (2, 1)
+    _, *command = refusal.err.splitlines()[-1].split()
+    assert command == [*CARD, "--fetch"]
+
+    known = json.dumps({name: KNOWN[name] for name in ("coco", "brown")})
+    arguments = [sys.executable, "-c", KILLED_HALFWAY, *command, known]
+    killed = subprocess.run(arguments, capture_output=True, text=True)
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
+    assert killed.stderr.count("Terms: ") == 2
+    assert len(list(stored_trees(store_path("coco")))) == 64
+
+    done = run(*command, "--format", "json")
+    rows = json.loads(done.out)["rows"]
+    assert [row["factor"] for row in rows] == FACTORS
+    assert (rows[4]["instances"], rows[4]["instance_rate"]) == (6, pytest.approx(500 / 6))
+    assert rows[2]["instances"] == 6
+    assert len(card.server.ranges) == 2
+    assert len(list(stored_trees(store_path("coco")))) == 128
+    assert texts("brown:all") == ["It did n't rain", "A dog does n't chase hens"]
+    again = run(*CARD, "--format", "json")
+    assert again.out == done.out
+    for said in ("model-labelled, by the parser reference", "not the paper's treebank"):
+        assert said in done.err
+        assert said in again.err
+
+
+def test_nothing_is_fetched_if_the_command_could_not_finish(card, run, monkeypatch):
+    assert "LDC2012T13" in run(*CARD, "--target", "enweb", "--fetch").err
+    monkeypatch.setattr("corpora.support.errors.find_spec", lambda module: None)
+    assert "pcfg-transfer[encoders]" in run(*CARD, "--fetch").err
+    assert card.server.ranges == []
+
+
+def test_trees_that_are_there_are_used_and_never_replaced(card, run, write, monkeypatch):
+    monkeypatch.setattr("corpora.support.errors.find_spec", lambda module: None)
+    tree = "(S (NP (DT A) (NN dog)) (VP (VBZ runs)) (. .))"
+    corpora.add_corpus("brown", write("ldc/cf/cf30.mrg", tree).parents[1])
+    corpora.add_corpus("coco", write("captions.txt", "A dog runs."))
+    write_store(store_path("coco"), SilverTrees("benepar_en3", {"A dog runs.": tree}))
+    done = run(*CARD, "--fetch", "--format", "json")
+    assert [row["instance_rate"] for row in json.loads(done.out)["rows"]] == [100] * 5
+    assert "Benepar" in done.err
+
+    write("captions.txt", "A dog runs.\nA cat naps.")
+    assert "annotate coco --model reference --restart" in run(*CARD, "--fetch").err
+    assert len(list(stored_trees(store_path("coco")))) == 1
+    assert card.server.ranges == []
