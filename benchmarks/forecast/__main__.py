@@ -20,7 +20,7 @@ from benchmarks.forecast import fitting, testing, texts
 from benchmarks.forecast.gathering import Gathered, gather
 from benchmarks.forecast.testing import by, real, summary
 
-REFERENCE = "forecast"
+REFERENCE = "reference"
 RESULTS = Path(__file__).parents[2] / "results" / "forecast.json"
 _RIVALS = {
     "the system's mean on the other domains": [],

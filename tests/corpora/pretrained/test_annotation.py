@@ -8,8 +8,11 @@ import analysis
 import corpora
 import parser
 from corpora.catalogue.silver_trees import (
+    UNLABELLED,
+    SilverTrees,
     append_trees,
     store_path,
+    write_store,
 )
 from corpora.pretrained.annotation import batches, load_benepar
 from tests.analysis.trees import right_branching
