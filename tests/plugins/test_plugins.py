@@ -8,7 +8,7 @@ import pytest
 import analysis
 import corpora
 import parser
-from analysis.measures import ANALYSES
+from tests.analysis.measures.test_measure import add_openers
 from tests.conftest import ROOT
 from tests.plugins.toy_family import Toy
 
@@ -61,7 +61,7 @@ def test_an_installed_family_and_a_measure_in_a_study(tmp_path, monkeypatch, run
     (package / "entry_points.txt").write_text(f"[pcfg_transfer.models]\ntoy = {Toy.__module__}:Toy")
     monkeypatch.syspath_prepend(package.parent)
     monkeypatch.setenv("PYTHONPATH", f"{package.parent}{os.pathsep}{ROOT}")
-    monkeypatch.setitem(ANALYSES, "openers", ("tests.analysis.measures.test_measure", "Openers."))
+    add_openers(monkeypatch)
     monkeypatch.setattr("reports.items.contents.SECTIONS", {})
     (tmp_path / "study.toml").write_text(STUDY)
 

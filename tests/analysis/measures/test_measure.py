@@ -15,11 +15,15 @@ from tests.conftest import ROOT
 from tests.docs.test_pages import blocks
 
 
-@pytest.fixture
-def toy(monkeypatch, tmp_path, predict):
+def add_openers(monkeypatch):
     monkeypatch.setitem(sys.modules, "openers", module := ModuleType("openers"))
     exec(blocks(ROOT / "docs/architecture.md", "python")[0][1], vars(module))
     monkeypatch.setitem(ANALYSES, "openers", ("openers", "Where phrases start."))
+
+
+@pytest.fixture
+def toy(monkeypatch, tmp_path, predict):
+    add_openers(monkeypatch)
     monkeypatch.chdir(tmp_path)
     predict("sample/news", "left", "mine.txt")
     return sum(len(each.words) - 1 for each in corpora.load("sample/news"))

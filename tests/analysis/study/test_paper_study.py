@@ -98,7 +98,7 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     results = analysis.load_results(out)
     tables, scores = results.tables, results.tables["scores"]
     assert not results.about["gaps"]
-    assert [name for name, frame in tables.items() if frame.empty] == ["explain", "constructions"]
+    assert [name for name, frame in tables.items() if frame.empty] == ["explain"]
     assert any("cannot be estimated from fewer than 30" in note for note in results.about["notes"])
     assert set(tables["errors"]["system"]) == set(tables["runs"]["system"])
     assert len(tables["targets"]) == 5 + 13

@@ -51,7 +51,7 @@ def test_killed_and_started_twice_gives_the_tables_of_an_unbroken_run(tmp_path):
 
     assert "Resuming epoch" in log
     assert log.count("Another study is running") == 1
-    assert log.count("describe sample: done") == 1
+    assert log.count("measure on sample: done") == 1
     assert_same_tables(unbroken, broken)
 
 
