@@ -49,7 +49,8 @@ def test_the_reference_is_small_and_writes_penn_trees(run, tmp_path):
 def test_spacy_gets_the_references_labels():
     nlp = pytest.importorskip("spacy").blank("en")
     nlp.add_pipe("pcfg_transfer", config={"model": "reference"})
-    found = [(each.label_, each.text) for each in nlp("She wants to sleep.").spans["phrases"]]
+    doc = nlp("She wants to sleep.")
+    found = [(each.label_, each.text) for each in doc.spans["phrases"]]
     assert found[1:5] == [
         ("NP", "She"),
         ("VP", "wants to sleep"),

@@ -159,7 +159,7 @@ def test_a_moved_or_changed_vector_file_is_noticed(trained, tmp_path):
         ("model.json", lambda data: b"[]", "damaged"),
         ("model.json", lambda data: data.replace(b'"seed"', b'"sead"'), "damaged at 'seed'"),
         ("model.json", lambda data: data.replace(b'nals": 4', b'nals": 5'), "do not fit"),
-        ("model.json", lambda data: data.replace(b'version": 3', b'version": 9'), "Upgrade"),
+        ("model.json", lambda data: data.replace(b'version": 4', b'version": 9'), "Upgrade"),
     ],
 )
 def test_a_damaged_checkpoint(trained, tmp_path, run, name, damage, message):
