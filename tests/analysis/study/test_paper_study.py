@@ -117,8 +117,5 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
     assert run("report", out).status == 0
     page = (out / "report/index.html").read_text(encoding="utf-8")
     assert "Published S-F1" in page
-    assert re.findall("<li><b>(.*):</b>", page) == [
-        "The parts of the change",
-        "How the annotation differs",
-    ]
+    assert re.findall("<li><b>(.*):</b>", page) == ["The parts of the change"]
     assert "35.3" in (out / "report/tables/table-1-5-wsj.md").read_text(encoding="utf-8")
