@@ -35,11 +35,19 @@ def table(rows: Any, headings: Mapping[str, str] | None = None, **equal: object)
     )
 
 
+def unexplained(parts: Any, source: str) -> float:
+    """The percentage of some changes that stays unexplained, from sums of absolute values."""
+    rows = table(parts, source=source)
+    sizes = rows["points"].abs().groupby(rows["factor"]).sum()
+    return float(100 * sizes["unexplained"] / sizes["total"])
+
+
 @cache
 def _names() -> dict[str, Any]:
     files = {file.stem: json.loads(file.read_bytes()) for file in FOLDER.glob("*.json")}
     studies = {file.parent.name: Study(file.parent) for file in FOLDER.glob("*/results.json")}
-    return files | studies | {"table": table, "signatures": signatures, "options": options}
+    helpers = (table, unexplained, signatures, options)
+    return files | studies | {each.__name__: each for each in helpers}
 
 
 def filled(text: str) -> str:
