@@ -102,7 +102,7 @@ def bundled_reference() -> Path:
     """Its folder, since its name alone might mean a folder of the user's."""
     from parser.checkpoint import BUNDLED
 
-    return BUNDLED / "forecast"
+    return BUNDLED / "reference"
 
 
 def _tables(result: Result) -> Iterator[Table]:
