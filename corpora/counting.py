@@ -16,16 +16,16 @@ from corpora.catalogue.stream import SentenceStream
 from corpora.formats.entry import as_row, image_key
 from corpora.support.digests import cached
 from corpora.trees.corpus import Corpus, Sentence, SentenceTable
-from corpora.trees.forest import Forest, Mask, hashes_of, numbered_parts
+from corpora.trees.forest import Forest, Mask, hashes_of
 from corpora.trees.language import PENN, Language
 from corpora.trees.reading import Reading, resolved
+from corpora.trees.rules import Rule, count_rules
 from corpora.trees.spelling import letters
 from corpora.trees.tree import Tree
 from corpora.trees.vocabulary import Vocabulary, normalise
 
 logger = logging.getLogger(__name__)
 
-Rule = tuple[str, tuple[str, ...]]
 # Shorter sentences ("Thank you very much") recur in texts that have nothing to do with each other.
 TELLING_LENGTH = 6
 _CACHED_BYTES, _ANNOUNCED_BYTES = 1 << 20, 1 << 25
@@ -137,31 +137,6 @@ def _count(corpus: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) 
         short_hashes=every[~is_telling],
         language=corpus.language,
     )
-
-
-def count_rules(forest: Forest, wrappers: Iterable[str]) -> dict[Rule, int]:
-    """Each phrase's label with its children's labels or tags. A wrapper gives no rule."""
-    size, ends, order = len(forest.words), forest.ends, np.arange(len(forest.ends))
-    opened = np.bincount(forest.starts, minlength=size + 1).cumsum()
-    closed = np.bincount(ends, minlength=size + 1).cumsum()
-    depth = opened[ends - 1] - order - 1
-    # In closing order a phrase stands as a parent, an end of a rule, and a child. Sorted by depth,
-    # each rule's children come before their parent, and the rules can be counted as texts.
-    at_words, at = np.arange(size) + 3 * closed[:size], ends + 3 * order
-    symbols, depths = np.zeros(size + 3 * len(at), "<u4"), np.zeros(size + 3 * len(at), np.int16)
-    symbols[at_words], depths[at_words] = forest.tags + 2, (opened - closed)[:size]
-    is_wrapper = forest.is_among(wrappers)[forest.labels] & (depth == 0)
-    symbols[at] = np.where(is_wrapper, 1, forest.labels + 2)
-    symbols[at + 2], depths[at + 2] = forest.labels + 2, depth
-    depths[at] = depths[at + 1] = depth + 1
-    inner = symbols[np.argsort(depths, kind="stable")[np.count_nonzero(depths == 0) :]]
-    which, texts = numbered_parts(inner.tobytes().decode("utf-32-le", "surrogatepass"), "\0")
-    names = {chr(number): symbol for number, symbol in enumerate(forest.symbols, 2)}
-    return {
-        (names[text[-1]], tuple(map(names.__getitem__, text[:-1]))): times
-        for text, times in zip(texts, np.bincount(which).tolist(), strict=True)
-        if text[-1:] in names
-    }
 
 
 class Seen(NamedTuple):

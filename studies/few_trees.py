@@ -24,8 +24,8 @@ from corpora.support.atomic import write_text
 
 RESULTS = Path(__file__).parents[1] / "results" / "few_trees.json"
 DOMAINS, SIZES, SEEDS, TESTED = ("law", "literature"), (50, 200, 500), 3, 300
-#: These were chosen on the domain forum.
-CHANGES = {"epochs": 5, "learning_rate": 5e-4}
+#: Of six settings, this did best with 200 trees of the domain forum.
+CHANGES = {"epochs": 10, "learning_rate": 1e-3}
 
 
 def runs(domain: str, seed: int, out: Path) -> Iterator[dict[str, Any]]:

@@ -17,6 +17,7 @@ from analysis.logs import logging_to_stderr
 from analysis.measures import ANALYSES
 from analysis.result import VERSION
 from corpora.support.errors import InputError
+from corpora.support.garbage import keep_freed_memory
 
 
 class _Commands(CheckedGroup):
@@ -79,6 +80,7 @@ def main() -> None:
         # Without a buffer (python -u), the part of a write that did not fit is dropped in silence.
         buffer = io.BufferedWriter(out.buffer)
         sys.stdout = io.TextIOWrapper(buffer, out.encoding, out.errors, line_buffering=True)
+    keep_freed_memory()
     atexit.register(gc.freeze)  # a last collection would walk all of pandas for nothing
     with logging_to_stderr():
         try:

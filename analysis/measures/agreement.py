@@ -53,7 +53,7 @@ def agree(pairs: Iterable[tuple[Run, Run]]) -> dict[str, float]:
     for first, second in pairs:
         one, other = spans_of(first.brackets), spans_of(second.brackets)
         sizes = one.per_sentence() + other.per_sentence() + (first.failed | second.failed)
-        each = f1(one.per_sentence(one.are_among(other)), sizes)[first.scored & second.scored]
+        each = f1(one.per_sentence(one.are_matched(other)), sizes)[first.scored & second.scored]
         scores.append([100 * each.mean(), 100 * np.mean(each == 1)])
     frame = pd.DataFrame(scores, columns=["agreement", "identical"], dtype=float)
     return {**frame.mean(), "agreement_sd": frame["agreement"].std(), "pairs": len(frame)}

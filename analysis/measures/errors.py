@@ -74,7 +74,7 @@ def _rows(domain: Domain, source: Source | None, score: str, top: int) -> pd.Dat
         spans = pd.concat(_spans(run, 1 / len(runs)) for run in runs)
         listed = pd.concat(_listed(run, 1 / len(runs)) for run in runs)
         golds[system] = gold = spans[spans["is_gold"]]
-        fates = dict(list(spans.groupby("fate", observed=False)))
+        fates = {f: spans[spans["fate"] == f] for f in (MISSED, CROSSING, EXTRA, MISLABELLED)}
         kinds = {
             "type": _by_type(domain, runs, source, score, shared),
             "label": _recall(listed, "label"),
@@ -89,14 +89,16 @@ def _rows(domain: Domain, source: Source | None, score: str, top: int) -> pd.Dat
             agreed = _spans(runs[0], 1)
             agreed = agreed[shared[runs[0]][agreed.index]]
             named = agreed["fate"].astype(str) + " " + agreed["label"].astype(str) + ": "
-            agreed = _commonest(domain, agreed.assign(pattern=named + agreed["pattern"]), top)
+            agreed = _commonest(
+                domain, agreed.assign(pattern=named + agreed["pattern"].astype(str)), top
+            )
             frames.append(agreed.assign(system=system, kind="shared"))
         frames += [rows.assign(system=system, kind=kind) for kind, rows in kinds.items()]
     for system, other in permutations(golds, 2) if len(golds) == 2 else ():
         only = _commonest(domain, _only(golds[system], golds[other]), top)
         frames.append(only.assign(system=system, kind="only", other=other))
     frame = pd.concat(filter(len, frames)).assign(target=domain.name).reindex(columns=_COLUMNS)
-    return frame.round({"gold": 0}).astype({"gold": "Int64", "sentences": "Int64"})
+    return frame.round({"gold": 0}).astype({"item": str, "gold": "Int64", "sentences": "Int64"})
 
 
 def _spans(run: Run, weight: float) -> pd.DataFrame:
@@ -107,11 +109,12 @@ def _spans(run: Run, weight: float) -> pd.DataFrame:
     return table.assign(pattern=_patterns(run.gold, table), matched=matched)
 
 
-def _patterns(gold: Gold, spans: pd.DataFrame) -> np.ndarray:
+def _patterns(gold: Gold, spans: pd.DataFrame) -> pd.Categorical:
     """Each span's tags, or the first and last of many. A word without a tag stands for itself."""
     trees = gold.trees
-    words = np.array([each.lower() for each in trees.spellings], object)[trees.words]
-    tags, names = pd.factorize(np.where(trees.tags > 0, trees.symbols[trees.tags], words))
+    texts = np.append(trees.symbols, [each.lower() for each in trees.spellings])
+    codes, names = pd.factorize(texts)
+    tags = codes[np.where(trees.tags > 0, trees.tags, len(trees.symbols) + trees.words)]
     names = np.append(names, ["…", ""])
     first, width = trees.bounds[spans["at"]] + spans["start"].to_numpy(), spans["width"].to_numpy()
     slots = np.arange(_TAGS)[:, None]
@@ -120,18 +123,19 @@ def _patterns(gold: Gold, spans: pd.DataFrame) -> np.ndarray:
     shown[1:, is_long] = -1
     shown[1, is_long], shown[2, is_long] = -2, tags[(first + width - 1)[is_long]]
     which = pd.DataFrame(shown.T).groupby(list(range(_TAGS)), sort=False).ngroup().to_numpy()
-    distinct = names[shown.T[np.unique(which, return_index=True)[1]]]
-    return np.array([" ".join(each).rstrip() for each in distinct], object)[which]
+    examples = np.empty(which.max(initial=-1) + 1, int)
+    examples[which] = np.arange(len(which))
+    return pd.Categorical([" ".join(each).rstrip() for each in names[shown.T[examples]]])[which]
 
 
 def _listed(run: Run, weight: float) -> pd.DataFrame:
     """The brackets of label recall, each with its label and its rule."""
-    listed, (numbers, rules, *_) = run.gold.listed, run.gold.rules
+    listed, rules = run.gold.listed, run.gold.rules.distinct
     kept = run.scored[listed.sentence] & ~run.gold.are_root_copies(listed)
-    numbers = numbers[listed.phrase[kept]]
+    numbers = run.gold.rules.numbers[listed.phrase[kept]]
     columns = {
-        "label": np.array([label or "(none)" for label, _ in rules], object)[numbers],
-        "rule": np.array([written(rule) for rule in rules], object)[numbers],
+        "label": pd.Categorical([label or "(none)" for label, _ in rules])[numbers],
+        "rule": pd.Categorical([written(rule) for rule in rules])[numbers],
     }
     return pd.DataFrame(columns).assign(count=weight, matched=weight * run.recalled[kept])
 
@@ -147,7 +151,7 @@ def _only(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """The gold spans that one system finds, each by the share of the other's seeds that miss it."""
     missed = theirs[theirs["fate"] == MISSED].groupby("phrase")["count"].sum()
     only = ours[(ours["fate"] == FOUND) & ours["phrase"].isin(missed.index)]
-    pattern = only["label"].astype(str).replace("", "(none)") + ": " + only["pattern"]
+    pattern = only["label"].astype(str).replace("", "(none)") + ": " + only["pattern"].astype(str)
     return only.assign(count=only["count"] * only["phrase"].map(missed), pattern=pattern)
 
 
@@ -234,16 +238,15 @@ def constructions(domain: Domain, source: Source, score: str, top: int) -> Itera
 
 
 def _recall(phrases: pd.DataFrame, by: str) -> pd.DataFrame:
-    rows = (
-        phrases.groupby(by)[["count", "matched"]].sum().round(9).rename(columns={"count": "gold"})
-    )
+    sums = phrases.groupby(by, observed=True)[["count", "matched"]].sum()
+    rows = sums.round(9).rename(columns={"count": "gold"})
     rows = rows.sort_values("gold", ascending=False, kind="stable").reset_index(names="item")
     return rows.assign(recall=100 * rows["matched"] / rows["gold"])
 
 
 def _commonest(domain: Domain, spans: pd.DataFrame, top: int) -> pd.DataFrame:
     """The patterns with the greatest counts, each with its shortest example."""
-    counts = spans.groupby("pattern")["count"].sum().round(9).nlargest(top)
+    counts = spans.groupby("pattern", observed=True)["count"].sum().round(9).nlargest(top)
     chosen = spans[spans["pattern"].isin(counts.index)].sort_values(["width", "at"], kind="stable")
     examples = _examples(domain, chosen.drop_duplicates("pattern").set_index("pattern"))
     rows = pd.DataFrame({"count": counts, "share": 100 * counts / spans["count"].sum()})

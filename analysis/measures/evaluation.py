@@ -11,10 +11,12 @@ from typer import Option
 from analysis.measures.scores import SUMMARY, holm_of, paired_counts, paired_test, score_rows
 from analysis.options import ByGenre, Resamples, Score
 from analysis.result import SCORED, Analysis, Result, Table, require_at_least
+from analysis.scoring.brackets import Brackets
 from analysis.scoring.counts import F1_NAMES, F1S, f1_scores, ratio
 from analysis.scoring.experiment import WHOLE, Domain, Experiment
-from analysis.scoring.runs import FOUND, Run
+from analysis.scoring.runs import Run
 from corpora import InputError
+from corpora.trees.forest import Forest
 
 MEAN, CHANGE = "mean", "change"
 _AVERAGED = (*F1S, "precision", "recall", "exact_match", "tagging_accuracy", "invalid")
@@ -123,7 +125,7 @@ def _surprises(domain: Domain, rows: pd.DataFrame) -> Iterator[str]:
 def _by_label(domain: Domain) -> Iterator[dict[str, Any]]:
     """A row for each system and label, the commonest first; none unless labels count."""
     for system, runs in domain.runs.items() if domain.gold.convention.labelled else ():
-        tables = [_label_counts(run.table) for run in runs]
+        tables = [_label_counts(run) for run in runs]
         names = sorted({label for table in tables for label in table.index})
         counts = np.array([table.reindex(names, fill_value=0) for table in tables])
         gold, predicted, matched = counts.T  # [label, run]
@@ -136,9 +138,19 @@ def _by_label(domain: Domain) -> Iterator[dict[str, Any]]:
             yield about | {key: float(values[at].mean()) for key, values in columns.items()}
 
 
-def _label_counts(table: pd.DataFrame) -> pd.DataFrame:
-    sides = [table["is_gold"], ~table["is_gold"], table["fate"] == FOUND]
-    return pd.concat(sides, axis="columns").groupby(table["label"], observed=True).sum()
+def _label_counts(run: Run) -> pd.DataFrame:
+    """For each label in use, its gold, predicted and matched brackets."""
+
+    def counts(trees: Forest, brackets: Brackets) -> pd.Series:
+        labels = trees.labels[brackets.phrase[run.scored[brackets.sentence]]]
+        sums = pd.Series(np.bincount(labels, minlength=len(trees.symbols)))
+        return sums.groupby(trees.symbols).sum()
+
+    gold = run.gold
+    columns = [counts(gold.trees, gold.counted), counts(run.trees, run.counted)]
+    columns.append(counts(gold.trees, gold.counted.where(run.found)))
+    table = pd.concat(columns, axis="columns").fillna(0)
+    return table[table.any(axis="columns")]
 
 
 def _across_domains(

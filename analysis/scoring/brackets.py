@@ -79,14 +79,14 @@ class Brackets:
         span = self.point(self.sentence, self.end) * base - self.start
         return span * (2 * UNMATCHED) + self.kind
 
-    def occurrences(self, others: "Brackets") -> Integers:
-        """For each bracket, how many of some others match it."""
-        known, wanted = np.sort(others.spans, kind="stable"), self.spans
-        return np.searchsorted(known, wanted, "right") - np.searchsorted(known, wanted)
+    def are_among(self, others: "Brackets", copies: Integers | int = 0) -> NDArray[np.bool_]:
+        """For each bracket, whether more than so many ``copies`` of it are among some others."""
+        known = np.append(np.sort(others.spans, kind="stable"), -1)
+        return known.take(known[:-1].searchsorted(self.spans) + copies, mode="clip") == self.spans
 
-    def are_among(self, others: "Brackets") -> NDArray[np.bool_]:
-        """For each bracket, whether it is matched: the k-th copy needs more than k copies."""
-        return self.copies < self.occurrences(others)
+    def are_matched(self, others: "Brackets") -> NDArray[np.bool_]:
+        """The same, if each of the others can match only one."""
+        return self.are_among(others, self.copies)
 
     def cross(self, others: "Brackets") -> NDArray[np.bool_]:
         """A span crosses if the smallest other span around one of its ends stops inside it."""

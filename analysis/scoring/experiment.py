@@ -215,7 +215,7 @@ class Experiment:
     def nearness(self, domain: Domain) -> tuple[float, float]:
         """The share of a domain's rules that the source has, and then that of its words."""
         source, trees = self.sources[0].scored_counts, domain.gold.trees
-        numbers, rules, *_ = domain.gold.rules
+        numbers, rules = domain.gold.rules.numbers, domain.gold.rules.distinct
         seen = np.array([rule in (source.nonlexical_rules or ()) for rule in rules])[numbers]
         known = np.array([normalise(each) in source.words for each in trees.spellings])
         return seen.mean(), known[trees.words].mean()

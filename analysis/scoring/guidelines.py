@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.scoring.rules import Rule, Rules, rules_of
 from analysis.scoring.runs import BRACKET
 from corpora.trees.forest import Forest
 from corpora.trees.language import GENERAL
+from corpora.trees.rules import Rule, Rules
 
 #: The source must have a key so often, and the target's grouping in under this share of the cases.
 _FEWEST, _RARE = 10, 0.05
@@ -113,7 +113,7 @@ def kinds_of(trees: Forest) -> pd.DataFrame:
 
 def _rules(trees: Forest) -> Rules:
     """A wrapper is called as the missing parent of a root is."""
-    return rules_of(trees.relabelled(lambda name: "" if name in GENERAL.wrappers else name))
+    return Rules(trees.relabelled(lambda name: "" if name in GENERAL.wrappers else name))
 
 
 def _cuts(trees: Forest, rules: Rules, parent: int, dissolved: int) -> list[int]:

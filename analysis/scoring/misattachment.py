@@ -110,8 +110,8 @@ def _errors(run: Run, source: Source | None) -> Errors:
     roles = np.select(chosen, [_MISSING, _EXTRA, _HARMLESS, _RIGHT], 0)
     # Only a bracket that shares an end with a wrong one can show a move.
     kinds = table["label"].cat.codes.to_numpy(int) if gold.convention.labelled else 0
-    ends = [gold.brackets.point(at, each) * UNMATCHED + kinds for each in (start, end)]
-    roles[~np.isin(ends[0], ends[0][is_open]) & ~np.isin(ends[1], ends[1][is_open])] = 0
+    ends = [pd.Index(gold.brackets.point(at, each) * UNMATCHED + kinds) for each in (start, end)]
+    roles[~ends[0].isin(ends[0][is_open]) & ~ends[1].isin(ends[1][is_open])] = 0
     is_penn = has_penn_labels(gold.labels)
     for place, search in _searches(run, roles, is_binary):
         for kind, rows, first, last in search.errors():
@@ -138,20 +138,19 @@ def _searches(run: Run, roles: np.ndarray, is_binary: bool) -> Iterator[tuple[in
     at, start, end = (table[name].to_numpy() for name in ("at", "start", "end"))
     spans = Brackets.unlabelled(gold.trees.lengths, at, start, end)
     sides = (replace(each, kind=0 * each.kind) for each in (run.brackets, gold.brackets))
-    is_new = np.where(table["is_gold"], *(spans.occurrences(each) == 0 for each in sides))
+    is_new = np.where(table["is_gold"], *(~spans.are_among(each) for each in sides))
     phrases = map(Phrase, table["label"].tolist(), start.tolist(), end.tolist())
     listed = list(zip(table.index.tolist(), table["role"].tolist(), phrases, strict=True))
-    new, trees = set(table.index[is_new].tolist()), gold.trees.trees()
-    sentences = np.arange(len(trees) + 1)
+    new, places = set(table.index[is_new].tolist()), np.unique(at)
+    sentences = np.arange(len(gold.trees) + 1)
     cuts, points = np.searchsorted(at, sentences).tolist(), (gold.trees.bounds + sentences).tolist()
     around = gold.brackets.smallest_around, run.brackets.smallest_around
     lefts = np.maximum(around[0][0], around[1][0]).tolist()
     rights = np.minimum(around[0][1], around[1][1]).tolist()
-    for place in np.unique(at).tolist():
+    for place, tree in zip(places.tolist(), gold.trees.take(places).trees(), strict=True):
         part, own = slice(points[place], points[place + 1]), listed[cuts[place] : cuts[place + 1]]
         bounds = lefts[part], rights[part]
-        search = _Search(trees[place], own, new, bounds, gold.convention.labelled, is_binary)
-        yield place, search
+        yield place, _Search(tree, own, new, bounds, gold.convention.labelled, is_binary)
 
 
 def _cross(one: Phrase, other: Phrase) -> bool:
@@ -220,13 +219,15 @@ class _Search:
 
     def _moves(self, phrase: Phrase) -> Iterator[tuple[_Move, int]]:
         """The wrong brackets that a run of siblings in both trees would make into this one."""
-        for key in self._ends(phrase):
+        for key, at_right in zip(self._ends(phrase), (True, False), strict=True):
             for row in self.by_end.get(key, ()):
-                if (other := self.wrong.get(row)) and other[1:] != phrase[1:]:
-                    at_right = other.start == phrase.start
-                    ends = (other.end, phrase.end) if at_right else (other.start, phrase.start)
-                    start, end = min(ends), max(ends)
-                    if self.around[0][end] <= start and end <= self.around[1][start]:
+                if other := self.wrong.get(row):
+                    start, end = (
+                        (other.end, phrase.end) if at_right else (other.start, phrase.start)
+                    )
+                    if end < start:
+                        start, end = end, start
+                    if self.around[0][end] <= start < end <= self.around[1][start]:
                         yield _Move(start, end, at_right), row
 
     def _propose(self) -> None:
@@ -280,21 +281,24 @@ class _Search:
 
     def _nodes(self, start: int, end: int, strictly_inside: bool = False) -> list[tuple[str, bool]]:
         """The highest gold nodes over some words, each with whether it is a phrase."""
+        own = (start, end) if strictly_inside else None
         highest = {
-            p.start: p
-            for p in self.gold.phrases
-            if start <= p.start and p.end <= end and not (strictly_inside and p[1:] == (start, end))
+            first: (label, last)
+            for label, first, last in self.gold.phrases
+            if start <= first and last <= end and (first, last) != own
         }
         nodes = []
         while start < end:
-            phrase = highest.get(start)
-            nodes.append((phrase.label, True) if phrase else (self.gold.tags[start], False))
-            start = phrase.end if phrase else start + 1
+            label, after = highest.get(start) or (self.gold.tags[start], start + 1)
+            nodes.append((label, start in highest))
+            start = after
         return nodes
 
     def _parent(self, start: int, end: int) -> Phrase:
-        around = (p for p in self.gold.phrases if p.start <= start and end <= p.end)
-        return next((p for p in around if p[1:] != (start, end)), Phrase("", start, end))
+        for label, first, last in self.gold.phrases:
+            if end <= last and first <= start and last - first > end - start:
+                return Phrase(label, first, last)
+        return Phrase("", start, end)
 
     def _type(self, move: _Move) -> str:
         nodes = self._nodes(move.start, move.end)

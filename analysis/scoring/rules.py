@@ -1,50 +1,12 @@
-"""The rules of gold phrases, and labels that the user maps from one treebank's to another's."""
+"""Rules as text, and labels that the user maps from one treebank's to another's."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from corpora import InputError, ItemCounts
 from corpora.trees.forest import Forest
-
-Rule = tuple[str, tuple[str, ...]]
-
-
-class Rules(NamedTuple):
-    """The ``distinct`` rules, each a label with its children's symbols, and each phrase's number.
-
-    A phrase is the child at ``places`` of the phrase at ``parents``, which is -1 for a root.
-    """
-
-    numbers: NDArray[np.intp]
-    distinct: list[Rule]
-    parents: NDArray[np.intp]
-    places: NDArray[np.intp]
-
-
-def rules_of(trees: Forest) -> Rules:
-    numbers: dict[Rule, int] = {}
-    size, words = len(trees.labels), len(trees.tags)
-    # Nodes are the phrases and then the words. ``tops`` has the highest so far at each word.
-    symbols = trees.symbols[np.append(trees.labels, trees.tags)].tolist()
-    ends, tops = [*trees.ends.tolist(), *range(1, words + 1)], list(range(size, size + words))
-    found, parents, places = [], [-1] * (size + words), [0] * (size + words)
-    for phrase, start in enumerate(trees.starts.tolist()):
-        children: list[str] = []
-        at = start
-        while at < ends[phrase]:
-            child = tops[at]
-            parents[child], places[child], at = phrase, len(children), ends[child]
-            children.append(symbols[child])
-        tops[start] = phrase
-        found.append(numbers.setdefault((symbols[phrase], tuple(children)), len(numbers)))
-    columns = (np.array(each[:size], np.intp) for each in (parents, places))
-    return Rules(np.array(found, np.intp), list(numbers), *columns)
 
 
 def written(item: str | tuple) -> str:

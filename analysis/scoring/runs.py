@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from analysis.scoring.brackets import UNMATCHED, Brackets, Integers
 from analysis.scoring.conventions import Convention
 from analysis.scoring.counts import f1
-from analysis.scoring.rules import Rules, rules_of
 from corpora import Tree, Vocabulary
 from corpora.trees.cleaning import WORD, token_kinds, with_cut_labels
 from corpora.trees.forest import Forest
 from corpora.trees.language import GENERAL
+from corpora.trees.rules import Rules
 
 #: What becomes of a gold bracket, and of a predicted one.
 FOUND, MISSED = "found", "missed"
@@ -75,7 +75,7 @@ class Gold:
 
     @cached_property
     def rules(self) -> Rules:
-        return rules_of(self.trees)
+        return Rules(self.trees)
 
     @cached_property
     def are_words(self) -> NDArray[np.bool_]:
@@ -139,12 +139,12 @@ class Run:
     @cached_property
     def found(self) -> NDArray[np.bool_]:
         """For each counted bracket of the gold, whether this run has it."""
-        return self.gold.counted.are_among(self.counted)
+        return self.gold.counted.are_matched(self.counted)
 
     @cached_property
     def recalled(self) -> NDArray[np.bool_]:
         """The same for each listed one. All the labels of a unary chain go with their span."""
-        return self.gold.listed.occurrences(self.counted) > 0
+        return self.gold.listed.are_among(self.counted)
 
     @cached_property
     def crossing(self) -> NDArray[np.bool_]:
@@ -159,8 +159,8 @@ class Run:
         """
         gold, own = self.gold.counted, self.counted
         spans = [replace(each, kind=0 * each.kind) for each in (own, gold)]
-        has_span = (spans[0].occurrences(spans[1]) > 0) & self.gold.convention.labelled
-        fates = np.select([own.are_among(gold), self.crossing, has_span], [2, 3, 4], 5)
+        has_span = spans[0].are_among(spans[1]) & self.gold.convention.labelled
+        fates = np.select([own.are_matched(gold), self.crossing, has_span], [2, 3, 4], 5)
         names = [FOUND, MISSED, RIGHT, CROSSING, MISLABELLED, EXTRA]
         trees = self.gold.trees, self.trees
         symbols, codes = np.unique(np.hstack([t.symbols for t in trees]), return_inverse=True)

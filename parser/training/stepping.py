@@ -1,30 +1,20 @@
 """One update of the weights. On a CUDA device, nothing in it makes the host wait."""
 
 import copy
-import ctypes
 import logging
 import math
-import platform
 from collections import defaultdict
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from corpora.support.garbage import keep_freed_memory
 from parser.models.batches import Batch
 from parser.models.model import Model
 from parser.training.objectives import losses, weight_of
 
 logger = logging.getLogger(__name__)
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands a step's arrays back to the kernel, and faulting them in again slows the next."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in ((_TRIM_THRESHOLD, 512 << 20), (_MMAP_THRESHOLD, 32 << 20)):
-            ctypes.CDLL(None).mallopt(option, size)
 
 
 class Stepper:
@@ -33,7 +23,7 @@ class Stepper:
     def __init__(self, model: Model) -> None:
         settings, device = model.settings, model.device
         self.model = model
-        _keep_freed_memory()
+        keep_freed_memory()
         self.averaged = copy.deepcopy(model) if settings.average_decay else model
         graphed = settings.cuda_graphs and device.type == "cuda"
         # On MPS, fused Adam neither scales gradients nor skips a step.

@@ -53,7 +53,7 @@ def run_rows(phrases: Phrases, run: Run, score: str, disputed: NDArray[np.bool_]
     )
     is_aside = np.isin(gold.phrase, table["phrase"][disputed & table["is_gold"]])
     is_scored = run.scored[gold.sentence] & ~is_aside
-    found, findable = gold.are_among(run.counted), gold.per_sentence(is_scored)
+    found, findable = gold.are_matched(run.counted), gold.per_sentence(is_scored)
     full = listed + np.maximum(predicted, findable)
     share = (findable - predicted).clip(min=0) / np.maximum(findable - matched, 1)
     omitted = ~found * share[gold.sentence]

@@ -111,7 +111,7 @@ def f1_of(gold: Brackets, runs: Sequence[Brackets]) -> NDArray:
     for run in runs:
         own, failed = spans_of(run), run.per_sentence() == 0
         sizes = own.per_sentence() + wanted.per_sentence() + failed
-        scores.append(f1(own.per_sentence(own.are_among(wanted)), sizes))
+        scores.append(f1(own.per_sentence(own.are_matched(wanted)), sizes))
     return 100 * np.mean(scores, axis=0)
 
 

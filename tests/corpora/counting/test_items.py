@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import corpora
 from corpora import to_nltk
-from corpora.counting import count_rules
 from corpora.support.digests import file_digest
 from corpora.trees.forest import Forest
+from corpora.trees.rules import count_rules
 from tests.corpora.strategies import trees
 
 
