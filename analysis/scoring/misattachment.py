@@ -17,6 +17,7 @@ from analysis.scoring.brackets import UNMATCHED, Brackets
 from analysis.scoring.runs import EXTRA, FOUND, RIGHT, Run
 from analysis.scoring.source import Source
 from corpora import InputError, Language, Phrase, Tree
+from corpora.support.garbage import paused_collector
 
 PP, CLAUSE, MODIFIER = "PP attachment", "clause attachment", "modifier attachment"
 NP, VP, COORDINATION, INTERNAL = "NP attachment", "VP attachment", "coordination", "NP-internal"
@@ -75,6 +76,7 @@ def errors_of(run: Run, source: Source | None = None) -> Errors:
     return run.memo[source]
 
 
+@paused_collector()
 def _errors(run: Run, source: Source | None) -> Errors:
     table, gold = run.table, run.gold
     at, is_gold = table["at"].to_numpy(), table["is_gold"].to_numpy()

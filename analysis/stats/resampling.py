@@ -21,12 +21,13 @@ def bootstrap_f1(
     """C-F1 and S-F1 of each table of counts, on the same resamples of their sentences."""
     generator = np.random.default_rng(seed)
     sentences = len(counts[0])
-    tables = [np.ascontiguousarray(each[F1_COUNTS], float) for each in counts]
+    tables = [np.ascontiguousarray(each[F1_COUNTS].to_numpy().T, float) for each in counts]
     totals = np.empty((len(tables), resamples, len(F1_COUNTS)))
     for resample in range(resamples):
-        times = np.bincount(generator.integers(sentences, size=sentences), minlength=sentences)
+        drawn = generator.integers(sentences, size=sentences)
+        times = np.bincount(drawn, minlength=sentences).astype(float)
         # One product for each table, so that equal tables are rounded alike.
-        totals[:, resample] = [times @ table for table in tables]
+        totals[:, resample] = [table @ times for table in tables]
     return [_f1(part) for part in totals]
 
 
