@@ -1,5 +1,6 @@
 """A command for each analysis: options make an experiment, and its result is printed."""
 
+import gc
 import inspect
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -115,6 +116,7 @@ class AnalysisCommand(TyperCommand):
     def loaded(self) -> Any:
         app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
         app.command(self.name, cls=CheckedCommand, help=self.help)(_command(str(self.name)))
+        gc.freeze()  # or the collector would walk all that was just imported
         return typer.main.get_command(app)
 
 

@@ -111,20 +111,21 @@ class Brackets:
     @cached_property
     def smallest_around(self) -> tuple[Integers, Integers]:
         """For each ``point``, the smallest span that has it strictly inside, else the sentence."""
-        end = np.repeat(self.lengths, self.lengths + 1)
+        end = np.repeat(self.lengths.astype(np.int32), self.lengths + 1)
         starts, ends = np.zeros_like(end), np.full_like(end, self.lengths.max(initial=0))
         first, inside = self.point(self.sentence, self.start) + 1, self.end - self.start - 1
         # Two runs of 2^k points cover a span's inside. Halving all runs in turn needs no more
         # memory than the points, where listing each span's points would be quadratic in depth.
         for power in reversed(range(int(inside.max(initial=0)).bit_length())):
-            size, chosen = 1 << power, inside >> power == 1
+            size, chosen = 1 << power, np.flatnonzero(inside >> power == 1)
+            points = first[chosen], first[chosen] + inside[chosen] - size
             for bounds, pick, values in (
                 (starts, np.maximum, self.start),
                 (ends, np.minimum, self.end),
             ):
                 pick(bounds[size:], bounds[:-size], out=bounds[size:])
-                for point in (first[chosen], (first + inside - size)[chosen]):
-                    pick.at(bounds, point, values[chosen])
+                for point in points:
+                    pick.at(bounds, point, values[chosen].astype(np.int32))
         return starts, np.minimum(ends, end)
 
 

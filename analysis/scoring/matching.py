@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.scoring.conventions import Convention
@@ -255,7 +256,7 @@ class Matcher:
                 own, true = self._name(own), self._name(true)
             return bool(true) and parameters.are_equal(own, true)
 
-        pairs, which = np.unique(run.tags * len(gold.symbols) + gold.tags, return_inverse=True)
+        which, pairs = pd.factorize(run.tags * len(gold.symbols) + gold.tags)
         own, true = np.divmod(pairs, len(gold.symbols))
         right = np.fromiter(map(agree, run.symbols[own], gold.symbols[true]), bool)[which] & tokens
         if run.is_among(["X"])[run.tags[right]].all():

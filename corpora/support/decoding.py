@@ -22,7 +22,7 @@ STANDARD_INPUT = "-"
 #: How the corpora and vectors in stored formats before an encoding was required are read.
 UTF8_OR_CP1252 = "utf-8 or cp1252"
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_BLOCK = 1 << 22
+_BLOCK = 1 << 23
 _GZIP_MAGIC = b"\x1f\x8b"
 
 

@@ -139,7 +139,7 @@ def whole_trees(blocks: Iterable[str], origin: Origin) -> Iterator[Pieces]:
 def _escaped(text: str) -> str:
     """The text, in which a bracket that is part of a word or a tag has a name."""
     # Penn has tokens that end in a backslash, but never one before an opening bracket.
-    if ("\\" in text and "\\(" in text) or "lemma " in text:
+    if re.search(r"\\\(", text) or "(lemma " in text:
         text = text.replace("\\(", "-LRB-").replace("\\)", "-RRB-")
         text = _ANNOTATION.sub(lambda found: _blank(found[0]), text)
     return _GERMAN_BRACKET.sub("$[ ", text)
