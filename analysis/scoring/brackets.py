@@ -109,7 +109,7 @@ class Brackets:
         return (np.cumsum(self.lengths + 1) - (self.lengths + 1))[sentence] + position
 
     @cached_property
-    def smallest_around(self) -> tuple[Integers, Integers]:
+    def smallest_around(self) -> tuple[NDArray, NDArray]:
         """For each ``point``, the smallest span that has it strictly inside, else the sentence."""
         end = np.repeat(self.lengths.astype(np.int32), self.lengths + 1)
         starts, ends = np.zeros_like(end), np.full_like(end, self.lengths.max(initial=0))
