@@ -11,11 +11,11 @@ from .api import errors as errors
 from .api import evaluate as evaluate
 from .api import explain as explain
 from .api import forecast as forecast
+from .api import monitor as monitor
 from .api import overlap as overlap
 from .api import perm as perm
 from .api import sentence_scores as sentence_scores
 from .api import uncovered as uncovered
-from .measures.monitoring import monitor as monitor
 from .study.results import StudyResults as StudyResults
 from .study.results import load_results as load_results
 from .study.running import list_jobs as list_jobs

@@ -3,7 +3,7 @@
 An argument is the option of the same name that the function's command has.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -24,7 +24,8 @@ from analysis.measures import (
     permutation,
 )
 from analysis.measures import errors as mistakes
-from analysis.result import Result, require_at_least
+from analysis.measures.scores import score_rows
+from analysis.result import Result, records, require_at_least
 from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.experiment import Domain, Experiment
 from analysis.scoring.grid import CorpusLike, Golds, Predictions, RunLike, name_runs
@@ -118,9 +119,8 @@ def explain(
     scoring, parsers = Scoring(convention, labelled, reading), load_models(models, device)
     experiment = Experiment.of(gold, predictions, scoring, baselines, seed, parsers=parsers, **more)
     folder = Path(swaps) if swaps else None
-    return explaining.explain(
-        experiment, show, folder, score, _pairs(map_labels), resamples
-    ).frame()
+    pairs = _pairs(map_labels)
+    return explaining.explain(experiment, show, folder, score, pairs, resamples).frame()
 
 
 def forecast(
@@ -329,9 +329,8 @@ def buckets(
 ) -> pd.DataFrame:
     """Recognised over unrecognised gold spans: a row per system, length range and unknown count."""
     experiment = Experiment.of(gold, predictions, Scoring(convention, labelled, reading))
-    return bucketing.ratios(
-        experiment, vocabulary, ranges, edges, single_lengths, max_unknown
-    ).frame()
+    result = bucketing.ratios(experiment, vocabulary, ranges, edges, single_lengths, max_unknown)
+    return result.frame()
 
 
 def bucket_correlations(table: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
@@ -375,9 +374,8 @@ def uncovered(
     """For each factor, the ``top`` most frequent items of ``targets`` that ``sources`` lack."""
     require_at_least(1, top=top)
     experiment = Experiment.of_corpora(sources, targets, 0, reading)
-    result = overlaps.overlap(
-        experiment, map_labels=_pairs(map_labels), uncovered=top, guidelines=0
-    )
+    names = _pairs(map_labels)
+    result = overlaps.overlap(experiment, map_labels=names, uncovered=top, guidelines=0)
     return replace(result, settings={"top": top, **result.settings}).frame("uncovered")
 
 
@@ -415,6 +413,27 @@ def correlate(
 ) -> pd.DataFrame:
     """Spearman's ρ between a score and each factor, over a table with a row per domain."""
     return correlation.correlations(_as_result(table), score, factors, control, seed).frame()
+
+
+def monitor(
+    gold: CorpusLike, *, convention: ConventionLike = "paper", reading: Reading | None = None
+) -> Callable[[Any], dict[str, float]]:
+    """A function from a parser to its F1 scores and label recalls, for ``parser.train``.
+
+    ``convention`` and ``reading`` are as for ``evaluate``.
+
+    Args:
+        gold: The corpus to score on. Name its dev split, if the curve is to guide your choices.
+    """
+    text = Text(gold, Scoring(convention, reading=reading))
+    score_rows(Domain(text, baselines=["right"]))  # refuses before training starts
+
+    def scores(model: Any) -> dict[str, float]:
+        trees = model.parse(text.corpus, vocabulary=text.vocabulary[0])
+        (row,) = records(score_rows(Domain(replace(text, given=text.corpus), {"model": [trees]})))
+        return {key: row[key] for key in ("sentence_f1", "corpus_f1", *text.corpus.language.labels)}
+
+    return scores
 
 
 def _as_result(frame: pd.DataFrame) -> Result:

@@ -17,7 +17,7 @@ from analysis.result import Analysis, Result, Table, require_among, require_at_l
 from analysis.scoring.counts import mean_counts
 from analysis.scoring.experiment import Domain, Experiment
 from analysis.scoring.runs import Run
-from analysis.stats.resampling import bootstrap_f1, interval
+from analysis.stats.significance import bootstrap_f1, interval
 from corpora import InputError
 
 _DIRECTIONS: dict[str, np.ufunc] = {"first": np.positive, "second": np.negative, "both": np.abs}
@@ -31,10 +31,8 @@ def compare(
         str, Option(metavar="NAME", help="Show where the first gains spans, the second, or both.")
     ] = "both",
 ) -> Result:
-    listed, result = (
-        differences(experiment, top, direction).rows,
-        paired_tests(experiment, resamples),
-    )
+    listed = differences(experiment, top, direction).rows
+    result = paired_tests(experiment, resamples)
     settings = {**result.settings, "top": top, "direction": direction}
     return replace(result, frames={"rows": result.rows, "differences": listed}, settings=settings)
 

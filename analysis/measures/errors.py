@@ -17,17 +17,9 @@ from analysis.scoring.experiment import Domain, Experiment
 from analysis.scoring.guidelines import CAUTION
 from analysis.scoring.misattachment import FAILED, GUIDELINES, errors_of, has_penn_labels
 from analysis.scoring.rules import written
-from analysis.scoring.runs import (
-    CROSSING,
-    EXTRA,
-    FOUND,
-    MISLABELLED,
-    MISSED,
-    Gold,
-    Run,
-    shared_rows,
-)
+from analysis.scoring.runs import CROSSING, EXTRA, FOUND, MISLABELLED, MISSED, Run, shared_rows
 from analysis.scoring.source import Source, source_of
+from corpora.trees.forest import Forest
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
 _COLUMNS += ["matched", "precision", "recall", "f1", "sentences", "sentence_f1", "mean_words"]
@@ -106,12 +98,11 @@ def _spans(run: Run, weight: float) -> pd.DataFrame:
     table = run.table[~run.table["is_copy"]]
     table = table.assign(width=table["end"] - table["start"], count=weight)
     matched = weight * (table["fate"] == FOUND)
-    return table.assign(pattern=_patterns(run.gold, table), matched=matched)
+    return table.assign(pattern=_patterns(run.gold.trees, table), matched=matched)
 
 
-def _patterns(gold: Gold, spans: pd.DataFrame) -> pd.Categorical:
+def _patterns(trees: Forest, spans: pd.DataFrame) -> pd.Categorical:
     """Each span's tags, or the first and last of many. A word without a tag stands for itself."""
-    trees = gold.trees
     texts = np.append(trees.symbols, [each.lower() for each in trees.spellings])
     codes, names = pd.factorize(texts)
     tags = codes[np.where(trees.tags > 0, trees.tags, len(trees.symbols) + trees.words)]
@@ -166,19 +157,14 @@ def _by_type(
     convention, parts, gains = domain.gold.convention, [], []
     for run in runs:
         errors, of_bracket = errors_of(run, source)
-        sums = (
-            np.bincount(of_bracket + 1, w, len(errors) + 1)[1:] for w in (None, shared.get(run))
-        )
-        parts.append(errors.assign(**dict(zip(("brackets", "shared"), sums, strict=True))))
+        brackets = np.bincount(of_bracket + 1, minlength=len(errors) + 1)[1:]
+        agreed = np.bincount(of_bracket + 1, shared.get(run), len(errors) + 1)[1:]
+        parts.append(errors.assign(brackets=brackets, shared=agreed, count=1))
         codes, names = pd.factorize(errors["type"])
         of_row = np.append(codes, -1)[of_bracket]
         gains.append({name: gain(run, of_row == at, name, score) for at, name in enumerate(names)})
-    groups = pd.concat(parts).groupby("type")
-    rows = (
-        groups[["brackets", "shared"]]
-        .sum()
-        .assign(count=groups.size(), gain=pd.DataFrame(gains).sum())
-    )
+    rows = pd.concat(parts).groupby("type")[["brackets", "shared", "count"]].sum()
+    rows["gain"] = pd.DataFrame(gains).sum()
     possible = dict.fromkeys(misattachment.LINGUISTIC, has_penn_labels(domain.gold.labels))
     possible[misattachment.UNARY] = convention.labelled or convention.multiset
     possible[misattachment.ONE_WORD] = convention.one_word

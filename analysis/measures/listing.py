@@ -32,18 +32,14 @@ def _rows(domain: Domain, source: Source | None) -> Iterator[pd.DataFrame]:
         for number, run in enumerate(runs):
             table = typed_table(run, source)
             phrases = describe_phrases(run.gold, source, ())
-            about = phrases.about.set_axis(phrases.brackets.phrase).filter(
-                ["rule", "rule_count", "context"]
-            )
-            table = table.join(
-                table[table["is_gold"]][["phrase"]].join(about, on="phrase").drop(columns="phrase")
-            )
+            about = phrases.about.filter(["rule", "rule_count", "context"])
+            table["phrase"] = table["phrase"].where(table["is_gold"], -1)
+            table = table.join(about.set_axis(phrases.brackets.phrase), on="phrase")
             if source:
                 before = np.append(0, np.cumsum(source.lacks(run.gold.trees)))
                 first = run.gold.trees.bounds[table["at"]]
-                table["unknown_words"] = (
-                    before[first + table["end"]] - before[first + table["start"]]
-                )
+                start, end = first + table["start"], first + table["end"]
+                table["unknown_words"] = before[end] - before[start]
             yield table.assign(
                 system=system,
                 run=number,

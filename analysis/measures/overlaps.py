@@ -14,15 +14,7 @@ from analysis.options import ByGenre, MapLabels
 from analysis.result import Analysis, Result, Table, records, require_at_least
 from analysis.scoring.experiment import WHOLE, Domain, Experiment, genres_of
 from analysis.scoring.guidelines import CAUTION, COLUMNS, Guidelines
-from analysis.scoring.rules import (
-    is_foreign,
-    map_signature,
-    mapped_counts,
-    mapped_trees,
-    read_label_map,
-    symbols_of,
-    written,
-)
+from analysis.scoring.rules import Renaming, is_foreign, symbols_of, written
 from analysis.scoring.source import sampled
 from analysis.scoring.texts import Text
 from corpora import Corpus, InputError, ItemCounts
@@ -65,8 +57,9 @@ def overlap(
     sources = [each.counts for each in experiment.sources]
     parts = [part for domain in experiment.domains for part in _parts(domain, by_genre)]
     counted = [*sources, *(part.counts for part in parts)]
-    names = read_label_map(map_labels or (), set().union(*map(symbols_of, counted)))
-    parts = [part._replace(counts=mapped_counts(part.counts, names)) for part in parts]
+    names = Renaming(map_labels)
+    names.check(set().union(*map(symbols_of, counted)))
+    parts = [part._replace(counts=names.counts(part.counts)) for part in parts]
     size = min(each.words.total() for each in sources)
     rows, notes, warnings = [], [], []
     lacking: list[tuple] = []
@@ -74,13 +67,13 @@ def overlap(
     for text, source in zip(experiment.sources, sources, strict=True):
         is_sampled = equal_size and source.words.total() > size
         for sample in _samples(text.corpus, size, experiment.seed) if is_sampled else [source]:
-            mapped = mapped_counts(sample, names)
+            mapped = names.counts(sample)
             rows += [row for part in parts for row in _rows(mapped, part)]
         for part in (part for part in parts if part.genre == WHOLE):
             warnings.append(corpora.warn_if_shared(source, part.counts))
             notes += _notes(source, part.counts)
             if uncovered:
-                lacking += _lacking(mapped_counts(source, names), part, uncovered)
+                lacking += _lacking(names.counts(source), part, uncovered)
         for domain in experiment.domains:
             is_quick = max(source.sentences, domain.text.counts.sentences) <= _QUICK
             if top := (5 if is_quick else 0) if guidelines is None else guidelines:
@@ -93,7 +86,7 @@ def overlap(
         notes.append(CAUTION)
     settings = {
         "language": ",".join(dict.fromkeys(each.language.name for each in counted)),
-        "map_labels": map_signature(names),
+        "map_labels": names.signature,
         **resolved(experiment.scoring.reading).signature(),
         **({"equal_size": size, "seed": experiment.seed} if equal_size else {}),
     }
@@ -112,26 +105,19 @@ def _parts(domain: Domain, by_genre: bool) -> Iterator[_Part]:
         yield _Part(name, genre, corpora.count_items(domain.text.corpus.of_genres([genre])))
 
 
-def _conflicts(source: Text, domain: Domain, names: dict[str, str], top: int) -> list[pd.DataFrame]:
+def _conflicts(source: Text, domain: Domain, names: Renaming, top: int) -> list[pd.DataFrame]:
     """The commonest constructions that a domain brackets otherwise, after a row for all of them."""
     if "nonlexical_rule" not in _tallies(source.counts, domain.text.counts):
         return []
     corpus = domain.text.corpus
-    known, trees = (
-        mapped_trees(each, names) for each in (sampled(source.corpus.forest), corpus.forest)
-    )
+    known, trees = names.trees(sampled(source.corpus.forest)), names.trees(corpus.forest)
     sides, constructions, _ = Guidelines(known).conflicts(trees)
     rows = constructions.head(top).set_index("target_form", drop=False)
     sides = sides.assign(length=trees.lengths[sides["at"]]).sort_values("length", kind="stable")
-    for form, at, start, end in (
-        sides[sides["construction"].isin(rows.index)]
-        .drop_duplicates("construction")[["construction", "at", "start", "end"]]
-        .to_numpy()
-    ):
-        rows.loc[form, ["sentence", "example"]] = (
-            corpus.ids[at],
-            in_context(trees.tree(at).words, start, end),
-        )
+    shortest = sides.drop_duplicates("construction").set_index("construction").loc[rows.index]
+    spans = shortest[["at", "start", "end"]].to_numpy(int)
+    rows["sentence"] = [corpus.ids[at] for at in shortest["at"]]
+    rows["example"] = [in_context(trees.tree(at).words, start, end) for at, start, end in spans]
     total = pd.DataFrame([{"target_form": WHOLE, "count": constructions["count"].sum()}])
     rows = pd.concat([total, rows], ignore_index=True).astype(dict.fromkeys(COLUMNS[2:], "Int64"))
     place = {"source": source.counts.name, "target": domain.title or corpus.name}

@@ -13,8 +13,8 @@ from analysis.result import Analysis, Result, Table, require_at_least
 from analysis.scoring.counts import F1S, scores
 from analysis.scoring.experiment import Domain, Experiment
 from analysis.scoring.runs import Run
-from analysis.stats.resampling import TIE_TOLERANCE
 from analysis.stats.shuffling import shuffled_totals
+from analysis.stats.significance import TIE_TOLERANCE
 from corpora import InputError
 
 PERM = "PERM"

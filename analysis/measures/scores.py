@@ -9,8 +9,7 @@ import pandas as pd
 from analysis.scoring.counts import F1S, f1_scores, mean_counts, ratio, scores
 from analysis.scoring.experiment import Domain
 from analysis.scoring.runs import Run
-from analysis.stats.resampling import bootstrap_f1, interval, paired_p_values
-from analysis.stats.significance import holm, seed_p_value
+from analysis.stats.significance import bootstrap_f1, holm, interval, paired_p_values, seed_p_value
 from corpora import InputError, Language, Vocabulary
 
 #: The figures of EVALB's summary, which it also gives for the sentences up to a length.

@@ -50,10 +50,8 @@ class Contexts:
 
     def _contexts(self, trees: Forest, start: Integers, end: Integers) -> list[Integers]:
         """Spans' contexts as numbers: the width, with each end, with the inner tags, with all."""
-        base, tags = (
-            len(self._symbols) + 2,
-            self._symbols.get_indexer(trees.symbols)[trees.tags] + 2,
-        )
+        base = len(self._symbols) + 2
+        tags = self._symbols.get_indexer(trees.symbols)[trees.tags] + 2
         before, after = np.roll(tags, 1), np.roll(tags, -1)
         before[trees.bounds[:-1]], after[trees.bounds[1:] - 1] = 0, 0
         width = np.searchsorted(_WIDTHS, end - start)

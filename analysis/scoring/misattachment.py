@@ -224,11 +224,8 @@ class _Search:
         for key, at_right in zip(self._ends(phrase), (True, False), strict=True):
             for row in self.by_end.get(key, ()):
                 if other := self.wrong.get(row):
-                    start, end = (
-                        (other.end, phrase.end) if at_right else (other.start, phrase.start)
-                    )
-                    if end < start:
-                        start, end = end, start
+                    ends = (other.end, phrase.end) if at_right else (other.start, phrase.start)
+                    start, end = sorted(ends)
                     if self.around[0][end] <= start < end <= self.around[1][start]:
                         yield _Move(start, end, at_right), row
 

@@ -1,9 +1,10 @@
-"""Rules as text, and labels that the user maps from one treebank's to another's."""
+"""Rules as text, and labels that the user renames from one treebank's to another's."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from corpora import InputError, ItemCounts
 from corpora.trees.forest import Forest
@@ -32,41 +33,37 @@ def is_foreign(rule: tuple, symbols: set[str]) -> bool:
     return not symbols.issuperset([parent] if isinstance(children, str) else [parent, *children])
 
 
-def read_label_map(given: Sequence[str], used: set[str]) -> dict[str, str]:
-    """Each old name's new one. An old name must be among those that are ``used``.
+class Renaming(dict[str, str]):
+    """The new name of some labels and tags, from ``OLD=NEW`` pairs."""
 
-    >>> read_label_map(["NML=NP, ADD=NN"], {"NML", "ADD"})
-    {'NML': 'NP', 'ADD': 'NN'}
-    """
-    names: dict[str, str] = {}
-    for pair in re.findall(r"[^\s,]+", " ".join(given)):
-        old, _, new = pair.partition("=")
-        if not (old and new) or names.setdefault(old, new) != new:
-            raise InputError(f"--map-label cannot take {pair!r}. Write OLD=NEW, once for each OLD.")
-        if old not in used:
-            raise InputError(f"No corpus has the label or tag {old!r}. Check --map-label {pair}.")
-    return names
+    def __init__(self, given: Sequence[str] | None) -> None:
+        for pair in re.findall(r"[^\s,]+", " ".join(given or ())):
+            old, _, new = pair.partition("=")
+            if not (old and new) or self.setdefault(old, new) != new:
+                raise InputError(f"--map-label cannot take {pair!r}. Write OLD=NEW, each OLD once.")
 
+    def check(self, used: set[str]) -> None:
+        if unused := self.keys() - used:
+            raise InputError(f"No corpus has the label or tag {min(unused)!r}. Check --map-label.")
 
-def mapped_rule(rule: tuple, names: Mapping[str, str]) -> tuple:
-    parent, children = rule
-    right = children if isinstance(children, str) else tuple(names.get(c, c) for c in children)
-    return names.get(parent, parent), right
+    @property
+    def signature(self) -> str | None:
+        return ",".join(map("=".join, sorted(self.items()))) or None
 
+    def item(self, item: Any) -> Any:
+        """A label, a tag or a rule under the new names. A lexical rule keeps its word."""
+        if isinstance(item, str):
+            return self.get(item, item)
+        parent, right = item
+        return self.item(parent), right if isinstance(right, str) else tuple(map(self.item, right))
 
-def mapped_counts(counts: ItemCounts, names: Mapping[str, str]) -> ItemCounts:
-    """The counts as if the corpus had been annotated with the new names."""
-    fields: dict = {}
-    for field in ("labels", "nonlexical_rules", "lexical_rules") if names else ():
-        for item, times in (getattr(counts, field) or {}).items():
-            key = names.get(item, item) if field == "labels" else mapped_rule(item, names)
-            fields.setdefault(field, Counter())[key] += times
-    return replace(counts, **fields)
+    def trees(self, trees: Forest) -> Forest:
+        return trees.relabelled(self.item)
 
-
-def mapped_trees(trees: Forest, names: Mapping[str, str]) -> Forest:
-    return trees.relabelled(lambda name: names.get(name, name))
-
-
-def map_signature(names: Mapping[str, str]) -> str | None:
-    return ",".join(map("=".join, sorted(names.items()))) or None
+    def counts(self, counts: ItemCounts) -> ItemCounts:
+        """The counts as if the corpus had been annotated with the new names."""
+        fields: dict = {}
+        for field in ("labels", "nonlexical_rules", "lexical_rules") if self else ():
+            for item, times in (getattr(counts, field) or {}).items():
+                fields.setdefault(field, Counter())[self.item(item)] += times
+        return replace(counts, **fields)

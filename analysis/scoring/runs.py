@@ -216,9 +216,8 @@ class Run:
     def wrong(self) -> pd.DataFrame:
         """The rows that are missed or wrong, as they are told apart, and not in a failed parse."""
         table = self.table
-        is_wrong = (
-            ~table["fate"].isin([FOUND, RIGHT]) & ~table["is_copy"] & ~self.failed[table["at"]]
-        )
+        is_aside = table["is_copy"] | self.failed[table["at"]]
+        is_wrong = ~table["fate"].isin([FOUND, RIGHT]) & ~is_aside
         rows = table.loc[is_wrong, BRACKET].astype({"label": str})
         return numbered_copies(rows if self.gold.convention.labelled else rows.assign(label=""))
 

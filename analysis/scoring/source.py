@@ -11,14 +11,7 @@ from numpy.typing import NDArray
 from analysis.scoring.contexts import Chances, Contexts
 from analysis.scoring.experiment import Experiment
 from analysis.scoring.guidelines import Conflicts, Guidelines, kinds_of
-from analysis.scoring.rules import (
-    map_signature,
-    mapped_counts,
-    mapped_rule,
-    mapped_trees,
-    read_label_map,
-    symbols_of,
-)
+from analysis.scoring.rules import Renaming, symbols_of
 from analysis.scoring.runs import BRACKET, CROSSING, FOUND, RIGHT, Gold, Run, numbered_copies
 from analysis.scoring.texts import Text
 from corpora import InputError
@@ -38,20 +31,20 @@ _FEWEST, _RARE = 5, 0.1
 class Source:
     """``names`` renames labels and tags, here and in any gold, before the two are compared."""
 
-    def __init__(self, text: Text, names: tuple[tuple[str, str], ...]) -> None:
-        self._text, self.names = text, dict(names)
-        self.counts = mapped_counts(text.scored_counts, self.names)
+    def __init__(self, text: Text, pairs: tuple[str, ...]) -> None:
+        self._text, self.names = text, Renaming(pairs)
+        self.counts = self.names.counts(text.scored_counts)
         self.has_trees = bool(self.counts.nonlexical_rules)
         self._conflicts: dict[Gold, Conflicts] = {}
 
     @property
     def settings(self) -> dict[str, object]:
         content = sorted(self.counts.words.items()), len(self.counts.nonlexical_rules or ())
-        return {"map_labels": map_signature(self.names), "source": digest(*content)[:12]}
+        return {"map_labels": self.names.signature, "source": digest(*content)[:12]}
 
     @cached_property
     def _trees(self) -> Forest:
-        return mapped_trees(sampled(self._text.matcher.gold.trees), self.names)
+        return self.names.trees(sampled(self._text.matcher.gold.trees))
 
     @cached_property
     def _guidelines(self) -> Guidelines:
@@ -66,11 +59,11 @@ class Source:
         return kinds_of(self._trees)
 
     def chances(self, gold: Gold) -> Chances:
-        return self._contexts.chances(mapped_trees(gold.trees, self.names))
+        return self._contexts.chances(self.names.trees(gold.trees))
 
     def conflicts(self, gold: Gold) -> Conflicts:
         if gold not in self._conflicts:
-            self._conflicts[gold] = self._guidelines.conflicts(mapped_trees(gold.trees, self.names))
+            self._conflicts[gold] = self._guidelines.conflicts(self.names.trees(gold.trees))
         return self._conflicts[gold]
 
     def lacks(self, trees: Forest) -> NDArray[np.bool_]:
@@ -80,13 +73,13 @@ class Source:
 
     def shares_tags(self, gold: Gold) -> bool:
         """Whether it has trees, and most of a gold's words have tags that it uses."""
-        trees = mapped_trees(gold.trees, self.names)
+        trees = self.names.trees(gold.trees)
         return self.has_trees and trees.is_among(symbols_of(self.counts))[trees.tags].mean() > 0.5
 
     def is_near(self, gold: Gold) -> bool:
         """Whether a gold has about as few new rules as more of the source would (Good 1953)."""
         seen, rules = self.counts.nonlexical_rules or Counter(), gold.rules
-        is_new = np.array([mapped_rule(each, self.names) not in seen for each in rules.distinct])
+        is_new = np.array([self.names.item(each) not in seen for each in rules.distinct])
         once = sum(times == 1 for times in seen.values())
         return is_new[rules.numbers].mean() <= min(_NEAR * once / seen.total(), _MOST_NEW)
 
@@ -127,7 +120,7 @@ class Source:
 
         This finds a guideline in rules that are too rare to show a conflict one by one.
         """
-        gold, own = (kinds_of(mapped_trees(each.trees, self.names)) for each in (run.gold, run))
+        gold, own = (kinds_of(self.names.trees(each.trees)) for each in (run.gold, run))
         table, names = run.table, pd.Series(None, wrong.index, object)
         is_open = table.index.isin(wrong.index) & (table["fate"] != CROSSING).to_numpy()
         for level in reversed(gold.columns):
@@ -138,10 +131,10 @@ class Source:
                 kind = rows["phrase"].map(kinds[level])
                 n = rows["fate"].isin([FOUND, RIGHT]).groupby(kind).agg(["size", "mean"])
                 here, there = (each.reindex(n.index, fill_value=0) for each in (in_gold, due))
-                is_lone = (
-                    there < _RARE * here if is_gold else here < _RARE * there.clip(upper=n["size"])
-                )
-                chosen = n.index[is_lone & (n["size"] >= _FEWEST) & (n["mean"] < _RARE)]
+                few, many = (there, here) if is_gold else (here, there.clip(upper=n["size"]))
+                chosen = n.index[
+                    (few < _RARE * many) & (n["size"] >= _FEWEST) & (n["mean"] < _RARE)
+                ]
                 found = kind[kind.isin(chosen) & is_open[rows.index]]
                 names[found.index] = found if is_gold else "no " + found
         # The other side's bracket over the same words, under another label, goes with it.
@@ -160,8 +153,9 @@ def source_of(experiment: Experiment, map_labels: Sequence[str] | None) -> Sourc
         return None
     text, golds = experiment.sources[0], [each.gold.trees for each in experiment.domains]
     used = {name for each in golds for name in each.symbols[np.union1d(each.tags, each.labels)]}
-    names = read_label_map(map_labels or (), used | symbols_of(text.scored_counts))
-    return _source(text, tuple(names.items()))
+    source = _source(text, tuple(map_labels or ()))
+    source.names.check(used | symbols_of(text.scored_counts))
+    return source
 
 
 _source = lru_cache(maxsize=1)(Source)

@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.stats.resampling import CONFIDENCE, TIE_TOLERANCE, as_extreme
+from analysis.stats.significance import CONFIDENCE, TIE_TOLERANCE, as_extreme
 
 EXACT_UP_TO = 9
 SAMPLED_PERMUTATIONS = 49_999

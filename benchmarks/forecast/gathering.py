@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import parser
-from analysis.measures.forecasting.evidence import Chances
+from analysis.measures.forecasting.calibration import Chances
 from benchmarks.forecast import systems, texts
 from benchmarks.forecast.systems import System
 from corpora import Corpus

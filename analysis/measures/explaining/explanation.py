@@ -15,7 +15,7 @@ from analysis.scoring.experiment import WHOLE, Domain
 from analysis.scoring.misattachment import GUIDELINES
 from analysis.scoring.runs import Run
 from analysis.scoring.source import Source
-from analysis.stats.resampling import over_seeds, sample_counts
+from analysis.stats.significance import over_seeds, sample_counts
 from corpora import InputError
 from corpora.counting import TELLING_LENGTH
 from corpora.trees.vocabulary import normalise
@@ -130,11 +130,8 @@ class Explanation:
     def _caveat(self, target: str) -> str:
         """Between two remote domains, any other source would give much the same parts."""
         golds = (self.domains[name].gold for name in (self.base, target))
-        if (
-            self.source
-            and "rules" in self._factors(target)
-            and not any(map(self.source.is_near, golds))
-        ):
+        has_rules = "rules" in self._factors(target)
+        if self.source and has_rules and not any(map(self.source.is_near, golds)):
             return " Neither domain is near the source, so the parts say little about that source."
         return ""
 
@@ -151,11 +148,8 @@ class Explanation:
 
     def examples(self, part: Row, top: int) -> Iterator[Row]:
         """The sentences that one row's factor costs most, in the domain that it counts against."""
-        factor, factors, sides = (
-            part["factor"],
-            self._factors(part["target"]),
-            (self.base, part["target"]),
-        )
+        factor, factors = part["factor"], self._factors(part["target"])
+        sides = self.base, part["target"]
         domain = self.domains[sides[part["points"] <= 0]]
         run = domain.systems[part["system"]][0]
         rows, phrases = self._run(run, GUIDELINES in factors), self._describe(run.gold)

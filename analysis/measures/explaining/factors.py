@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.contexts import Chances
-from analysis.scoring.rules import is_foreign, mapped_rule, symbols_of, written
+from analysis.scoring.rules import is_foreign, symbols_of, written
 from analysis.scoring.runs import Gold
 from analysis.scoring.source import Source
 from corpora.trees.vocabulary import normalise
@@ -49,7 +49,7 @@ def common_labels(golds: Sequence[Gold], names: Mapping[str, str]) -> list[str]:
 def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -> Phrases:
     """The factors that a source allows. ``labels`` get a column each."""
     found, trees = gold.counted.where(~gold.are_root_copies(gold.counted)), gold.trees
-    rules = [mapped_rule(each, source.names if source else {}) for each in gold.rules.distinct]
+    rules = [source.names.item(each) if source else each for each in gold.rules.distinct]
     which = gold.rules.numbers[found.phrase]
     label = np.array([each[0] for each in rules], object)[which]
     length, width = found.lengths[found.sentence], found.end - found.start
@@ -64,10 +64,8 @@ def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -
         words = np.array([*map(normalise, trees.spellings)], object)
         unknown = source.lacks(trees)
         columns["unknown_words"] = _unknown_columns(found, unknown)
-        values["unknown_words"], known["unknown_words"] = (
-            Counter(words[trees.words]),
-            1 - unknown.mean(),
-        )
+        values["unknown_words"] = Counter(words[trees.words])
+        known["unknown_words"] = 1 - unknown.mean()
     if source and source.has_trees:
         seen, symbols = source.counts.nonlexical_rules or Counter(), symbols_of(source.counts)
         times = np.array([seen[each] for each in rules], int)[which]

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 import corpora
-from analysis.scoring.counts import f1_scores
 from analysis.scoring.experiment import Domain
 from analysis.scoring.grid import is_parser
-from analysis.stats.resampling import F1_COUNTS, over_seeds, sample_counts
+from analysis.stats.significance import F1_COUNTS, f1_of_sums, over_seeds, sample_counts
 from corpora import Corpus, InputError, Sentence
 from corpora.support.atomic import write_text
 from corpora.support.home import user_path
@@ -48,9 +47,8 @@ def swap_words(
     pair = {each.name: each for each in (base, target)}
     cells: dict[Cell, Domain] = {(name, None): domain for name, domain in pair.items()}
     notes = []
-    for cell, corpus in swapped(
-        {n: d.text.matcher.corpus for n, d in pair.items()}, base.seed
-    ).items():
+    texts = {name: domain.text.matcher.corpus for name, domain in pair.items()}
+    for cell, corpus in swapped(texts, base.seed).items():
         given = dict(parsers)
         if folder:
             parts = (re.sub(r"[^\w.-]", "_", str(each)) for each in (target.name, *cell))
@@ -154,14 +152,12 @@ def _effects(
     much more one domain loses than the other when its words are swapped for its own.
     """
     base, target = dict.fromkeys(trees for trees, _ in counts)
-    f1 = {}
+    f1: dict[Cell, Any] = {}
     for (trees, words), runs in counts.items():
         generator = np.random.default_rng([seed, trees == target])
         times = sample_counts(len(runs[0]), resamples, generator)
-        sums = ((times @ run[F1_COUNTS].to_numpy(float)).T for run in runs)
-        f1[trees, words] = np.array(
-            [f1_scores(dict(zip(F1_COUNTS, s, strict=True)))[score] for s in sums]
-        )
+        sums = (times @ run[F1_COUNTS].to_numpy(float) for run in runs)
+        f1[trees, words] = np.array([f1_of_sums(each)[score] for each in sums])
     parts = {
         "total": f1[target, None] - f1[base, None],
         "words": sum(f1[each, target] - f1[each, base] for each in (base, target)) / 2,
@@ -173,13 +169,8 @@ def _effects(
         about | {"effect": name} | over_seeds(values, np.random.default_rng(seed))
         for name, values in parts.items()
     ]
-    cells = [
-        about
-        | {
-            "trees": trees,
-            "words": f"words of {words}" if words else "as written",
-            "f1": v[:, 0].mean(),
-        }
-        for (trees, words), v in f1.items()
-    ]
+    cells = []
+    for (trees, words), values in f1.items():
+        whose = f"words of {words}" if words else "as written"
+        cells.append(about | {"trees": trees, "words": whose, "f1": values[:, 0].mean()})
     return rows, cells

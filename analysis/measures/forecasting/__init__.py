@@ -8,9 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.measures.agreement import spans_of
-from analysis.measures.forecasting.calibration import CONVENTION, Calibration, shipped
+from analysis.measures.forecasting.calibration import CONVENTION, Calibration, Chances, shipped
 from analysis.measures.forecasting.correcting import FEWEST_TREES, corrected, trees_for
-from analysis.measures.forecasting.evidence import Chances
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.conventions import CONVENTIONS
 from analysis.scoring.counts import f1

@@ -9,9 +9,8 @@ from scipy import stats
 import analysis
 import corpora
 from analysis.measures.forecasting import Reference, forecast_rows
-from analysis.measures.forecasting.calibration import shipped
+from analysis.measures.forecasting.calibration import Chances, shipped
 from analysis.measures.forecasting.correcting import corrected
-from analysis.measures.forecasting.evidence import Chances
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.experiment import Experiment
 from corpora import InputError, Vocabulary
