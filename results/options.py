@@ -9,6 +9,9 @@ import typer
 from analysis.cli import app
 
 _SHARED_BY = 3
+_SCORING = "`--gold` `--pred` `--baseline` `--min-length` `--max-length` `--seed`"
+_SCORING += " `--convention`, `--params` `--labelled`"
+_OUTPUT = "`--format` `--out` `--plot`"
 
 
 def commands(group: Any = None, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -27,10 +30,12 @@ def options() -> str:
     reading = {n for each in listed.values() for n, p in each if p.rich_help_panel == "Reading"}
     lines = ["| shared option | meaning |", "|---|---|"]
     lines += [f"| `{name}` | {shared[name]} |" for name in sorted(shared.keys() - reading)]
+    lines += ["", f"*Scoring* stands for {_SCORING}, and *output* for {_OUTPUT}."]
     for name, command in commands():
         own = [(n, p) for n, p in listed[name] if n not in reading]
         common = [f"`{n}`" for n, p in own if shared.get(n) == p.help]
         takes = f" It shares {' '.join(common)}." * bool(common)
+        takes = takes.replace(_SCORING, "*scoring*").replace(_OUTPUT, "*output*")
         lines += ["", f"**`analysis {name}`**: {_summary(command)}{takes}", ""]
         lines += [f"- `{n}`{_default(p)}: {p.help}" for n, p in own if shared.get(n) != p.help]
     return "\n\n" + "\n".join(lines).replace("\n\n\n", "\n\n").strip() + "\n\n"
