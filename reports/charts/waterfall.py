@@ -55,10 +55,11 @@ def _draw(axes: Axes, frame: pd.DataFrame) -> np.ndarray:
     names = [wrap(total.base, 1), *parts["factor"].replace(PARTS), wrap(total.target, 1)]
     texts = [f"{levels[0]:.1f}", *(f"{each:+z.1f}" for each in points), f"{levels[-1]:.1f}"]
     axes.set_yticks(places, names)
-    if "link" in parts:  # a bar may be too short to click, so its name opens too
-        for bar, name, url in zip(bars, axes.get_yticklabels()[1:], parts["link"], strict=False):
-            bar.set_url(url)
-            name.set_url(url)
+    # A bar may be too short to click, so its name opens too.
+    links = parts.get("points_link", ())
+    for bar, name, url in zip(bars, axes.get_yticklabels()[1:], links, strict=False):
+        bar.set_url(url)
+        name.set_url(url)
     values = axes.secondary_yaxis("right")
     values.set_yticks(places, [text.replace("-", "−") for text in texts], size=SMALL_FONT_SIZE)
     values.spines["right"].set_visible(False)

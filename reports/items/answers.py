@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from reports import plots
 from reports.items.item import Part, Results, grid, reasons, select, some
-from reports.names import HEADINGS, MEANINGS, PARTS, error_rate, link, perm_name, system_name
+from reports.names import HEADINGS, MEANINGS, error_rate, link, perm_name, system_name
 from reports.tables.cells import Block, Cell, Table, from_frame
 
 _MOST_WATERFALLS = 4
@@ -25,7 +26,7 @@ def _links(rows: pd.DataFrame, **columns: str) -> list[str]:
 
 def _with_meanings(rows: pd.DataFrame, down: str, column: str) -> Table:
     """A column of values for each target, and a last one that says what each row is."""
-    table = grid(rows.replace({down: PARTS}), down, "target", column, turns=False)
+    table = grid(rows, down, "target", column, turns=False)
     lines = zip(table.blocks[0].rows, rows[down].unique(), strict=True)
     block = Block([[*line, Cell(MEANINGS.get(key, ""))] for line, key in lines])
     return Table([*table.header, "What it is"], [*table.numeric, False], [block])
@@ -50,12 +51,12 @@ def paired_tests(results: Results) -> Iterator[Part]:
     if rows["target"].nunique() == 1:
         yield Part(from_frame(shown, columns, in_words=True), rows, in_full)
         return
-    shown["lead"] = "over " + shown["against"]
-    shown["link"] = _links(rows.assign(by="gap"), system="first", rival="second", sort="by")
+    opens = _links(rows.assign(by="gap"), system="first", rival="second", sort="by")
+    leads = shown.assign(lead="over " + shown["against"], difference_link=opens)
     if "p_holm" in rows:
-        shown["marked"] = rows["p_holm"] < 0.05
+        leads["difference_marked"] = rows["p_holm"] < 0.05
         caption += f" † marks p < 0.05 after Holm's correction for {len(rows)} tests; {method}."
-    yield Part(grid(shown, "lead", "domain", "difference"), rows, caption)
+    yield Part(grid(leads, "lead", "domain", "difference"), rows, caption)
     table = from_frame(shown, ["domain", *columns], in_words=True)
     yield Part(table, rows, in_full, name="in full", folded=True)
 
@@ -65,8 +66,8 @@ def against_perm(results: Results) -> Iterator[Part]:
     rows, score = results.scores(genre="all", perm=[False, True]), results.score
     rows = some(rows[rows["role"] != "baseline"], "No system but baselines has a score.")
     names = rows["system"].mask(rows["perm"], rows["system"].map(perm_name))
-    is_lower = rows["perm"] & (rows["p_value"] < 0.05)
-    shown = rows[["domain", score]].assign(system=names, marked=is_lower)
+    shown = rows[["domain", score]].assign(system=names)
+    shown[f"{score}_marked"] = rows["perm"] & (rows["p_value"] < 0.05)
     caption = (
         f"{HEADINGS[score]}. PERM deals a system's trees out to other sentences of their length, "
         "so the gap is what it gains by reading the words. † marks a lower S-F1 with p < 0.05."
@@ -91,7 +92,7 @@ def explanations(results: Results) -> Iterator[Part]:
     """The focus's largest changes as waterfalls, and each system's parts in a table."""
     rows = explanation_of(results)
     views = rows[["system", "target", "factor"]].to_dict("records")
-    shown = rows.assign(link=["" if each["factor"] == "total" else link(**each) for each in views])
+    shown = rows.assign(points_link=["" if v["factor"] == "total" else link(**v) for v in views])
     totals = select(rows, system=results.focus, factor="total")
     largest = totals["target"][totals["points"].abs().nlargest(_MOST_WATERFALLS).index]
     drawn = select(shown, system=results.focus, target=list(largest))
@@ -102,15 +103,15 @@ def explanations(results: Results) -> Iterator[Part]:
     if len(largest) < len(totals):
         caption += f" These are the {len(largest)} largest changes."
     figure = plots.plot_explanation(drawn.assign(system=""))
-    yield Part(figure, drawn.drop(columns="link"), caption)
+    yield Part(figure, rows.loc[drawn.index], caption)
 
     for system, parts in shown.groupby("system", sort=False):
         name, totals = system_name(system), select(parts, factor="total")
         caption = f"{change} for {name}, in points. † marks a 95% interval without 0."
         holds_zero = (parts["low"] <= 0) & (parts["high"] >= 0)
-        table = _with_meanings(parts.assign(marked=~holds_zero), "factor", "points")
+        table = _with_meanings(parts.assign(points_marked=~holds_zero), "factor", "points")
         notes = reasons(totals, totals["target"])
-        yield Part(table, parts.drop(columns="link"), caption, notes, name, system != results.focus)
+        yield Part(table, rows.loc[parts.index], caption, notes, name, system != results.focus)
 
 
 def constructions(results: Results) -> Iterator[Part]:
@@ -118,19 +119,15 @@ def constructions(results: Results) -> Iterator[Part]:
     rows = results.rows("constructions", reason, system=results.focus)
     rows = rows.groupby("target", sort=False).head(3)
     shown = rows.assign(domain=rows["target"]).astype(object).fillna({"source_form": "otherwise"})
-    opens = _links(rows, system="system", construction="target_form")
+    shown["target_form_link"] = _links(rows, system="system", construction="target_form")
     columns = ["domain", "target_form", "source_form", "brackets", "cost"]
     table = from_frame(shown, columns, decimals=2, in_words=True)
-    lines = [
-        [domain, replace(form, link=address), *rest]
-        for (domain, form, *rest), address in zip(table.blocks[0].rows, opens, strict=True)
-    ]
     caption = (
         f"The constructions of each domain that {results.focus} most often brackets as the source "
         f"does, and the points of {HEADINGS[results.score]} that this costs. A conflict between "
         "treebanks may be a guideline or an annotator's slip."
     )
-    yield Part(replace(table, blocks=[Block(lines)]), rows, caption)
+    yield Part(table, rows, caption)
 
 
 def types_of(results: Results) -> pd.DataFrame:
@@ -148,13 +145,11 @@ def error_types(results: Results) -> Iterator[Part]:
         rate: f"The errors of {results.focus} {per}. One misplaced phrase is one error, however "
         "many brackets it costs.",
     }
-    shown = rows.assign(type=rows["item"], link=_links(rows, system="system", type="item"))
-    shown["link"] = shown["link"].mask(rows["count"] == 0, "")
-    first, *others = (column for column in captions if column in rows)
-    yield Part(_with_meanings(shown, "type", first), rows, captions[first])
-    for column in others:
-        table = _with_meanings(shown, "type", column)
-        yield Part(table, rows, captions[column], name="rates", folded=True)
+    opens = np.where(rows["count"] == 0, "", _links(rows, system="system", type="item"))
+    for place, column in enumerate(each for each in captions if each in rows):
+        shown = rows.assign(**{"type": rows["item"], f"{column}_link": opens})
+        part = Part(_with_meanings(shown, "type", column), rows, captions[column])
+        yield replace(part, name="rates", folded=True) if place else part
 
 
 def errors_by_system(results: Results) -> Iterator[Part]:

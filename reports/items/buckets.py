@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from reports.charts.lines import FEW_SENTENCES, ratio_chart
-from reports.items.item import Part, Results, named_block, pages, select, vocabulary_note
+from reports.items.item import Part, Results, grouped, pages, select, vocabulary_note
 from reports.names import link
-from reports.tables.cells import Cell, Table, cell
+from reports.tables.cells import Cell, cell
 
 _BINNINGS = {"range": "length ranges", "length": "single lengths"}
 _KEY = (
@@ -75,16 +75,13 @@ def length_correlations(results: Results) -> Iterator[Part]:
     rows = results.rows("bucket_correlations", reason, system=results.focus)
     counts = [count for count in ("0", "1", "2", "all") if count in set(rows["unknown"])]
     rows = select(rows, unknown=counts)
-    blocks = []
+    lines = []
     for target, tests in rows.groupby("target", sort=False):
         tests = tests.set_index("unknown").reindex(counts)
-        lines = [
-            [Cell(label), *(cell(column, value) for value in tests[column])]
-            for label, column in [("ρ", "rho"), ("p-value", "p_value")]
-        ]
-        blocks.append(named_block(target, lines))
+        for label, key in [("ρ", "rho"), ("p-value", "p_value")]:
+            lines.append([Cell(target), Cell(label), *(cell(key, each) for each in tests[key])])
     names = ["all sentences" if count == "all" else f"{count} unknown" for count in counts]
-    table = Table(["Domain", "", *names], [False, False] + [True] * len(counts), blocks)
+    table = grouped(["Domain", ""], names, lines)
     caption = (
         f"Spearman's ρ between sentence length and the ratio of recognised to missed spans of "
         f"{results.focus}, for each number of unknown tokens, with its permutation p-value. "
@@ -95,6 +92,6 @@ def length_correlations(results: Results) -> Iterator[Part]:
         f"{target}, {', '.join(group['unknown'])} unknown: {note}"
         for (target, note), group in undefined.groupby(["target", "note"], sort=False)
     ]
-    if len(rows) < len(blocks) * len(counts):
+    if len(rows) < len(table.blocks) * len(counts):
         notes.append("Unknown tokens are n/a for a domain with no vocabulary to count them under.")
     yield Part(table, rows, caption, notes)

@@ -1,8 +1,9 @@
 """What a report's items are made from, and what they become."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from corpora import Language
 from reports.charts.style import Style, system_styles
 from reports.names import system_name
-from reports.tables.cells import Block, Cell, Table, cell, spread
+from reports.tables.cells import Block, Cell, Table, from_frame
 
 _MOST_COLUMNS = 7
 
@@ -118,24 +119,19 @@ def some(rows: pd.DataFrame, reason: str) -> pd.DataFrame:
 
 
 def grid(rows: pd.DataFrame, down: str, across: str, column: str, turns: bool = True) -> Table:
-    """One column by two others. A table that is too wide ``turns`` on its side.
-
-    The rows may have the columns ``bold``, ``marked`` and ``link``, for their cells.
-    """
+    """One column by two others. A table that is too wide ``turns`` on its side."""
     if turns and rows[across].nunique() > max(rows[down].nunique(), _MOST_COLUMNS):
         down, across = across, down
-    lines = []
-    for row in rows.to_dict("records"):
-        looks = {key: row[key] for key in ("bold", "marked", "link") if key in row}
-        value = cell(column, row[column], row.get(f"{column}_sd"))
-        lines.append([Cell(row[down]), replace(value, **looks)])
-    table = Table([down.capitalize(), column], [False, True], [Block(lines)])
-    return spread(table, list(rows[across]), Cell(""))
+    return from_frame(rows, [down, column], across, in_words=True, missing="")
 
 
-def named_block(name: str, lines: Iterable[Sequence[Cell]]) -> Block:
-    """Rows with a column before them, in which the first has a name."""
-    return Block([[Cell("" if at else name), *line] for at, line in enumerate(lines)])
+def grouped(texts: Sequence[str], numbers: Sequence[str], lines: Iterable[list[Cell]]) -> Table:
+    """Columns of texts, then of numbers. Lines that start alike are a block, which says so once."""
+    blocks = [
+        Block([[Cell("") if at else name, *rest] for at, (name, *rest) in enumerate(block)])
+        for _, block in groupby(lines, lambda line: line[0])
+    ]
+    return Table([*texts, *numbers], [False] * len(texts) + [True] * len(numbers), blocks)
 
 
 def pages(entries: Sequence[str], size: int) -> Iterator[tuple[str, list[str]]]:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from reports.charts.bars import bar_chart
 from reports.charts.style import NEUTRAL, Style
-from reports.items.item import Part, Results, named_block, pages, select
+from reports.items.item import Part, Results, grouped, pages, select
 from reports.names import FACTORS
 from reports.plots import OVERLAP, overlap_chart
-from reports.tables.cells import Cell, Table
+from reports.tables.cells import Cell
 
 _COLUMNS = ["source", "target", "genre", "factor", "type_rate", "instance_rate"]
 _KEY = "Bars count instances, and circles count types."
@@ -93,13 +93,10 @@ def uncovered(results: Results) -> Iterator[Part]:
     """The most frequent words and rules of each target that the source lacks."""
     source = results.source
     rows = results.rows("uncovered", f"No target has a word or rule that {source} lacks.")
-    blocks = []
-    for target, items in rows.groupby("target", sort=False):
-        lines = []
-        for factor, ranked in items.groupby("factor", sort=False):
-            top = ranked.head(8 if factor == "word" else 3)
-            listed = "; ".join(f"{row['item']} ({row['count']})" for row in top.to_dict("records"))
-            lines.append([Cell(FACTORS[factor]), Cell(listed)])
-        blocks.append(named_block(target, lines))
-    table = Table(["Domain", "Kind", "Items (count)"], [False] * 3, blocks)
+    lines = []
+    for (target, factor), ranked in rows.groupby(["target", "factor"], sort=False):
+        top = ranked.head(8 if factor == "word" else 3)
+        listed = "; ".join(f"{row['item']} ({row['count']})" for row in top.to_dict("records"))
+        lines.append([Cell(target), Cell(FACTORS[factor]), Cell(listed)])
+    table = grouped(["Domain", "Kind", "Items (count)"], [], lines)
     yield Part(table, rows, f"The most frequent words and rules that never occur in {source}.")

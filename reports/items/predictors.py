@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from reports.charts.bars import Panel, bar_chart
-from reports.charts.scatter import Axis, scatter_chart
+from reports.charts.scatter import scatter_chart
 from reports.charts.style import NEUTRAL, Style
 from reports.items.item import (
     Part,
@@ -52,12 +52,10 @@ def scattered(results: Results) -> Iterator[Part]:
     overlap, notes = lexical_overlap(rows)
     tests = select(results.table("correlations"), system=results.focus, source=results.source)
     tests = select(tests, factor=[overlap, "mean_length"])
-    against = [
-        Axis(overlap, f"{predictor_name(overlap)} (%)", _verdict(select(tests, factor=overlap))),
-        Axis("mean_length", "mean length (words)", _verdict(select(tests, factor="mean_length"))),
-    ]
-    score = Axis("sentence_f1", f"S-F1 of {results.focus}")
-    figure, unnamed = scatter_chart(rows, score, against, results.palette[results.focus])
+    labels = {overlap: f"{predictor_name(overlap)} (%)", "mean_length": "mean length (words)"}
+    against = [(key, label, _verdict(select(tests, factor=key))) for key, label in labels.items()]
+    name, colour = f"S-F1 of {results.focus}", results.palette[results.focus].colour
+    figure, unnamed = scatter_chart(rows, "sentence_f1", name, against, colour)
     undefined = tests[tests["rho"].isna()]
     notes += reasons(undefined, undefined["factor"].map(predictor_name)) + single_run_note(rows)
     if unnamed:

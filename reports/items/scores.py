@@ -41,28 +41,25 @@ def systems_by_domains(results: Results) -> Iterator[Part]:
     for row in records:
         rivals = [each for each in records if each["domain"] == row["domain"]]
         opens = link(domain=row["target"], system=row["system"])
-        row["link"] = "" if row["role"] == "baseline" else opens
-        row["bold"] = is_best(row, rivals, score)
+        row[f"{score}_link"] = "" if row["role"] == "baseline" else opens
+        row[f"{score}_bold"] = is_best(row, rivals, score)
     shown = pd.DataFrame(records)
 
     kind = "Labelled" if results.about.get("labelled") else "Unlabelled"
     sizes = wholes["sentences"].agg(["min", "max"]).unique()
     caption = f"{kind} {HEADINGS[score]}: {MEANINGS[score]}."
     caption += f" A domain has {' to '.join(f'{size:,.0f}' for size in sizes)} sentences."
-    if shown["bold"].any():
+    if shown[f"{score}_bold"].any():
         caption += " The best system on each domain is in bold."
     if rows[f"{score}_sd"].notna().any():
         caption += " A ± is the standard deviation over seeds."
     data = rows[["system", "target", score, f"{score}_sd", "seeds", "mean"]]
-    yield Part(_by_system(shown, score), data, caption)
+    yield Part(grid(shown, "system", "domain", score), data, caption)
     failures = wholes.reindex(columns=["system", "domain", "invalid"])
     if failures["invalid"].gt(0).any():
         caption = "The percentage of sentences with a failed parse, or with no valid tree."
-        yield Part(_by_system(failures, "invalid"), failures, caption, name="failed parses")
-
-
-def _by_system(rows: pd.DataFrame, column: str) -> Table:
-    return grid(rows.assign(system=rows["system"].map(system_name)), "system", "domain", column)
+        table = grid(failures, "system", "domain", "invalid")
+        yield Part(table, failures, caption, name="failed parses")
 
 
 def chart_by_target(results: Results) -> Iterator[Part]:

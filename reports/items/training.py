@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reports.charts.lines import curve_chart
-from reports.items.item import Part, Results, named_block, pages, select
-from reports.tables.cells import Cell, Table, cell
+from reports.items.item import Part, Results, grouped, pages, select
+from reports.tables.cells import Cell, cell
 
 _SPLITS = {"train": "Train", "dev": "Dev", "test": "Test", "none": "In no split"}
 _MEASURES = {
@@ -18,9 +18,8 @@ def corpus_sizes(results: Results) -> Iterator[Part]:
     """Tables 7 and 8, with genres down the page so that any number of them fits."""
     rows = results.rows("corpus_stats", "The study has no corpus statistics.")
     splits = {split: name for split, name in _SPLITS.items() if split in set(rows["split"])}
-    blocks = []
+    lines = []
     for target, stats in rows.groupby("target", sort=False):
-        lines = []
         # The total of one genre would only repeat it.
         stats = stats if stats["genre"].nunique() != 2 else stats[stats["genre"] != "all"]
         for genre, counts in stats.groupby("genre", sort=False):
@@ -28,10 +27,8 @@ def corpus_sizes(results: Results) -> Iterator[Part]:
             total = counts["sentences"].sum()
             sizes = [Cell(f"{sentences[each]:,}" if each in sentences else "") for each in splits]
             length = cell("mean_length", counts["tokens"].sum() / total)
-            lines.append([Cell(genre), *sizes, Cell(f"{total:,}"), length])
-        blocks.append(named_block(target, lines))
-    header = ["Target", "Genre", *splits.values(), "Total", "Mean length"]
-    table = Table(header, [False, False] + [True] * (len(header) - 2), blocks)
+            lines.append([Cell(target), Cell(genre), *sizes, Cell(f"{total:,}"), length])
+    table = grouped(["Target", "Genre"], [*splits.values(), "Total", "Mean length"], lines)
     yield Part(table, rows, "Sentences in each genre and split, those of one word included.")
 
 

@@ -40,29 +40,22 @@ class Saved:
     part: Part
     files: Sequence[str]
     markup: str
-
-    @property
-    def heading(self) -> str:
-        return self.item.heading(self.part.name)
-
-    @property
-    def table(self) -> Table | None:
-        return self.part.content if isinstance(self.part.content, Table) else None
-
-    @property
-    def folded(self) -> bool:
-        return self.item.folded or self.part.folded
+    heading: str
+    table: Table | None
+    folded: bool
 
 
 def save_part(out: Path, item: Item, part: Part, notes: Sequence[str], taken: set[str]) -> Saved:
     """Write a part in each of its formats, with the study's ``notes``, and its data as CSV."""
     stem, notes = _free_stem(f"{item.stem} {part.name}", taken), [*part.notes, *notes]
+    heading, table = item.heading(part.name), None
     if isinstance(part.content, Table):
+        table = part.content
         files = [f"tables/{stem}{suffix}" for suffix in (".tex", ".md", ".csv")]
-        markup, table = to_latex(part.content), to_markdown(part.content).rstrip("\n")
-        caption = markdown_text(f"{item.heading(part.name)}. {part.caption}")
+        markup, body = to_latex(table), to_markdown(table).rstrip("\n")
+        caption = markdown_text(f"{heading}. {part.caption}")
         write_text(out / files[0], markup)
-        write_text(out / files[1], "\n\n".join([caption, table, *map(markdown_text, notes)]) + "\n")
+        write_text(out / files[1], "\n\n".join([caption, body, *map(markdown_text, notes)]) + "\n")
     else:
         files = [f"figures/{stem}{suffix}" for suffix in (*FIGURE_SUFFIXES, ".csv")]
         for file in files[:-1]:
@@ -70,7 +63,7 @@ def save_part(out: Path, item: Item, part: Part, notes: Sequence[str], taken: se
         svg = (out / f"figures/{stem}.svg").read_text(encoding="utf-8")
         markup = _NOT_INLINE.sub("", svg[svg.index("<svg") :])
     write_text(out / files[-1], csv_text(part.data))
-    return Saved(stem, item, part, files, markup)
+    return Saved(stem, item, part, files, markup, heading, table, item.folded or part.folded)
 
 
 def _free_stem(name: str, taken: set[str]) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from corpora import InputError
 from corpora.support.atomic import write_text
+from corpora.support.errors import check_version
 from corpora.support.home import user_path
 from corpora.support.progress import progress
 from reports.anonymity import without_paths
@@ -46,11 +46,7 @@ def write_report(
         sentences: How many of each domain's the page holds, or ``all``. By default at most 100,
             and at most 5%.
     """
-    if about.get("format_version", _FORMAT_VERSION) > _FORMAT_VERSION:
-        raise InputError(
-            f"These results have format {about['format_version']}, and this version draws "
-            f"format {_FORMAT_VERSION}. Upgrade pcfg-transfer."
-        )
+    check_version("results.json", about.get("format_version", 1), _FORMAT_VERSION)
     out, limit = user_path(out), limit_of(sentences)
     check_folder(out)
     with TemporaryDirectory() as draft:

@@ -59,10 +59,6 @@ def _count(number: int, total: int, what: str) -> str:
     return {1: f"the one {what}", 2: f"both {what}s"}.get(total, f"all {total} {what}s")
 
 
-def _signed(points: float) -> str:
-    return f"{points:+z.1f}".replace("-", "−")
-
-
 def _ranking(results: Results) -> Iterator[str]:
     rows = ranked(results).query("role != 'baseline'")
     rivals = rows[rows["targets"] == rows["targets"].max()].drop_duplicates("system")
@@ -111,13 +107,14 @@ def _why(results: Results) -> Iterator[str]:
     total, parts = rows.iloc[0], rows.iloc[1:-1].sort_values("points", key=abs, ascending=False)
     if source := results.about.get("source"):
         yield f"The source, {source}, is the text that stands for what the system learned from."
+    points = rows["points"].map("{:+z.1f}".format).str.replace("-", "−")
     listed = []
     for place, part in enumerate(parts.itertuples()):
         meaning = f" ({MEANINGS[part.factor]})" if place < 3 else ""
-        listed.append(f"{PARTS.get(part.factor, part.factor)} {_signed(part.points)}{meaning}")
+        listed.append(f"{PARTS.get(part.factor, part.factor)} {points[part.Index]}{meaning}")
     yield (
-        f"The change from {total['base']} to {total['target']}, {_signed(total['points'])} points, "
-        f"is the sum of {', '.join(listed)}, and {_signed(rows['points'].iloc[-1])} that stays "
+        f"The change from {total['base']} to {total['target']}, {points.iloc[0]} points, "
+        f"is the sum of {', '.join(listed)}, and {points.iloc[-1]} that stays "
         "unexplained."
     )
     _, is_far, caveat = total["conclusion"].partition("Neither domain")

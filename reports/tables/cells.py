@@ -14,6 +14,7 @@ _REMARKS = ("note", "reason")
 #: In saved results, a column of whole numbers with gaps has become one of floats.
 _COUNTS = ("gold", "predicted", "sentences", "seeds", "count", "brackets", "shared")
 _TESTS = ("difference", "p_holm")
+_LOOKS = ("bold", "marked", "link")
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,13 @@ def from_frame(
     *,
     decimals: int = 1,
     in_words: bool = False,
+    missing: str = UNDEFINED,
 ) -> Table:
     """Some columns of a frame, each with its deviation, and with its keys ``in_words`` if wanted.
 
-    With ``across``, the last column is spread over that one's values. In the columns ``best``, the
-    best system of each genre is bold, and in ``tested`` a significant difference is marked.
+    With ``across``, the last column is spread over that one's values, and ``missing`` fills gaps.
+    In the columns ``best``, the best system of each genre is bold, and in ``tested`` a significant
+    difference is marked. ``X_bold``, ``X_marked`` and ``X_link`` apply to the cells of ``X``.
     """
     deviations = {f"{column}_sd" for column in rows}
     columns = [each for each in columns or rows if each in rows and each not in deviations]
@@ -85,7 +88,8 @@ def from_frame(
         if best and column in _TESTS and _is_missing(row[column]):
             return Cell("")
         value = value_name(column, row[column]) if in_words else row[column]
-        shown = cell(column, value, row.get(f"{column}_sd"), decimals)
+        looks = {key: row[f"{column}_{key}"] for key in _LOOKS if f"{column}_{key}" in row}
+        shown = replace(cell(column, value, row.get(f"{column}_sd"), decimals), **looks)
         if column not in best or row["system"] == "oracle" or _is_missing(value):
             return shown
         rivals = [each for each in records if each.get(group) == row.get(group)]
@@ -108,10 +112,10 @@ def from_frame(
     if not across:
         return table
     names = [value_name(across, row[across]) if in_words else row[across] for row in records]
-    return spread(table, list(map(str, names)), Cell(UNDEFINED))
+    return _spread(table, list(map(str, names)), Cell(missing))
 
 
-def spread(table: Table, names: Sequence[str], missing: Cell) -> Table:
+def _spread(table: Table, names: Sequence[str], missing: Cell) -> Table:
     """The table with its last column spread over ``names``, of which each row has one."""
     blocks, name_of_row, blank = [], iter(names), dict.fromkeys(names, missing)
     for block in table.blocks:

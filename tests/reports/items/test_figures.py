@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from reports.charts.canvas import new_figure, text_width, wrap
 from reports.charts.lines import ratio_chart
-from reports.charts.scatter import Axis, scatter_chart
-from reports.charts.style import Style, print_style, system_styles, tints
+from reports.charts.scatter import scatter_chart
+from reports.charts.style import print_style, system_styles, tints
 from reports.items import embeddings, overlap
 from reports.items.contents import SECTIONS
 from reports.items.item import Unsupported, select
@@ -167,7 +167,7 @@ def test_a_bucket_is_drawn_by_its_size_and_panels_share_a_scale():
 
 def test_points_in_one_place_get_names_that_do_not_overlap_or_are_reported():
     frame = pd.DataFrame({"domain": NAMES, "x": 5.0, "y": 40.0, "y_sd": np.nan})
-    figure, unnamed = scatter_chart(frame, Axis("y", "y"), [Axis("x", "x")], Style("#0072b2"))
+    figure, unnamed = scatter_chart(frame, "y", "y", [("x", "x", "")], "#0072b2")
     assert not faults(figure)
     assert sorted(
         [text.get_text().replace("\n", "") for text in figure.axes[0].texts] + unnamed
@@ -177,7 +177,7 @@ def test_points_in_one_place_get_names_that_do_not_overlap_or_are_reported():
 def test_no_leader_runs_through_another_point_where_there_is_room():
     points = np.random.default_rng(0).normal(size=(20, 2))
     frame = pd.DataFrame(points, columns=["x", "y"]).assign(domain=NAMES[:20], y_sd=0.3)
-    figure, _ = scatter_chart(frame, Axis("y", "y"), [Axis("x", "x")], Style("#0072b2"))
+    figure, _ = scatter_chart(frame, "y", "y", [("x", "x", "")], "#0072b2")
     (axes,) = figure.axes
     dots, *leaders = (axes.transData.transform(line.get_xydata()) for line in axes.lines)
     assert len(leaders) == 20

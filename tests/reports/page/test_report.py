@@ -175,7 +175,7 @@ def test_a_new_report_removes_its_own_stale_files_and_no_others(tmp_path):
 
 
 def test_newer_results_are_refused(tmp_path):
-    with pytest.raises(corpora.InputError, match="format 2"):
+    with pytest.raises(corpora.InputError, match="format version is 2"):
         write_report({}, {"format_version": 2}, tmp_path)
 
 
