@@ -9,5 +9,5 @@ from .plots import plot_forecast as plot_forecast
 from .plots import plot_overlap as plot_overlap
 from .plots import plot_scores as plot_scores
 from .plots import plot_trees as plot_trees
-from .tables.writing import render_table as render_table
-from .trees.writing import render_trees as render_trees
+from .tables import render_table as render_table
+from .trees import render_trees as render_trees

@@ -6,19 +6,28 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from corpora import InputError
 from corpora.support.home import user_path
 from reports.anonymity import without_paths
-from reports.charts.bars import OVER_SEEDS, Mark, Panel, bar_chart
-from reports.charts.canvas import save
+from reports.charts.bars import OVER_SEEDS, Mark, Panel, bar_chart, waterfall_chart
+from reports.charts.canvas import PrintFigure, save
 from reports.charts.grids import error_chart, heat_maps
-from reports.charts.lines import ratio_chart
-from reports.charts.style import NEUTRAL, Style, print_style, system_styles, tints
+from reports.charts.points import ratio_chart
+from reports.charts.style import (
+    NEUTRAL,
+    PAGE_WIDTH,
+    SMALL_FONT_SIZE,
+    Style,
+    print_style,
+    system_styles,
+    tints,
+)
 from reports.charts.suffixes import check_plot_path
-from reports.charts.waterfall import waterfall_chart
+from reports.escaping import printable
 from reports.names import BASELINES, FACTORS, HEADINGS, perm_name, predictor_name, system_name
-from reports.trees.figure import tree_figure
+from reports.trees import VERDICTS, marked_sentences, meanings_in, side_by_side
 
 SEEDS = Mark("runs", "o", "one seed", size=5, on_bars=True)
 _TYPES = Mark("type_rate", "o", "% of types covered")
@@ -27,6 +36,9 @@ _BOOTSTRAP = "95% bootstrap interval"
 _SUBSAMPLES = "± 1 s.d. over subsamples"
 _DOMAINS_IN_A_COLUMN = 10
 _INTERVAL = ("rho", "low", "high")
+_TREE_DASHES = {"crossing": (0, (3, 1.2)), "missed": (0, (1, 1))}
+_MOST_WORDS = 200
+_KEY_HEIGHT, _KEY_WIDTH, _GAP = 16, 290, 12  # in points, as trees are laid out
 
 
 def _plot(analysis: str, *columns: str) -> Callable[[Callable], Callable[..., Figure]]:
@@ -215,7 +227,34 @@ def plot_agreement(frame: pd.DataFrame) -> Figure:
 @_plot("draw", "sentence", "system", "gold", "predicted", "sentence_f1")
 def plot_trees(frame: pd.DataFrame) -> Figure:
     """Trees side by side, with their right, crossing, extra and missed spans marked."""
-    return tree_figure(frame)
+    sentences = marked_sentences(frame.to_dict("records"), _MOST_WORDS).values()
+    rows = [row for trees in sentences for row in side_by_side(trees, 72 * PAGE_WIDTH)]
+    heights = [max(each.height for each in row) + _GAP / 2 for row in rows]
+    width = max(_KEY_WIDTH, *(len(row) * (row[0].width + _GAP) for row in rows))
+    height = _KEY_HEIGHT + sum(heights)
+    figure = PrintFigure(figsize=(width / 72, height / 72))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
+    axes.set_axis_off()
+    for number, row in enumerate(rows):
+        top = _KEY_HEIGHT + sum(heights[:number])
+        for place, drawing in enumerate(row):
+            left = _GAP / 2 + place * (drawing.width + _GAP)
+            axes.text(left, top + 7, printable(drawing.title), weight="bold")
+            for shape in (*drawing.words, *drawing.spans):
+                look: dict = {"size": SMALL_FONT_SIZE} if shape.lines else {}
+                look |= {"color": VERDICTS[shape.verdict][0], "ha": "center"}
+                axes.text(left + shape.x, top + shape.y, printable(shape.text), **look)
+                for line in shape.lines:
+                    axes.add_line(_line(shape.verdict, [(left + x, top + y) for x, y in line]))
+    key = {text: _line(each, []) for each, text in meanings_in(frame.to_dict("records")).items()}
+    figure.legend(list(key.values()), list(key), loc="upper center", ncols=len(key))
+    return figure
+
+
+def _line(verdict: str, points: list[tuple[float, float]]) -> Line2D:
+    xs, ys = [x for x, _ in points], [y for _, y in points]
+    width = 0.6 if verdict in ("plain", "extra") else 1.1
+    return Line2D(xs, ys, color=VERDICTS[verdict][0], lw=width, ls=_TREE_DASHES.get(verdict, "-"))
 
 
 @_plot("grammar", "kind", "symbol", "gold", "count")

@@ -76,7 +76,7 @@ def print_result(
     JSON holds every frame, CSV the one called ``rows``, and the other formats the ``tables``,
     or what the function of ``reports`` called ``render`` makes of the rows.
     """
-    from reports.tables.writing import captioned
+    from reports.tables import captioned
 
     notes, signed = list(result.notes), signature(**result.settings)
     if format is Format.json:

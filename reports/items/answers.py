@@ -9,7 +9,7 @@ import pandas as pd
 from reports import plots
 from reports.items.item import Part, Results, grid, reasons, select, some
 from reports.names import HEADINGS, MEANINGS, error_rate, link, perm_name, system_name
-from reports.tables.cells import Block, Cell, Table, from_frame
+from reports.tables import Block, Cell, Tabular, from_frame
 
 _MOST_WATERFALLS = 4
 _UNSCORED = "No system was scored on a domain with gold trees."
@@ -24,12 +24,12 @@ def _links(rows: pd.DataFrame, **columns: str) -> list[str]:
     ]
 
 
-def _with_meanings(rows: pd.DataFrame, down: str, column: str) -> Table:
+def _with_meanings(rows: pd.DataFrame, down: str, column: str) -> Tabular:
     """A column of values for each target, and a last one that says what each row is."""
     table = grid(rows, down, "target", column, turns=False)
     lines = zip(table.blocks[0].rows, rows[down].unique(), strict=True)
     block = Block([[*line, Cell(MEANINGS.get(key, ""))] for line, key in lines])
-    return Table([*table.header, "What it is"], [*table.numeric, False], [block])
+    return Tabular([*table.header, "What it is"], [*table.numeric, False], [block])
 
 
 def tests_of(results: Results) -> pd.DataFrame:

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from reports.charts.lines import FEW_SENTENCES, ratio_chart
+from reports.charts.points import FEW_SENTENCES, ratio_chart
 from reports.items.item import Part, Results, grouped, pages, select, vocabulary_note
 from reports.names import link
-from reports.tables.cells import Cell, cell
+from reports.tables import Cell, cell
 
 _BINNINGS = {"range": "length ranges", "length": "single lengths"}
 _KEY = (

@@ -7,9 +7,9 @@ from functools import partial
 import pandas as pd
 
 from reports import plots
-from reports.items import answers, buckets, embeddings, overlap, predictors, scores, training
+from reports.items import answers, buckets, domains, embeddings, scores, training
 from reports.items.item import Part, Results
-from reports.tables.cells import from_frame, shown_columns
+from reports.tables import from_frame, shown_columns
 
 
 @dataclass(frozen=True)
@@ -81,13 +81,13 @@ SECTIONS = {
     WHY: (
         Item("explain", "", "The parts of the change", answers.explanations, folded=False),
         Item("guidelines", "", "How the annotation differs", answers.constructions, folded=False),
-        _figure(3, "Overlap with the source", overlap.by_factor),
-        _figure(4, "The source against L10", overlap.against_l10_on_farthest),
-        _figure(11, "The source against L10, per target", overlap.against_l10),
-        Item("uncovered", "", "What the source lacks", overlap.uncovered),
-        _figure(5, "S-F1 beside overlap and length", predictors.side_by_side),
-        Item("predictors", "", "S-F1 against overlap and length", predictors.scattered),
-        Item("correlations", "", "What predicts S-F1", predictors.domain_correlations),
+        _figure(3, "Overlap with the source", domains.overlap_by_factor),
+        _figure(4, "The source against L10", domains.against_l10_on_farthest),
+        _figure(11, "The source against L10, per target", domains.against_l10),
+        Item("uncovered", "", "What the source lacks", domains.uncovered),
+        _figure(5, "S-F1 beside overlap and length", domains.side_by_side),
+        Item("predictors", "", "S-F1 against overlap and length", domains.scattered),
+        Item("correlations", "", "What predicts S-F1", domains.domain_correlations),
         _figure(6, "Success against failure", buckets.on_farthest),
         Item("table-6", "Table 6", "Errors and length", buckets.length_correlations),
         _figure(12, "Success against failure, per domain", buckets.on_every_target),

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from corpora import Language
 from reports.charts.style import Style, system_styles
 from reports.names import system_name
-from reports.tables.cells import Block, Cell, Table, from_frame
+from reports.tables import Block, Cell, Tabular, from_frame
 
 _MOST_COLUMNS = 7
 
@@ -25,7 +25,7 @@ class Unsupported(Exception):
 class Part:
     """One table or figure, with the rows that it shows. ``name`` tells an item's parts apart."""
 
-    content: Figure | Table
+    content: Figure | Tabular
     data: pd.DataFrame
     caption: str
     notes: Sequence[str] = ()
@@ -118,20 +118,20 @@ def some(rows: pd.DataFrame, reason: str) -> pd.DataFrame:
     return rows
 
 
-def grid(rows: pd.DataFrame, down: str, across: str, column: str, turns: bool = True) -> Table:
+def grid(rows: pd.DataFrame, down: str, across: str, column: str, turns: bool = True) -> Tabular:
     """One column by two others. A table that is too wide ``turns`` on its side."""
     if turns and rows[across].nunique() > max(rows[down].nunique(), _MOST_COLUMNS):
         down, across = across, down
     return from_frame(rows, [down, column], across, in_words=True, missing="")
 
 
-def grouped(texts: Sequence[str], numbers: Sequence[str], lines: Iterable[list[Cell]]) -> Table:
+def grouped(texts: Sequence[str], numbers: Sequence[str], lines: Iterable[list[Cell]]) -> Tabular:
     """Columns of texts, then of numbers. Lines that start alike are a block, which says so once."""
     blocks = [
         Block([[Cell("") if at else name, *rest] for at, (name, *rest) in enumerate(block)])
         for _, block in groupby(lines, lambda line: line[0])
     ]
-    return Table([*texts, *numbers], [False] * len(texts) + [True] * len(numbers), blocks)
+    return Tabular([*texts, *numbers], [False] * len(texts) + [True] * len(numbers), blocks)
 
 
 def pages(entries: Sequence[str], size: int) -> Iterator[tuple[str, list[str]]]:

@@ -9,7 +9,7 @@ from reports.charts.bars import Mark, Panel
 from reports.items.item import Part, Results, grid, reasons, select, single_run_note, some
 from reports.names import HEADINGS, MEANINGS, PUBLISHED, heading, link, system_name
 from reports.plots import SEEDS, score_chart
-from reports.tables.cells import Block, Cell, Table, cell, is_best
+from reports.tables import Block, Cell, Tabular, cell, is_best
 
 _TEST_LENGTH = Mark("mean_length", "s", "mean test length", per_row=True)
 _TRAINING_LENGTH = Mark("train_mean_length", "o", "mean training length", coloured=True)
@@ -190,7 +190,7 @@ def _table(
     header = [heading(name) if name in (*HEADINGS, *_LABELLED) else name for name in names]
     first = "Genre" if blocks[0][0] else "System"
     body = [Block([*map(cells, group.to_dict("records"))], title) for title, group in blocks]
-    table = Table([first, *header], [False] + [True] * len(header), body)
+    table = Tabular([first, *header], [False] + [True] * len(header), body)
     notes = reasons(shown, shown["system"].map(system_name)) + ([PUBLISHED] if published else [])
     return Part(table, shown.drop(columns="name"), caption, notes, shown["target"].iloc[0])
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from reports.charts.lines import curve_chart
+from reports.charts.points import curve_chart
 from reports.items.item import Part, Results, grouped, pages, select
-from reports.tables.cells import Cell, cell
+from reports.tables import Cell, cell
 
 _SPLITS = {"train": "Train", "dev": "Dev", "test": "Test", "none": "In no split"}
 _MEASURES = {

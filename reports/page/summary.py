@@ -6,11 +6,11 @@ from contextlib import suppress
 import pandas as pd
 
 from reports.items.answers import headline_change, tests_of, types_of
+from reports.items.domains import lexical_overlap, rho_text
 from reports.items.item import Results, Unsupported, select
-from reports.items.predictors import lexical_overlap, rho_text
 from reports.items.scores import ranked
 from reports.names import HEADINGS, MEANINGS, NO_FAULT, PARTS, predictor_name, system_name
-from reports.tables.cells import cell
+from reports.tables import cell
 
 
 def lead(results: Results) -> str:

@@ -113,7 +113,7 @@ def test_the_whole_grid_ends_in_a_report(inputs, run, monkeypatch):
         [True, 21.3],
     ]
 
-    monkeypatch.setattr("reports.page.files.FIGURE_SUFFIXES", [".svg"])
+    monkeypatch.setattr("reports.page.report.FIGURE_SUFFIXES", [".svg"])
     assert run("report", out).status == 0
     page = (out / "report/index.html").read_text(encoding="utf-8")
     assert "Published S-F1" in page

@@ -5,10 +5,9 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
 from reports.charts.canvas import new_figure, text_width, wrap
-from reports.charts.lines import ratio_chart
-from reports.charts.scatter import scatter_chart
+from reports.charts.points import ratio_chart, scatter_chart
 from reports.charts.style import print_style, system_styles, tints
-from reports.items import embeddings, overlap
+from reports.items import domains, embeddings
 from reports.items.contents import SECTIONS
 from reports.items.item import Unsupported, select
 from reports.items.scores import chart_by_genre, chart_by_target, chart_by_training_length
@@ -113,7 +112,7 @@ def test_figure_4_draws_the_least_covered_target_with_both_parsers_scores():
     results = made_up(SHAPES["2 targets"])
     words = select(results.table("overlap"), factor="word", source_role="source")
     target = words.set_index("target")["instance_rate"].idxmin()
-    (part,) = overlap.against_l10_on_farthest(results)
+    (part,) = domains.against_l10_on_farthest(results)
     (axes,) = part.content.axes
     scores = results.scores(target=target, system=["L10C-PCFG", "τVC-PCFG"])["sentence_f1"]
     assert axes.get_title() == target

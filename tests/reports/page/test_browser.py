@@ -49,7 +49,7 @@ def results(given):
 def written(results, tmp_path_factory):
     def write(sentences):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("reports.page.files.FIGURE_SUFFIXES", [".svg"])
+            patch.setattr("reports.page.report.FIGURE_SUFFIXES", [".svg"])
             out = tmp_path_factory.mktemp("page")
             return write_report(results.tables, results.about, out, sentences=sentences)
 

@@ -9,11 +9,12 @@ import pytest
 import analysis
 import corpora
 from reports import write_report
-from reports.items import buckets, predictors, training
+from reports.items import buckets, training
+from reports.items.domains import domain_correlations
 from reports.items.item import Results, select
 from reports.items.scores import table_by_system
 from reports.page.summary import findings, lead
-from reports.tables.writing import to_plain
+from reports.tables import to_plain
 from tests.conftest import ROOT
 from tests.reports.inspection import Page, typeset
 from tests.reports.made_up import NOTE, made_up
@@ -118,10 +119,10 @@ def test_unknown_rates_under_different_vocabularies_are_flagged():
     results = made_up({"brown": [], "wsj": []})
     domains = results.tables["domains"]
     domains["vocabulary"] = "target"
-    (part,) = predictors.domain_correlations(results)
+    (part,) = domain_correlations(results)
     assert part.notes == ["Vocabulary for unknown tokens: target."]
     domains.loc[domains["target"] == "wsj", "vocabulary"] = "training corpus"
-    (part,) = predictors.domain_correlations(results)
+    (part,) = domain_correlations(results)
     assert part.notes[0].endswith("compare poorly: target (brown); training corpus (wsj).")
 
 

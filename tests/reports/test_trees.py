@@ -1,8 +1,7 @@
 import pandas as pd
 
 import reports
-from reports.trees.layout import side_by_side
-from reports.trees.marks import marked_sentences
+from reports.trees import marked_sentences, side_by_side
 from tests.reports.inspection import HOSTILE, faults, texts, typeset
 
 ROW = {"sentence": "s1", "system": "mine", "sentence_f1": 100 / 3}

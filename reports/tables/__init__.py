@@ -1,1 +1,0 @@
-"""Tables: formatted cells, and their text in each format."""
