@@ -100,7 +100,8 @@ class Results:
     @cached_property
     def hardest(self) -> str:
         """The target on which the focus scores least."""
-        own = select(self.table("scores"), system=self.about.get("focus"), genre="all", perm=False)
+        own = select(self.table("scores"), system=self.about.get("focus"), genre="all")
+        own = select(own, default=True, perm=False)
         return "" if own.empty else own.sort_values(self.score)["target"].iloc[0]
 
 

@@ -151,6 +151,14 @@ def test_the_summary_restates_the_results():
     assert "right-branching" not in findings(results)["What predicts its score?"]
 
 
+def test_the_hardest_target_is_judged_under_the_main_embedding_strategy():
+    results = made_up({"near": [], "far": []})
+    scores = results.tables["scores"]
+    scores["sentence_f1"] = scores["target"].map({"near": 60.0, "far": 40.0})
+    scores.loc[select(scores, target="near", default=False).index, "sentence_f1"] = 10.0
+    assert results.hardest == "far"
+
+
 @pytest.mark.parametrize("emptied", list(made_up({}).tables))
 def test_the_summary_survives_any_table_being_empty(emptied):
     results = made_up({"wsj": []})
