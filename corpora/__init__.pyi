@@ -16,14 +16,14 @@ from .counting import count_items as count_items
 from .counting import load_vocabulary as load_vocabulary
 from .counting import warn_if_shared as warn_if_shared
 from .formats.sentences import export_lines as export_lines
+from .formats.vectors import WordVectors as WordVectors
+from .formats.vectors import read_vectors as read_vectors
 from .predictions import read_predictions as read_predictions
 from .pretrained.annotation import annotate as annotate
 from .pretrained.image_features import extract_features as extract_features
 from .pretrained.image_features import read_features as read_features
 from .pretrained.text_encoder import TextEncoder as TextEncoder
 from .pretrained.text_encoder import TokenStates as TokenStates
-from .pretrained.vectors import WordVectors as WordVectors
-from .pretrained.vectors import read_vectors as read_vectors
 from .support.errors import InputError as InputError
 from .trees.bracket_reader import read_brackets as read_brackets
 from .trees.corpus import Corpus as Corpus

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from corpora.catalogue.loading import split_of
 from corpora.catalogue.selection import select
@@ -55,7 +55,6 @@ class ItemCounts:
     images: frozenset[str] = field(repr=False)
     hashes: NDArray[np.uint64] = field(repr=False, compare=False)
     language: Language = PENN
-    short_hashes: ArrayLike = field(default=(), repr=False, compare=False)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -100,7 +99,8 @@ def load_vocabulary(spec: str | Path, *, reading: Reading | None = None) -> Voca
 def _count(corpus: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) -> ItemCounts:
     rules: Counter[Rule] = Counter()
     leaves: Counter[tuple[str, str]] = Counter()
-    hashes, lengths, images, parsed, tagged = [], [], set(), True, True
+    images: set[str] = set()
+    sentences, hashes, parsed, tagged = 0, [], True, True
     for table in [corpus.table] if isinstance(corpus, Corpus) else corpus:
         forest, size = table.forest, len(table.forest.spellings)
         rules.update(count_rules(forest, wrappers))
@@ -108,11 +108,9 @@ def _count(corpus: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) 
         tags, spellings = forest.symbols[pairs // size], forest.spellings[pairs % size]
         for tag, word, n in zip(tags, spellings, times.tolist(), strict=True):
             leaves[tag, normalise(word)] += n
-        hashes.append(forest.hashes())
-        lengths.append(forest.lengths)
-        images |= {
-            image_key(each) for each in set(table.rows["image"]) if each and not as_row(each)
-        }
+        sentences += len(forest)
+        hashes.append(forest.hashes()[forest.lengths >= TELLING_LENGTH])
+        images.update(table.rows["image"])
         parsed = parsed and bool(table.rows["has_tree"].all())
         tagged = tagged and bool(forest.per_tree(forest.tags > 0).all())
     words: Counter[str] = Counter()
@@ -122,19 +120,17 @@ def _count(corpus: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) 
     for (label, _), n in rules.items():
         labels[label] += n
     labelled = parsed and (tagged or any(labels))
-    every, is_telling = np.concatenate(hashes), np.concatenate(lengths) >= TELLING_LENGTH
     return ItemCounts(
         name=name,
-        sentences=len(every),
+        sentences=sentences,
         labels=labels if labelled else None,
         nonlexical_rules=rules if labelled and tagged else None,
         lexical_rules=leaves if tagged else None,
         words=words,
         tagset=corpus.language.tagset,
         notes=corpus.notes,
-        images=frozenset(images),
-        hashes=every[is_telling],
-        short_hashes=every[~is_telling],
+        images=frozenset(image_key(each) for each in images if each and not as_row(each)),
+        hashes=np.concatenate(hashes),
         language=corpus.language,
     )
 

@@ -11,7 +11,7 @@ from corpora import InputError, Reading, UnknownCorpusError
 from corpora.catalogue.fetching import free_edition
 from corpora.catalogue.registry import KNOWN
 from corpora.catalogue.selection import select
-from corpora.catalogue.silver_trees import read_origin
+from corpora.catalogue.silver_trees import read_annotator
 from corpora.pretrained.annotation import raw_texts
 from corpora.support.errors import require_extra
 
@@ -61,7 +61,7 @@ def _is_raw(spec: str, split: str, reading: Reading) -> bool:
     name, selection = corpora.registered_name(spec), select(spec, split, reading)
     if not name or corpora.count_items(spec, default_split=split, reading=reading).nonlexical_rules:
         return False
-    if selection.silver_trees and (model := read_origin(selection.silver_trees)[0]) != _PARSER:
+    if selection.silver_trees and (model := read_annotator(selection.silver_trees)[0]) != _PARSER:
         raise InputError(
             f"{spec} lacks labelled trees, and those that {name} has are from {model}. Add to them "
             f"with 'analysis annotate', or replace them all:\n"

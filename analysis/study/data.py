@@ -6,7 +6,7 @@ from pathlib import Path
 
 import corpora
 from corpora import Corpus, InputError, Reading, Vocabulary, file_fingerprint, registered_name
-from corpora.catalogue.selection import Selection, path_and_split, select, select_whole
+from corpora.catalogue.selection import Selection, look_up, select, select_whole
 from corpora.support.home import SAMPLE, VECTORS, user_path
 from corpora.trees.reading import DEFAULTS
 from parser.families import check_portable
@@ -46,7 +46,7 @@ class Locator:
     ) -> Data:
         """A registered corpus, or else one at a path."""
         path = self.base / user_path(spec)
-        exists = bool(path_and_split(path))
+        exists = bool(look_up(path))
         is_path = path.is_file() or (not registered_name(spec) and (exists or "." in spec))
         wanted = Data(
             str(path) if is_path else spec, split, genres, reading=reading.over(self.reading)

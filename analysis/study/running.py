@@ -1,6 +1,5 @@
 """Running a study: models first, here or on Slurm, then the measurements, then the tables."""
 
-import re
 from os import PathLike
 
 import pandas as pd
@@ -16,6 +15,7 @@ from analysis.study.results import StudyResults, check_results_folder, save_resu
 from corpora import InputError
 from corpora.catalogue.outputs import check_output
 from corpora.support.atomic import locked
+from corpora.support.devices import check_device
 from corpora.support.home import user_path
 from corpora.trees.reading import resolved
 
@@ -59,8 +59,7 @@ def run_study(
         skip_missing: Run what needs no missing corpus or file, where otherwise that is an error.
     """
     require_at_least(1, workers=workers)
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
-        raise InputError(f"There is no device {device!r}. Choose auto, cpu, cuda, cuda:N or mps.")
+    check_device(device)
     plan = _plan(study, out, data)
     if (missing := plan.missing()) and not skip_missing:
         advice = "The study lacks these inputs. Provide them, or run the rest with --skip-missing."

@@ -10,36 +10,23 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpora.catalogue.selection import (
-    Selection,
-    check_corpora,
-    known_name,
-    path_and_split,
-    select,
-    select_whole,
-)
+from corpora.catalogue.selection import Selection, look_up, parts_of, select, select_whole
 from corpora.catalogue.stream import NoSentencesError, SentenceStream
 from corpora.formats import TEXT_FORMATS, detect_format
-from corpora.layouts import find_layout, splits_of
+from corpora.layouts import find_layout
 from corpora.layouts.layout import SPLITS, Layout
+from corpora.layouts.splits import splits_of
 from corpora.support.decoding import STANDARD_INPUT, read_lines
 from corpora.support.digests import file_digest
 from corpora.support.errors import InputError, located
 from corpora.support.home import sample_or_path
+from corpora.trees import tokenising
 from corpora.trees.bracket_reader import is_tree, read_items
 from corpora.trees.corpus import Corpus
 from corpora.trees.finding import Origin
 from corpora.trees.language import PENN, Language, overridden
 from corpora.trees.reading import Reading, resolved
 from corpora.trees.spelling import spell_brackets, split_at_spaces
-from corpora.trees.tokenising import (
-    as_sentences,
-    check_length,
-    check_spaces,
-    sentence_of,
-    sentence_ranges,
-    tokenise,
-)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +54,7 @@ def load(
         corpus = SentenceStream(Selection(f"{len(spec):,} trees", layout)).corpus(trees)
     else:
         language = overridden(PENN, reading.changes)
-        sentences = tuple(as_sentences(spec, language))
+        sentences = tuple(tokenising.as_sentences(spec, language))
         return Corpus(f"{len(spec):,} sentences", sentences, language=language)
     return replace(corpus, reread=partial(_reread, spec, default_split, reading))
 
@@ -96,8 +83,8 @@ def load_split(spec: str | Path, split: str, *, reading: Reading | None = None) 
 
 def registered_name(spec: str | Path) -> str | None:
     """The name of the corpus that ``spec`` selects from; None if ``spec`` is a path."""
-    named = known_name(spec)
-    return named.name if named else None
+    named = look_up(spec)
+    return named.name if named and not named.path else None
 
 
 def fingerprint(
@@ -119,13 +106,12 @@ def is_raw_text(spec: str | Path, reading: Reading) -> bool:
     """Whether ``spec`` is a file of plain text with no trees beside it, a pipe, or ``-``."""
     if str(spec) == STANDARD_INPUT:
         return True
-    check_corpora([spec])
-    path, split = path_and_split(spec) or (Path(), None)
-    if known_name(spec) or path.is_dir() or split:
+    named = parts_of(spec)
+    if not named.path or named.path.is_dir() or named.split:
         return False
-    if not path.is_file():
+    if not named.path.is_file():
         return True
-    (document,) = find_layout(path, reading).documents
+    (document,) = find_layout(named.path, reading).documents
     return document.format in TEXT_FORMATS and document.trees is None
 
 
@@ -151,7 +137,7 @@ def read_text(
     lines, format = list(read_lines(path, reading.encoding)), reading.input_format
     language = overridden(language, reading.changes)
     if format != "tokens":
-        check_spaces(lines, language, path)
+        tokenising.check_spaces(lines, language, path)
     if format is None:
         format = detect_format(Path(path), "\n".join(lines))
         if format not in TEXT_FORMATS:
@@ -161,12 +147,12 @@ def read_text(
         raise InputError("Sentences are not split among given tokens. Use --input-format text.")
     if running:
         text = "\n".join(lines)
-        lines = [text[start:end] for start, end in sentence_ranges(text, language)]
+        lines = [text[start:end] for start, end in tokenising.sentence_ranges(text, language)]
     sentences = []
     for number, line in enumerate(map(spell_brackets, lines) if format == "moses" else lines, 1):
-        check_length(line, path, None if running else number)
-        tokens = tokenise(line, language) if format == "text" else split_at_spaces(line)
-        sentences.append(sentence_of(str(number), line, tokens, raw=format != "tokens"))
+        tokenising.check_length(line, path, None if running else number)
+        tokens = tokenising.tokenise(line, language) if format == "text" else split_at_spaces(line)
+        sentences.append(tokenising.sentence_of(str(number), line, tokens, raw=format != "tokens"))
     return Corpus(str(path), tuple(sentences), language=language)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from corpora.catalogue.selection import known_name, path_and_split
+from corpora.catalogue.selection import look_up
 from corpora.formats.vectors import read_rows
 from corpora.support.atomic import corpus_that_reads, is_read_with
 from corpora.support.errors import InputError
@@ -23,9 +23,8 @@ def check_output(option: str, path: str | Path, inputs: Iterable[object] = ()) -
 
 
 def _harm(place: Path, inputs: Iterable[object]) -> str | None:
-    if (place.parent / "model.json").is_file() and any(map(place.match, _MODEL_FILES)):
-        return "would overwrite part of a model"
-    if place.is_file() and place.match("stages/inputs.json"):
+    in_model = (place.parent / "model.json").is_file() and any(map(place.match, _MODEL_FILES))
+    if in_model or (place.is_file() and place.match("stages/inputs.json")):
         return "would overwrite part of a model"
     for folder in (place, *place.parents):  # a parser knows its encoder by all the folder's files
         if (folder / "config.json").is_file() and (folder / "tokenizer_config.json").is_file():
@@ -34,13 +33,13 @@ def _harm(place: Path, inputs: Iterable[object]) -> str | None:
         return "lies among the files of the registered corpora"
     if name := corpus_that_reads(place):
         return f"would be, or overwrite, part of the corpus {name!r}"
-    for spec in inputs:
-        if isinstance(spec, str | Path) and not known_name(spec):
-            source, _ = path_and_split("/dev/stdin" if str(spec) == "-" else spec) or (None, None)
-            if source and not (source / "model.json").exists() and is_read_with(place, source):
-                if source.is_dir():
-                    return f"lies in {source}, so it would be read as part of that corpus"
-                return f"would overwrite the input {source}"
+    for spec in (each for each in inputs if isinstance(each, str | Path)):
+        found = look_up("/dev/stdin" if str(spec) == "-" else spec)
+        source = found.path if found else None
+        if source and not (source / "model.json").exists() and is_read_with(place, source):
+            if source.is_dir():
+                return f"lies in {source}, so it would be read as part of that corpus"
+            return f"would overwrite the input {source}"
     with suppress(InputError, StopIteration):
         if place.is_file() and len(next(read_rows(place))[1]()) > 1:
             return "would overwrite word vectors, which a model may need"

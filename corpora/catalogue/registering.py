@@ -7,21 +7,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from corpora.catalogue import registry
 from corpora.catalogue.loading import tabulate
-from corpora.catalogue.registry import (
-    KNOWN,
-    Registration,
-    changing_registry,
-    read_registry,
-    unknown_corpora,
-)
-from corpora.catalogue.selection import NAME, SHORT_SUFFIX, Selection, select_whole
+from corpora.catalogue.registry import KNOWN, NAME, SHORT_SUFFIX, Registration
+from corpora.catalogue.selection import Selection, select_whole
 from corpora.catalogue.silver_trees import store_path
 from corpora.catalogue.stream import SentenceStream
 from corpora.formats import CAPTION_FORMATS
-from corpora.layouts import splits_of
 from corpora.layouts.layout import SPLITS, Layout
-from corpora.layouts.splits import deal_path, stored_deal
+from corpora.layouts.splits import deal_path, splits_of, stored_deal
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.errors import InputError, located
 from corpora.support.home import SAMPLE, user_path
@@ -68,9 +62,9 @@ def add_corpus(
         gold_key=how.gold_key,
         span_ends=how.span_ends,
     )
-    check_free(name, root, registry := read_registry(), replace)
-    if name in registry:
-        registration = _after(registry[name], registration, replace)
+    check_free(name, root, replace)
+    if earlier := registry.read_registry().get(name):
+        registration = _after(earlier, registration, replace)
     if registration.seed is not None and registration.copies_in_train is None:
         registration = dataclasses.replace(registration, copies_in_train=True)
     if not root.exists():
@@ -82,9 +76,9 @@ def add_corpus(
     deals_anew = layout.seed is not None and not stored_deal(layout, layout.seed, name)
     if confirm and deals_anew and deal_path(name).exists():
         confirm(f"the random splits of {name}")
-    with changing_registry() as registry:
-        check_free(name, root, registry, replace)
-        registry[name] = registration
+    with registry.changing_registry() as entries:
+        check_free(name, root, replace)
+        entries[name] = registration
     if registration.seed is not None:
         registration.layout(name)  # this stores the splits, now that the corpus is known to read
     _remark(name, layout, table)
@@ -124,13 +118,12 @@ def check_name(name: str) -> str:
     return name
 
 
-def check_free(name: str, path: Path, registry: dict[str, Registration], replace: bool) -> None:
+def check_free(name: str, path: Path, replace: bool) -> None:
     """Refuse to take a name from another path, unless told to."""
-    if not replace and name in registry and registry[name].path != str(path):
-        raise InputError(
-            f"The name {name!r} is registered for {registry[name].path}. "
-            "Choose another, or add --replace."
-        )
+    earlier = registry.read_registry().get(name)
+    if earlier and earlier.path != str(path) and not replace:
+        remedy = "Choose another, or add --replace."
+        raise InputError(f"The name {name!r} is registered for {earlier.path}. {remedy}")
 
 
 def _remark(name: str, layout: Layout, table: "pd.DataFrame") -> None:
@@ -158,10 +151,9 @@ def remove_corpus(name: str) -> None:
     name = name.lower()
     if name == SAMPLE:
         raise InputError("The sample is bundled and cannot be removed.")
-    with changing_registry() as registry:
-        if name not in registry:
-            raise unknown_corpora({name: name}, [SAMPLE, *registry])
-        del registry[name]
+    with registry.changing_registry() as entries:
+        if not entries.pop(name, None):
+            raise registry.unknown_corpora({name: name})
     store_path(name).unlink(missing_ok=True)
     deal_path(name).unlink(missing_ok=True)
 
@@ -170,7 +162,8 @@ def list_corpora() -> "pd.DataFrame":
     """A row for the sample and each registered corpus: its format, splits, genres and path."""
     import pandas as pd
 
-    paths = {SAMPLE: "bundled"} | {name: each.path for name, each in read_registry().items()}
+    entries = registry.read_registry()
+    paths = {SAMPLE: "bundled"} | {name: each.path for name, each in entries.items()}
     return pd.DataFrame([{"name": name, **_describe(name), "path": paths[name]} for name in paths])
 
 
@@ -186,6 +179,6 @@ def _describe(name: str) -> dict[str, str]:
     with_trees = selection.silver_trees or any(each.trees for each in layout.documents)
     return {
         "format": f"{format} with trees" if with_trees else format,
-        "splits": ", ".join(split for split in SPLITS if split in splits),
+        "splits": ", ".join(splits),
         "genres": ", ".join(layout.genres),
     }

@@ -2,8 +2,9 @@
 
 import difflib
 import json
+import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from corpora.layouts.splits import with_random_splits
 from corpora.support.atomic import locked, write_text
 from corpora.support.decoding import UTF8_OR_CP1252, read_json
 from corpora.support.errors import InputError, check_version, located
-from corpora.support.home import VECTORS, data_folder
+from corpora.support.home import SAMPLE, VECTORS, registry_path
 from corpora.trees.reading import DEFAULTS, Reading
 
 KNOWN = tomllib.loads(Path(__file__).with_name("known.toml").read_text(encoding="utf-8"))
@@ -24,6 +25,9 @@ HOW_TO_GET = {
     for name, each in KNOWN.items()
     if name not in VECTORS
 }
+NAME = r"\w[\w.+-]*"
+SHORT_SUFFIX = "-l10"
+SPEC = re.compile(rf"({NAME}?)({SHORT_SUFFIX})?(?:/([^/:]+))?(?::(\w+))?", re.IGNORECASE)
 #: The registry is one JSON file that says where each corpus lies and how to read it.
 FORMAT_VERSION = 2
 
@@ -34,19 +38,25 @@ class UnknownCorpusError(InputError):
     specs: tuple[str, ...] = ()
 
 
-def unknown_corpora(names: Mapping[str, str | None], known: Iterable[str]) -> UnknownCorpusError:
-    """One error for several specs, given the corpus name in each, or None for a path."""
-    known = sorted(known)
+def unknown_corpora(names: Mapping[str, str]) -> UnknownCorpusError:
+    """One error for several specs, given the corpus name in each, which is empty for a path."""
+    known = sorted([SAMPLE, *read_registry()])
     advice = dict.fromkeys(_advise(spec, name, known) for spec, name in names.items())
     error = UnknownCorpusError("\n".join([*advice, f"Available now: {', '.join(known)}."]))
     error.specs = tuple(names)
     return error
 
 
-def _advise(spec: str, name: str | None, known: list[str]) -> str:
+def name_in(spec: object) -> str:
+    """The corpus name in a spec that is not registered; empty if it looks like a path."""
+    match = SPEC.fullmatch(spec) if isinstance(spec, str) and "." not in spec else None
+    return match[1].lower() if match else ""
+
+
+def _advise(spec: str, name: str, known: list[str]) -> str:
     if name in HOW_TO_GET:
         return f"The corpus {name!r} is not registered. {HOW_TO_GET[name]}"
-    if name is None:
+    if not name:
         return f"{spec}: there is no such file or folder. Check the path."
     close = difflib.get_close_matches(name, [*known, *HOW_TO_GET], n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
@@ -93,13 +103,9 @@ class Registration:
         return replace(layout, notes=(*layout.notes, self.note)) if self.note else layout
 
 
-def _path() -> Path:
-    return data_folder() / "corpora.json"
-
-
 def read_registry() -> dict[str, Registration]:
     """Every registered corpus, by name."""
-    path = _path()
+    path = registry_path()
     if not path.exists():
         return {}
     content = read_json(path)
@@ -123,7 +129,7 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def changing_registry() -> Iterator[dict[str, Registration]]:
     """Yield the registry under a lock, and save it afterwards."""
-    path = _path()
+    path = registry_path()
     with locked(path.with_suffix(".lock")):
         registry = read_registry()
         yield registry

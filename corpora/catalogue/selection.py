@@ -1,20 +1,18 @@
 """From ``NAME[/GENRE][:SPLIT]`` or a path to the part of a corpus that it means."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corpora.catalogue.registry import read_registry, unknown_corpora
+from corpora.catalogue.registry import SPEC, name_in, read_registry, unknown_corpora
 from corpora.catalogue.silver_trees import store_path
 from corpora.formats import CAPTION_FORMATS, TEXT_FORMATS
-from corpora.layouts import find_layout, splits_of
-from corpora.layouts.folders import omission_notes
-from corpora.layouts.layout import SPLITS, Document, Layout
+from corpora.layouts import find_layout, omission_notes
+from corpora.layouts.layout import Document, Layout
 from corpora.layouts.releases import TAGGED_EDITION
-from corpora.layouts.splits import split_in, without_split
+from corpora.layouts.splits import split_in, splits_of, without_split
 from corpora.support.decoding import UTF8_OR_CP1252
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError
@@ -23,10 +21,7 @@ from corpora.trees.corpus import Corpus
 from corpora.trees.language import GENERAL, PENN, TAGGED_BROWN, Language, overridden
 from corpora.trees.reading import Reading
 
-NAME = r"\w[\w.+-]*"
-SHORT_SUFFIX = "-l10"
 _SHORT_LENGTH = 10
-_SPEC = re.compile(rf"({NAME}?)({SHORT_SUFFIX})?(?:/([^/:]+))?(?::(\w+))?", re.IGNORECASE)
 # Raise this when the same files come to give other sentences, so that caches are not reused.
 _READING_VERSION = 1
 _FREE_BROWN = (
@@ -38,13 +33,14 @@ _SAMPLE_NOTE = (
 )
 
 
-class CorpusName(NamedTuple):
-    """The parts of a corpus name."""
+class Spec(NamedTuple):
+    """The parts of ``NAME[/GENRE][:SPLIT]``, or of ``PATH[:SPLIT]``, which alone has a ``path``."""
 
     name: str
-    short: bool
-    genre: str | None
     split: str | None
+    genre: str | None = None
+    short: bool = False
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -133,43 +129,39 @@ class Selection:
         return digest(_READING_VERSION, documents, lists, stored, choice, *filter(None, departures))
 
 
-def known_name(spec: str | Path) -> CorpusName | None:
-    """The parts of a spec that names the sample or a registered corpus."""
-    match = _SPEC.fullmatch(spec) if isinstance(spec, str) else None
-    if not match or (match[1].lower() != SAMPLE and match[1].lower() not in read_registry()):
-        return None
-    if match[3] and os.path.isfile(spec):  # noqa: PTH113
-        return None  # "coco/test.txt" is a file even where "coco" is registered
-    return CorpusName(match[1].lower(), bool(match[2]), match[3], match[4])
-
-
-def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
-    """Raise one UnknownCorpusError that says how to get each of ``specs`` that is missing."""
-    unknown = {}
-    for spec in specs:
-        if not (isinstance(spec, Corpus) or known_name(spec) or path_and_split(spec)):
-            match = _SPEC.fullmatch(spec) if isinstance(spec, str) and "." not in spec else None
-            unknown[str(spec)] = match[1].lower() if match else None
-    if unknown:
-        raise unknown_corpora(unknown, [SAMPLE, *read_registry()])
-
-
-def path_and_split(spec: str | Path) -> tuple[Path, str | None] | None:
-    """The parts of ``PATH[:SPLIT]``, if there is such a file or folder."""
+def look_up(spec: str | Path) -> Spec | None:
+    """The parts of a spec, if it names the sample, a registered corpus, a file or a folder."""
+    match = SPEC.fullmatch(spec) if isinstance(spec, str) else None
+    is_known = match and (match[1].lower() == SAMPLE or match[1].lower() in read_registry())
+    # "coco/test.txt" is a file even where "coco" is registered.
+    if match and is_known and not (match[3] and os.path.isfile(spec)):  # noqa: PTH113
+        return Spec(match[1].lower(), match[4], match[3], bool(match[2]))
     place, _, split = str(spec).rpartition(":")
     for path, named in ((str(spec), None), (place, split)):
         # Unlike Path, os.path does not take a name that is too long for an error.
         if path and os.path.exists(user_path(path)):  # noqa: PTH110
-            return user_path(path).absolute(), named
+            return Spec(path, named, path=user_path(path).absolute())
     return None
+
+
+def parts_of(spec: str | Path) -> Spec:
+    """The same for a spec that must be there."""
+    if not (found := look_up(spec)):
+        raise unknown_corpora({str(spec): name_in(spec)})
+    return found
+
+
+def check_corpora(specs: Iterable[str | Path | Corpus]) -> None:
+    """Raise one UnknownCorpusError that says how to get each of ``specs`` that is missing."""
+    if missing := [spec for spec in specs if not (isinstance(spec, Corpus) or look_up(spec))]:
+        raise unknown_corpora({str(spec): name_in(spec) for spec in missing})
 
 
 def select_whole(spec: str | Path, reading: Reading) -> Selection:
     """All of the corpus that a spec selects from."""
-    check_corpora([spec])
-    if not (named := known_name(spec)):
-        path, split = path_and_split(spec) or (Path(), None)
-        return Selection(str(spec).removesuffix(f":{split}"), find_layout(path, reading))
+    named = parts_of(spec)
+    if named.path:
+        return Selection(named.name, find_layout(named.path, reading))
     if named.name != SAMPLE:
         layout = read_registry()[named.name].layout(named.name, reading)
         return Selection(named.name, layout, registered=named.name)
@@ -179,8 +171,7 @@ def select_whole(spec: str | Path, reading: Reading) -> Selection:
 
 def select(spec: str | Path, default_split: str, reading: Reading) -> Selection:
     """What a spec selects. A path is treated as it would be if it were registered."""
-    whole, found = select_whole(spec, reading), path_and_split(spec)
-    named = known_name(spec) or CorpusName(whole.name, False, None, found[1] if found else None)
+    whole, named = select_whole(spec, reading), parts_of(spec)
     return replace(
         whole,
         name=str(spec),
@@ -190,7 +181,7 @@ def select(spec: str | Path, default_split: str, reading: Reading) -> Selection:
     )
 
 
-def _choose_genre(named: CorpusName, layout: Layout) -> str | None:
+def _choose_genre(named: Spec, layout: Layout) -> str | None:
     if named.genre is None:
         return None
     genres = layout.genres
@@ -201,10 +192,9 @@ def _choose_genre(named: CorpusName, layout: Layout) -> str | None:
     raise InputError(f"The corpus {named.name!r} has no genre {named.genre!r}. {choice}")
 
 
-def _choose_split(named: CorpusName, layout: Layout, default: str) -> str | None:
+def _choose_split(named: Spec, layout: Layout, default: str) -> str | None:
     asked = (named.split or default).lower()
-    found = splits_of(layout)
-    available = [split for split in SPLITS if split in found]
+    available = splits_of(layout)
     if asked == "all" or (not available and named.split is None):
         return None
     if not without_split(asked) and split_in(asked) in available:

@@ -19,14 +19,13 @@ FORMAT_VERSION = 1
 UNLABELLED = " (spans only)"
 
 
-class SilverTrees(NamedTuple):
-    """The model's name, and each text's tree in brackets; None where parsing failed.
+class Annotator(NamedTuple):
+    """The model whose trees a store holds.
 
     ``weights`` is the fingerprint of a parser that is not Benepar. Early stores lack it.
     """
 
     model: str
-    trees: dict[str, str | None]
     weights: str | None = None
 
     @property
@@ -45,19 +44,13 @@ def store_path(name: str) -> Path:
     return data_folder() / "trees" / f"{name}.jsonl"
 
 
-def read_store(path: Path) -> SilverTrees:
-    """Read a store, without the half line that an interruption may have left."""
-    (model, weights), trees = read_origin(path), dict(stored_trees(path))
-    return SilverTrees(model, trees, weights)
-
-
-def read_origin(path: Path) -> tuple[str, str | None]:
-    """The name of a store's model, and the fingerprint of its weights."""
-    return next(_lines(path))
+def read_annotator(path: Path) -> Annotator:
+    """The model that a store's first line names."""
+    return Annotator(*next(_lines(path)))
 
 
 def stored_trees(path: Path) -> Iterator[tuple[str, str | None]]:
-    """Each text with its tree, in the order of writing."""
+    """Each text with its tree, or None if parsing failed. A last half line is passed over."""
     return islice(_lines(path), 1, None)
 
 
@@ -74,10 +67,9 @@ def _lines(path: Path) -> Iterator[tuple[str, str | None]]:
         raise located(path, None, "the stored trees are damaged", remedy) from error
 
 
-def write_store(path: Path, store: SilverTrees) -> None:
-    """Replace a store."""
-    header = {"format_version": FORMAT_VERSION, "model": store.model, "weights": store.weights}
-    write_text(path, f"{json.dumps(header)}\n{_rows(store.trees)}")
+def start_store(path: Path, annotator: Annotator) -> None:
+    """Replace a store with one that has no trees yet."""
+    write_text(path, json.dumps({"format_version": FORMAT_VERSION, **annotator._asdict()}) + "\n")
 
 
 def mend_store(path: Path) -> None:
@@ -89,9 +81,6 @@ def mend_store(path: Path) -> None:
 
 def append_trees(path: Path, trees: Mapping[str, str | None]) -> None:
     """Add trees to a store."""
+    rows = (json.dumps({"text": text, "tree": tree}) + "\n" for text, tree in trees.items())
     with path.open("a", encoding="utf-8", newline="") as stream:
-        stream.write(_rows(trees))
-
-
-def _rows(trees: Mapping[str, str | None]) -> str:
-    return "".join(json.dumps({"text": text, "tree": tree}) + "\n" for text, tree in trees.items())
+        stream.write("".join(rows))

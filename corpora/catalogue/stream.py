@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpora.catalogue.selection import Selection
-from corpora.catalogue.silver_trees import SilverTrees, read_store
+from corpora.catalogue.silver_trees import read_annotator, stored_trees
 from corpora.formats import CAPTION_FORMATS
 from corpora.formats.entry import Entry, join_key
 from corpora.formats.sentences import read_forest_file
@@ -18,13 +18,7 @@ from corpora.layouts.splits import read_split_lists, split_in, split_within, spl
 from corpora.support.digests import cached
 from corpora.support.errors import InputError, located
 from corpora.trees.bracket_reader import NOTATIONS, read_items
-from corpora.trees.cleaning import (
-    EMPTY,
-    PUNCTUATION,
-    WORD,
-    token_kinds,
-    with_cut_labels,
-)
+from corpora.trees.cleaning import EMPTY, PUNCTUATION, WORD, token_kinds, with_cut_labels
 from corpora.trees.corpus import ROW, Corpus, SentenceTable
 from corpora.trees.finding import Origin
 from corpora.trees.forest import Forest, Mask
@@ -78,6 +72,7 @@ class SentenceStream:
         selection, layout = self.selection, self.selection.layout
         name, inside = layout.name_of(document), selection.is_split_inside(document)
         seen: Counter[str] = Counter()
+        is_retokenised = document.format == "tagged-brown" and selection.silver_trees
         for number, entry in enumerate(read_document(document, layout.reading), 1):
             if entry.image:
                 self.images[entry.image] = None
@@ -86,7 +81,7 @@ class SentenceStream:
                 continue
             genre = entry.genre or document.genre
             split = self._split(entry, document, seen) if inside else document.split
-            if document.format == "tagged-brown" and self._store:
+            if is_retokenised:
                 entry = entry._replace(content=text_of(entry))  # with trees, it has Penn's tokens
             if isinstance(entry.content, str) and not entry.parsed:
                 check_length(entry.content, document.path, entry.line)
@@ -114,9 +109,9 @@ class SentenceStream:
             done += len(lines)
 
     def _with_stored_tree(self, entry: Entry) -> Entry:
-        if self._store and not entry.parsed and (text := text_of(entry)) in self._store.trees:
+        if self._store and not entry.parsed and (text := text_of(entry)) in self._store:
             self.uses_store = True
-            return entry._replace(content=self._store.trees[text] or FAILURE, parsed=True)
+            return entry._replace(content=self._store[text] or FAILURE, parsed=True)
         return entry._replace(content=FAILURE, parsed=True) if entry.failed else entry
 
     def _as_arrays(self, entries: list[Entry], document: Document) -> tuple[NDArray, Forest]:
@@ -193,7 +188,8 @@ class SentenceStream:
         """What a reader of any result on these sentences should know."""
         notes, name = list(self.selection.notes), self.selection.registered
         corpus = name or self.selection.layout.root.name
-        if dropped := self.census.describe():
+        found = self.census.dropped.items()
+        if dropped := "; ".join(f"{what} {' '.join(sorted(tags))}" for what, tags in found):
             notes.append(
                 f"{corpus} is not annotated as the Penn Treebank is, so cleaning also drops: "
                 f"{dropped}. To change that, see the options under Reading in --help."
@@ -201,8 +197,8 @@ class SentenceStream:
         for what in ("lines of other text", "leaves with no word", _FAILED, _UNPLACED):
             if self.dropped[what]:
                 notes.append(f"{corpus}: {what} are left out ({self.dropped[what]:,}).")
-        if self._store and self.uses_store:
-            notes.append(self._store.note)
+        if self.uses_store and (store := self.selection.silver_trees):
+            notes.append(read_annotator(store).note)
         if 0 < self.with_trees < self.sentences:
             remedy = f" To parse them: analysis annotate {name}" if name else ""
             counts = f"{self.sentences - self.with_trees:,} of {self.sentences:,}"
@@ -245,9 +241,9 @@ class SentenceStream:
         return cached(("survey", whole.selection.fingerprint()), survey)
 
     @cached_property
-    def _store(self) -> SilverTrees | None:
+    def _store(self) -> dict[str, str | None]:
         path = self.selection.silver_trees
-        return read_store(path) if path else None
+        return dict(stored_trees(path)) if path else {}
 
     @cached_property
     def _lists(self) -> tuple[dict[str, str | None], set[str]]:

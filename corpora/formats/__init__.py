@@ -7,16 +7,7 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from corpora.formats import sentences
-from corpora.formats.captions import (
-    TOKEN_LINE,
-    find_columns,
-    has_caption_rows,
-    read_caption_json,
-    read_caption_rows,
-    read_table,
-    read_token_file,
-)
+from corpora.formats import captions, sentences
 from corpora.formats.entry import Entry
 from corpora.formats.json_trees import JSON_START
 from corpora.support.decoding import UTF8_OR_CP1252, read_blocks, read_head
@@ -34,11 +25,11 @@ READERS: dict[str, Callable[[Path, Reading], Iterator[Entry]]] = {
     "text": sentences.read_plain,
     "tokens": sentences.read_tokens,
     "moses": partial(sentences.read_tokens, escaped=True),
-    "flickr": read_token_file,
-    "csv": read_table,
-    "caption-rows": read_caption_rows,
-    "coco": read_caption_json,
-    "karpathy": read_caption_json,
+    "flickr": captions.read_token_file,
+    "csv": captions.read_table,
+    "caption-rows": captions.read_caption_rows,
+    "coco": captions.read_caption_json,
+    "karpathy": captions.read_caption_json,
     "sample": sentences.read_sample,
 }
 CAPTION_FORMATS = frozenset({"flickr", "csv", "caption-rows", "coco", "karpathy"})
@@ -74,7 +65,7 @@ def detect_format(path: Path, text: str | None = None) -> str:
     if JSON_START.match(head) or (suffix in ("json", "jsonl") and head.strip()):
         if re.search(r'"(images|annotations)"\s*:', head):
             return "karpathy" if re.search(r'"(sentences|sentids)"\s*:', head) else "coco"
-        if has_caption_rows(head):
+        if captions.has_caption_rows(head):
             return "caption-rows"
         if re.search(r"\(.*\(|\[[^]]*\[|\[\s*\]", head) or head.lstrip()[0] == "[":
             return "spans"
@@ -84,9 +75,9 @@ def detect_format(path: Path, text: str | None = None) -> str:
     filled = [stripped for line in head.split("\n") if (stripped := line.strip())]
     if _most(filled, _SINICA.match):
         return "sinica"
-    if _most(lines, TOKEN_LINE.fullmatch):
+    if _most(lines, captions.TOKEN_LINE.fullmatch):
         return "flickr"
-    if find_columns(head.split("\n")) or _most(lines, _TABLE_ROW.match):
+    if captions.find_columns(head.split("\n")) or _most(lines, _TABLE_ROW.match):
         return "csv"
     if suffix in ("mrg", "tree") or _SURE_TREE.search(with_round_brackets(head)):
         return "trees"

@@ -227,7 +227,6 @@ def _with_lists_as_brackets(values: tuple) -> tuple:
     branches = any("], [" in _STRING.sub("s", json.dumps(each)) for each in lists)
     if not (branches or all(each[0].isupper() and each[0] not in ("A", "I") for each in lists)):
         return values
-
     return tuple(_in_brackets(each) if each and isinstance(each, list) else each for each in values)
 
 

@@ -53,8 +53,7 @@ class Layout:
 
     ``split_lists`` assign images to splits. With a ``seed``, documents that have no split are
     divided as was ``dealt``; ``dealt_from`` is a digest of what they held then, if that has
-    changed. With ``copies_in_train``, no repeated sentence is held out. ``omitted`` says why each
-    of some files is no document.
+    changed. With ``copies_in_train``, no repeated sentence is held out.
     """
 
     kind: str
@@ -67,7 +66,6 @@ class Layout:
     dealt: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
     dealt_from: str | None = None
     copies_in_train: bool = False
-    omitted: Mapping[Path, str] = field(default_factory=dict)
 
     @property
     def genres(self) -> tuple[str, ...]:

@@ -49,21 +49,25 @@ def without_split(name: str) -> str:
     return _SPLIT_WORD.sub("", name.lower()).strip("._- ")
 
 
-def _is_karpathy(path: Path) -> bool:
-    return read_head(path).lstrip().startswith("{")
+def splits_of(layout: Layout) -> list[str]:
+    """The splits that a layout provides for, in their usual order."""
+    if layout.seed is not None or any(each.own_splits for each in layout.documents):
+        return list(SPLITS)
+    found = {each.split for each in layout.documents} | splits_listed(layout.split_lists)
+    return [split for split in SPLITS if split in found]
 
 
 def splits_listed(lists: Iterable[Path]) -> set[str]:
     """The splits that lists of images, or Karpathy's JSON, speak for."""
-    found: set[str] = set()
-    for path in lists:
-        found.update(SPLITS if _is_karpathy(path) else [_split_of_list(path)])
-    return found
+    return {split for path in lists for split in _splits_in_list(path)}
 
 
-def _split_of_list(path: Path) -> str:
+def _splits_in_list(path: Path) -> tuple[str, ...]:
+    """The one split that a list's name says, or all of them for Karpathy's JSON."""
+    if read_head(path).lstrip().startswith("{"):
+        return SPLITS
     if split := split_in(path.name):
-        return split
+        return (split,)
     cause = "this is neither Karpathy's JSON nor a list whose name says its split"
     raise located(path, None, cause, "Put train, dev, val or test in the name of each list")
 
@@ -73,12 +77,11 @@ def read_split_lists(lists: Iterable[Path]) -> dict[str, str | None]:
     splits: dict[str, str | None] = {}
     for path in lists:
         listed: Iterable[tuple[int | None, str, str | None]]
-        if _is_karpathy(path):
+        if (named := _splits_in_list(path)) == SPLITS:
             entries = read_caption_json(path)
             listed = ((None, each.image or "", split_in(each.split or "")) for each in entries)
         else:
-            named = _split_of_list(path)
-            listed = ((number, image, named) for number, image in filled_lines(path))
+            listed = ((number, image, named[0]) for number, image in filled_lines(path))
         for number, image, split in listed:
             first = splits.setdefault(join_key(image), split)
             if first != split:

@@ -1,1 +1,1 @@
-"""What other people's models give: word vectors, image features and Benepar's trees."""
+"""What other people's models give: a text's states, image features and Benepar's trees."""

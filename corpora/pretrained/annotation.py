@@ -4,29 +4,20 @@ import logging
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
+from corpora.catalogue import silver_trees
 from corpora.catalogue.selection import Selection, select
-from corpora.catalogue.silver_trees import (
-    UNLABELLED,
-    SilverTrees,
-    append_trees,
-    mend_store,
-    read_origin,
-    store_path,
-    stored_trees,
-    write_store,
-)
+from corpora.catalogue.silver_trees import UNLABELLED, Annotator, append_trees
 from corpora.catalogue.stream import SentenceStream, text_of
 from corpora.pretrained.hub import first_line, quiet_transformers
 from corpora.support.atomic import locked
 from corpora.support.devices import choose_device
-from corpora.support.errors import InputError, excerpt, install_command, require_extra
+from corpora.support.errors import INSTALL, InputError, excerpt, require_extra
 from corpora.support.home import user_path
 from corpora.support.progress import progress
 from corpora.trees.corpus import Sentence, restore_punctuation
@@ -47,8 +38,7 @@ SentenceParser = Callable[[list[Sentence]], Sequence[Tree]]
 TextParser = Callable[[Sequence[str]], list[Tree]]
 
 
-@dataclass(frozen=True)
-class Annotated:
+class Annotated(NamedTuple):
     """How many distinct texts got a tree now, had one from an earlier run, and failed."""
 
     parsed: int
@@ -81,20 +71,25 @@ def annotate(
     todo = {hash(text) for text, _ in raw_texts(selection)}
     if not (total := len(todo)):
         raise InputError(f"Every sentence of {corpus} has a tree of its own already.")
-    path, folder = store_path(_name_of(selection)), user_path(model)
+    if selection.registered is None:
+        raise InputError(
+            "Trees are stored with a registered corpus. Register this one first:\n"
+            f"  analysis corpus add NAME {selection.name}\n  analysis annotate NAME"
+        )
+    path, folder = silver_trees.store_path(selection.registered), user_path(model)
     # A folder that is only named like a bundled parser is not that parser.
     is_folder = (folder / "model.json").exists() if parse else folder.exists()
     name = str(folder.resolve() if is_folder else model)
-    new, run = SilverTrees(name, {}), None
+    new, run = Annotator(name), None
     if parse:
         labelled = have_labels(parse([from_text("", _PROBE)]))
-        new = SilverTrees(name if labelled else name + UNLABELLED, {}, weights)
+        new = Annotator(name if labelled else name + UNLABELLED, weights)
         run = _with_marks(parse, selection.language(), labelled)
     busy = f"Another process is annotating {corpus}. Wait for it to end."
     with locked(path.with_suffix(".lock"), refusal=busy):
         if goes_on := path.exists() and not restart:
-            _check_same_model(*read_origin(path), new)
-            todo.difference_update(hash(text) for text, tree in stored_trees(path) if tree)
+            _check_same_model(silver_trees.read_annotator(path), new)
+            todo -= {hash(text) for text, tree in silver_trees.stored_trees(path) if tree}
         if not (wanted := len(todo)):
             return Annotated(0, total, 0)
         run = run or load_benepar(name, device)
@@ -102,18 +97,18 @@ def annotate(
         if cause := _parse_each(run, [_PROBE])[1].get(_PROBE):
             raise InputError(f"The model {model} cannot parse: {cause}. Get it again.")
         if goes_on:
-            mend_store(path)
+            silver_trees.mend_store(path)
         else:
-            write_store(path, new)
+            silver_trees.start_store(path, new)
         failed = _add_trees(path, run, raw_texts(selection), todo, batch_size)
     return Annotated(wanted - failed, total - wanted, failed)
 
 
-def _check_same_model(model: str, weights: str | None, new: SilverTrees) -> None:
-    if model.removesuffix(UNLABELLED) != new.model.removesuffix(UNLABELLED):
-        cause = f"the model {model}. Continue with that --model"
-    elif model != new.model or weights not in (None, new.weights):
-        cause = f"other weights of {model}. Go on using them as they are"
+def _check_same_model(old: Annotator, new: Annotator) -> None:
+    if old.model.removesuffix(UNLABELLED) != new.model.removesuffix(UNLABELLED):
+        cause = f"the model {old.model}. Continue with that --model"
+    elif old.model != new.model or old.weights not in (None, new.weights):
+        cause = f"other weights of {old.model}. Go on using them as they are"
     else:
         return
     raise InputError(f"The stored trees are from {cause}, or add --restart to discard them.")
@@ -156,15 +151,6 @@ def _spans_only(tree: Tree) -> Tree:
     return Tree(tree.words, (NO_TAG,) * len(tree.words), phrases)
 
 
-def _name_of(selection: Selection) -> str:
-    if selection.registered is None:
-        raise InputError(
-            "Trees are stored with a registered corpus. Register this one first:\n"
-            f"  analysis corpus add NAME {selection.name}\n  analysis annotate NAME"
-        )
-    return selection.registered
-
-
 def raw_texts(selection: Selection) -> Iterator[tuple[str, str]]:
     """The text and the id of each sentence that needs a tree."""
     stream = SentenceStream(selection)
@@ -178,12 +164,11 @@ def batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
     """Batches of like length, the longest first; those of long sentences are smaller."""
     lengths = {text: len(re.findall(r"\w+|\S", text)) for text in texts}
     ordered = sorted(texts, key=lambda text: -lengths[text])
-    start = 0
-    while start < len(ordered):
-        share = min(1, _FULL_BATCH_LENGTH / lengths[ordered[start]]) ** 2
-        end = start + max(1, int(size * share))
-        yield ordered[start:end]
-        start = end
+    while ordered:
+        share = min(1, _FULL_BATCH_LENGTH / lengths[ordered[0]]) ** 2
+        count = max(1, int(size * share))
+        yield ordered[:count]
+        del ordered[:count]
 
 
 def _parse_each(parse: TextParser, texts: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -202,10 +187,8 @@ def load_benepar(model: str, device: str) -> TextParser:
     """A function from a batch of texts to their trees, over spaCy's tokens."""
     require_extra("benepar")
     if int(version("transformers").partition(".")[0]) >= 5:
-        raise InputError(
-            "Benepar does not load with transformers 5. "
-            f"To get a version that works, {install_command('benepar')}"
-        )
+        remedy = f"To get a version that works, {INSTALL.format('benepar')}"
+        raise InputError(f"Benepar does not load with transformers 5. {remedy}")
     import benepar
     import spacy
     from benepar.integrations.spacy_plugin import SentenceWrapper

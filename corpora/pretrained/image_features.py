@@ -6,9 +6,8 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -141,8 +140,7 @@ def _by_row_id(path: Path, images: Sequence[str], corpus: Corpus) -> Features:
     return {image: features[image] for image in images}
 
 
-@dataclass(frozen=True)
-class Extracted:
+class Extracted(NamedTuple):
     """How many images got features of what width, and the images that could not be read."""
 
     images: int

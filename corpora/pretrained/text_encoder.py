@@ -1,7 +1,7 @@
 """The states that a pretrained text encoder gives each token of a sentence."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
@@ -11,19 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.pretrained.hub import (
-    TOKENIZER,
-    load_weights,
-    model_folder,
-    quiet_transformers,
-    refusing,
-)
+from corpora.pretrained import hub
 from corpora.support.atomic import replacing
 from corpora.support.devices import choose_device, rounds_to_bfloat16
 from corpora.support.digests import digest, file_digest
 from corpora.support.errors import InputError, require_extra
 from corpora.support.home import cache_folder, user_path
-from corpora.support.progress import progress
+from corpora.support.progress import Advance, progress
 from corpora.trees.corpus import Sentence, with_punctuation
 
 #: So many sentences share a file of the cache.
@@ -68,13 +62,14 @@ class TextEncoder:
         require_extra("encoders")
         from transformers import AutoConfig
 
-        self._device, self._folder = choose_device(device), model_folder(name, revision, TOKENIZER)
+        self._device = choose_device(device)
+        self._folder = hub.model_folder(name, revision, hub.TOKENIZER)
         is_local = user_path(name).is_dir()
         self.name = str(self._folder) if is_local else name
         self.revision: str = file_digest(self._folder) if is_local else self._folder.name
         if is_local and revision not in (None, self.revision):
             raise InputError(f"The encoder in {name} has changed. Restore it, or train again.")
-        with refusing(name, "cannot be loaded"):
+        with hub.refusing(name, "cannot be loaded"):
             self._config = AutoConfig.from_pretrained(self._folder)
         if self._config.is_encoder_decoder:
             raise InputError(
@@ -101,9 +96,7 @@ class TextEncoder:
                 encoded += self.encode_some(sentences[start : start + SENTENCES_AT_ONCE], advance)
         return encoded
 
-    def encode_some(
-        self, sentences: Sequence[Sentence], advance: Callable[[int], None]
-    ) -> list[TokenStates]:
+    def encode_some(self, sentences: Sequence[Sentence], advance: Advance) -> list[TokenStates]:
         """The states of one file's ``sentences``. ``advance`` is told of those that are done."""
         tokens, places = zip(*map(with_punctuation, sentences), strict=True)
         states = np.split(self._table(tokens, advance), [*accumulate(map(len, tokens))][:-1])
@@ -115,18 +108,16 @@ class TextEncoder:
         import torch
         from transformers import AutoTokenizer
 
-        with refusing(self.name, "has no tokenizer that can be loaded"):
+        with hub.refusing(self.name, "has no tokenizer that can be loaded"):
             tokenizer = AutoTokenizer.from_pretrained(self._folder)
-        model = load_weights(self._folder, self.name, config=self._config)[0]
+        model = hub.load_weights(self._folder, self.name, config=self._config)[0]
         ids = torch.tensor([tokenizer("a text").input_ids])
-        with refusing(self.name, "gives no state for each piece of a text"), torch.no_grad():
+        with hub.refusing(self.name, "gives no state for each piece of a text"), torch.no_grad():
             states = model(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
             states.view(1, ids.shape[1], self._config.hidden_size)
         return tokenizer, model.to(self._device)
 
-    def _table(
-        self, sentences: Sequence[list[str]], advance: Callable[[int], None]
-    ) -> NDArray[np.float16]:
+    def _table(self, sentences: Sequence[list[str]], advance: Advance) -> NDArray[np.float16]:
         """A row for each token of the sentences."""
         folder = cache_folder() / "states"
         rounded = rounds_to_bfloat16(self._device)
@@ -136,7 +127,7 @@ class TextEncoder:
             path.touch()
             advance(len(sentences))
             return table
-        table = self._compute(sentences, rounded, advance)
+        table = self._compute(sentences, advance)
         if len(sentences) >= _CACHED_FROM:
             with suppress(OSError):  # a cache that cannot be written costs only time and memory
                 with replacing(path) as temporary:
@@ -145,13 +136,12 @@ class TextEncoder:
                 _prune(folder)
         return table
 
-    def _compute(
-        self, sentences: Sequence[list[str]], rounded: bool, advance: Callable[[int], None]
-    ) -> NDArray[np.float16]:
+    def _compute(self, sentences: Sequence[list[str]], advance: Advance) -> NDArray[np.float16]:
         import torch
         from torch.nn.utils.rnn import pad_sequence
 
         tokenizer, model = self._loaded
+        rounded = rounds_to_bfloat16(self._device)
         example = tokenizer("a", return_special_tokens_mask=True)
         own = np.flatnonzero(np.logical_not(example.special_tokens_mask))
         opening, closing = example.input_ids[: own[0]], example.input_ids[own[-1] + 1 :]
@@ -189,7 +179,7 @@ class TextEncoder:
         """Each token's pieces, as after a space: at least one, and of very many the outer ones."""
         tokenizer, most = self._loaded[0], max(min(most, _PIECES_A_TOKEN), 2)
         texts = [" " + _SPELLINGS.get(token, token).replace("\\/", "/") for token in tokens]
-        with quiet_transformers():
+        with hub.quiet_transformers():
             found = tokenizer(texts, add_special_tokens=False, split_special_tokens=True).input_ids
         return {
             token: ids[:-1][: most - 1] + ids[-1:] or [tokenizer.unk_token_id]

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from corpora.support.errors import InputError, located
-from corpora.support.home import cache_folder, data_folder, trees_beside
+from corpora.support.home import cache_folder, data_folder, registry_path, trees_beside
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ def is_read_with(place: Path, source: Path) -> bool:
 def corpus_that_reads(place: Path) -> str | None:
     """The name of a registered corpus that a file at this place would be part of."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        registry = json.loads((data_folder() / "corpora.json").read_bytes())["corpora"]
+        registry = json.loads(registry_path().read_bytes())["corpora"]
         for name, entry in registry.items():
             if any(is_read_with(place, Path(entry[k])) for k in ("path", "splits") if entry.get(k)):
                 return name

@@ -32,12 +32,17 @@ def _cuda_fault() -> str | None:
     return f"PyTorch cannot use this machine's GPU: {reason}"
 
 
+def check_device(name: str) -> None:
+    """Refuse a name that is a device on no machine."""
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
+        raise InputError(f"There is no device {name!r}. Choose auto, cpu, cuda, cuda:N or mps.")
+
+
 def choose_device(name: str) -> "torch.device":
     """The device for ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``, if this machine has it."""
     import torch
 
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
-        raise InputError(f"There is no device {name!r}. Choose auto, cpu, cuda, cuda:N or mps.")
+    check_device(name)
     if name.startswith(("auto", "cuda")) and (fault := _cuda_fault()):
         if name != "auto":
             raise InputError(f"{fault}. Use --device cpu.")

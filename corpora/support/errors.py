@@ -9,6 +9,7 @@ _MODULES = {
     "encoders": ("transformers",),
     "images": ("PIL", "transformers"),
 }
+INSTALL = "run in the project's folder: pip install '.[{}]'"
 
 
 class InputError(ValueError):
@@ -48,15 +49,10 @@ def visible(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def install_command(extra: str) -> str:
-    """What to type to get an extra."""
-    return f"run in the project's folder: pip install '.[{extra}]'"
-
-
 def require_extra(extra: str) -> None:
     """Stop, before any work is done, if an extra is not installed."""
     if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
         raise InputError(
             f"This needs the extra pcfg-transfer[{extra}], but {', '.join(missing)} cannot be "
-            f"found. To install it, {install_command(extra)}"
+            f"found. To install it, {INSTALL.format(extra)}"
         )

@@ -31,6 +31,10 @@ def data_folder() -> Path:
     return user_path(home).absolute() if home else platformdirs.user_data_path(_APPLICATION)
 
 
+def registry_path() -> Path:
+    return data_folder() / "corpora.json"
+
+
 def download_folder(source: str) -> Path:
     """Where ``fetch`` puts a source's files."""
     return (data_folder() / "downloads" / source).resolve()

@@ -8,10 +8,11 @@ from datetime import timedelta
 
 logger = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 15
+Advance = Callable[[int], None]
 
 
 @contextmanager
-def progress(description: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int, unit: str) -> Iterator[Advance]:
     """Yield a function that advances the display by so many units, with speed and time left.
 
     Work that takes under a second shows nothing.

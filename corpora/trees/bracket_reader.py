@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -110,11 +109,10 @@ class _Brackets:
         first_runs = bounds_of(pieces.closes + 1)
         starts, counts = self.run_starts[first_runs], np.diff(self.run_starts)[first_runs[:-1]]
         heads = ids[np.where(counts > 0, starts[:-1] + 1, 0)]
-        columns = np.array(
-            [first_runs[:-1], starts[1:], counts, np.diff(starts) - counts], np.int32
-        )
-        self.run, self.end, self.count, self.loose = columns.take(which, axis=1)
+        columns = [first_runs[:-1], starts[1:], counts, np.diff(starts) - counts]
+        self.run, self.end, self.count, self.loose = np.array(columns, np.int32).take(which, axis=1)
         self.heads = heads[which]
+        self.used_heads = np.flatnonzero(np.bincount(self.heads))
         self.closes = pieces.closes[which]
         self.inner, self.depth = self.closes > 0, pieces.depths + self.closes
         self.roots = np.flatnonzero(self.depth == 1)
@@ -135,10 +133,6 @@ class _Brackets:
         passed = np.zeros(len(self.texts), bool)
         passed[self.used_heads] = applied(test, self.texts[self.used_heads])
         return passed[self.heads]
-
-    @cached_property
-    def used_heads(self) -> Numbers:
-        return np.flatnonzero(np.bincount(self.heads))
 
     def of_pieces(self, pattern: str) -> Mask:
         """For each bracket, whether what follows it starts with a pattern."""

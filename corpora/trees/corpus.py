@@ -115,10 +115,8 @@ class SentenceTable(Sequence[Sentence]):
         gaps = marks - np.arange(len(marks)) - self.forest.bounds[tokens.sentences[marks]]
         placed = zip(gaps.tolist(), tokens.spellings[tokens.words[marks]].tolist(), strict=True)
         punctuation = in_runs(placed, np.searchsorted(marks, tokens.bounds))
-        sentences = []
-        for row, tree, own in zip(
-            self.rows.tolist(), self.forest.trees(), punctuation, strict=True
-        ):
+        sentences, trees = [], self.forest.trees()
+        for row, tree, own in zip(self.rows.tolist(), trees, punctuation, strict=True):
             id, genre, split, image, has_tree, *_ = row
             tags, parse = tree.tags if any(tree.tags) else None, tree if has_tree else None
             sentences.append(Sentence(id, tree.words, tags, parse, genre, split, image, own))

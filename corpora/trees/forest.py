@@ -135,10 +135,8 @@ class Forest:
             return self
         first, last = np.searchsorted(self.owners, [indices, indices + 1])
         tokens = ranges(self.bounds[indices], self.lengths[indices])
-        bounds, some = (
-            bounds_of(self.lengths[indices]),
-            self.with_phrases(ranges(first, last - first)),
-        )
+        bounds = bounds_of(self.lengths[indices])
+        some = self.with_phrases(ranges(first, last - first))
         owners = np.repeat(np.arange(len(indices)), last - first)
         shifts = bounds[owners] - self.bounds[some.owners]
         some = replace(some, starts=some.starts + shifts, ends=some.ends + shifts, owners=owners)

@@ -128,10 +128,8 @@ def _metadata_words(forest: Forest, kinds: NDArray[np.int8], language: Language)
     if not names.any():
         return np.empty(0, np.intp)
     outside = names | forest.is_among(("META", "METADATA", *language.wrappers))
-    in_clause, in_node = (
-        forest.covered(~outside[forest.labels]),
-        forest.covered(names[forest.labels]),
-    )
+    in_clause = forest.covered(~outside[forest.labels])
+    in_node = forest.covered(names[forest.labels])
     is_comment = forest.is_among(["COMMENT"])
     in_comment = forest.covered(is_comment[forest.labels]) | is_comment[forest.tags]
     return np.flatnonzero((kinds != WORD) & (in_node & (forest.tags > 0) | in_comment & in_clause))
@@ -180,7 +178,3 @@ class Census:
         if language == PENN or self.has_penn_tags:
             return language
         return replace(language, name="treebank", tokeniser="general", tagset="other")
-
-    def describe(self) -> str:
-        """What cleaning dropped beyond the lists of its record; empty if nothing."""
-        return "; ".join(f"{what} {' '.join(sorted(tags))}" for what, tags in self.dropped.items())

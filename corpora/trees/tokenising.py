@@ -57,10 +57,8 @@ def _regex(pattern: str) -> Any:
 
 def tidy(text: str) -> str:
     """Composed characters and single spaces, with no control or invisible character."""
-    text = unicodedata.normalize(
-        "NFC", _CONTROL.sub(" ", _INVISIBLE.sub("", without_colours(text)))
-    )
-    return " ".join(_INNER_APOSTROPHE.sub("'", text).split())
+    text = _CONTROL.sub(" ", _INVISIBLE.sub("", without_colours(text)))
+    return " ".join(_INNER_APOSTROPHE.sub("'", unicodedata.normalize("NFC", text)).split())
 
 
 def _english(text: str) -> list[str]:
@@ -84,9 +82,8 @@ def _general(text: str) -> list[str]:
     >>> _general("L'homme qu'il voit, aujourd'hui.")
     ["L'", 'homme', "qu'", 'il', 'voit', ',', "aujourd'hui", '.']
     """
-    return [
-        part for token in _regex(_TOKEN).findall(text) for part in _regex(_ELISION).split(token, 1)
-    ]
+    tokens = _regex(_TOKEN).findall(text)
+    return [part for token in tokens for part in _regex(_ELISION).split(token, 1)]
 
 
 def _characters(text: str) -> list[str]:

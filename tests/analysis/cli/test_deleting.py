@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import corpora
-from corpora.catalogue.silver_trees import SilverTrees, store_path, write_store
+from corpora.catalogue.silver_trees import Annotator, start_store, store_path
 from tests.conftest import ROOT
 
 DELETING = [
@@ -25,7 +25,7 @@ def stored(tmp_path, monkeypatch, analysis_home):
     for name in "ab":
         Path(f"{name}.txt").write_text("".join(f"{name} dog {'x' * n}s\n" for n in range(20)))
     corpora.add_corpus("mine", "a.txt", split_seed=0)
-    write_store(store_path("mine"), SilverTrees("benepar_en3", {}))
+    start_store(store_path("mine"), Annotator("benepar_en3"))
     files = list(analysis_home.glob("*/mine.json*"))
     assert len(files) == 2
     return lambda: [path.exists() and path.read_bytes() for path in files]

@@ -17,7 +17,13 @@ import pytest
 
 import corpora
 from corpora.catalogue.registry import KNOWN
-from corpora.catalogue.silver_trees import SilverTrees, store_path, stored_trees, write_store
+from corpora.catalogue.silver_trees import (
+    Annotator,
+    append_trees,
+    start_store,
+    store_path,
+    stored_trees,
+)
 from tests.conftest import genres_in
 
 
@@ -302,7 +308,8 @@ def test_trees_that_are_there_are_used_and_never_replaced(card, run, write, monk
     tree = "(S (NP (DT A) (NN dog)) (VP (VBZ runs)) (. .))"
     corpora.add_corpus("brown", write("ldc/cf/cf30.mrg", tree).parents[1])
     corpora.add_corpus("coco", write("captions.txt", "A dog runs."))
-    write_store(store_path("coco"), SilverTrees("benepar_en3", {"A dog runs.": tree}))
+    start_store(store_path("coco"), Annotator("benepar_en3"))
+    append_trees(store_path("coco"), {"A dog runs.": tree})
     done = run(*CARD, "--fetch", "--format", "json")
     assert [row["instance_rate"] for row in json.loads(done.out)["rows"]] == [100] * 5
     assert "Benepar" in done.err

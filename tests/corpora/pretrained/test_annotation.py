@@ -9,10 +9,10 @@ import corpora
 import parser
 from corpora.catalogue.silver_trees import (
     UNLABELLED,
-    SilverTrees,
+    Annotator,
     append_trees,
+    start_store,
     store_path,
-    write_store,
 )
 from corpora.pretrained.annotation import batches, load_benepar
 from tests.analysis.trees import right_branching
@@ -181,7 +181,8 @@ def test_the_reference_gives_labelled_trees_and_names_its_weights(flickr, run):
 )
 def test_trees_from_other_weights_open_and_are_never_added_to(flickr, run, model, weights):
     tree = "( ( (_ A) (_ dog)) (_ runs) (_ near) (_ the) (_ man) (_ .))"
-    write_store(store_path("flickr"), SilverTrees(model, {CAPTIONS[0]: tree}, weights))
+    start_store(store_path("flickr"), Annotator(model, weights))
+    append_trees(store_path("flickr"), {CAPTIONS[0]: tree})
     before = store_path("flickr").read_bytes()
     result = run("annotate", "flickr", "--model", "reference")
     assert (result.status, "other weights of reference" in result.err) == (2, True)

@@ -82,11 +82,11 @@ def test_a_spacy_pipeline(tmp_path):
 
 
 def test_look_ups_in_large_files_are_cached_until_the_file_changes(write, monkeypatch):
-    monkeypatch.setattr("corpora.pretrained.vectors._CACHED_FROM_BYTES", 0)
+    monkeypatch.setattr("corpora.formats.vectors._CACHED_FROM_BYTES", 0)
     path = write("v", GLOVE)
     assert look_up(path) == FOUND
     with monkeypatch.context() as patched:
-        patched.delattr("corpora.pretrained.vectors.read_rows")
+        patched.delattr("corpora.formats.vectors.read_rows")
         assert look_up(path) == FOUND
     write("v", GLOVE.replace(b"0.5", b"1.5"))
     assert look_up(path)["the"][0] == 1.5

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from corpora import InputError
-from corpora.support.downloads import download
+from corpora.catalogue.fetching import download
 
 BLOCK = 1 << 16
 OLD, NEW = (b"".join(bytes([first + n]) * BLOCK for n in range(3)) for first in (0, 10))
