@@ -14,8 +14,7 @@ from torch_struct import SentCFG
 
 from parser.models.batches import Batch
 from parser.models.dense import DensePCFG
-from parser.models.model import SymbolLayer
-from parser.models.recurrence import BiLSTM
+from parser.models.layers import BiLSTM, SymbolLayer
 
 
 class _Concatenated(nn.Module):

@@ -57,7 +57,7 @@ class Plan:
             raise InputError("Baselines have no labels. Leave them out of a study with labels.")
         for system in self.study.systems:
             if system.model in CODE:
-                from parser.training.objectives import try_out
+                from parser.training.stepping import try_out
 
                 try_out(_settings(system))
             for target in self.study.targets_of(system):

@@ -1,41 +1,19 @@
 """Exact inference over binary PCFGs, given log probabilities or any other log weights."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Any, TypeVar, cast
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from parser.chart.backends import choose
-from parser.chart.problem import Derivation, Posterior, Problem, phrase_mask
-from parser.chart.pytorch import logspace
+from parser.chart.backends import Derivation, Posterior, Problem, choose, phrase_mask
+from parser.chart.pytorch import posterior_in_logs
 
 __all__ = ["Derivation", "Posterior", "best_bracketing", "log_partition", "posterior", "viterbi"]
 
 Lengths = Tensor | Sequence[int] | None
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _leaving_inference_mode(function: _Function) -> _Function:
-    """The torch charts find marginals and best trees by autograd, which inference mode forbids."""
-
-    def ordinary(value: Any) -> Any:
-        return value.clone() if torch.is_tensor(value) else value
-
-    @wraps(function)
-    def call(*arguments: Any, **options: Any) -> Any:
-        if not torch.is_inference_mode_enabled():
-            return function(*arguments, **options)
-        with torch.inference_mode(False), torch.no_grad():
-            options = {name: ordinary(value) for name, value in options.items()}
-            return function(*map(ordinary, arguments), **options)
-
-    return cast(_Function, call)
-
-
-@_leaving_inference_mode
 def log_partition(
     terms: Tensor,
     rules: Tensor,
@@ -63,7 +41,6 @@ def log_partition(
     return _solve(problem, backend, repair, with_spans=False)[0].to(terms.dtype)
 
 
-@_leaving_inference_mode
 def posterior(
     terms: Tensor,
     rules: Tensor,
@@ -84,7 +61,6 @@ def posterior(
     return Posterior(log_z.to(terms.dtype), spans[:, :size, :size].to(terms.dtype))
 
 
-@_leaving_inference_mode
 def viterbi(
     terms: Tensor,
     rules: Tensor,
@@ -104,7 +80,6 @@ def viterbi(
     return Derivation(score, labels[:, :size, :size])
 
 
-@_leaving_inference_mode
 def best_bracketing(scores: Tensor, lengths: Lengths = None, *, backend: str = "auto") -> Tensor:
     """Mark the n − 1 spans of the binary tree with the greatest sum of ``scores[b, i, j]``.
 
@@ -169,4 +144,4 @@ def _solve(problem: Problem, backend: str, repair: bool, with_spans: bool) -> tu
         return log_z, spans
     if problem.terms.dtype == torch.float32 and not problem.terms.is_mps:
         return _solve(problem.to(torch.float64), backend, repair, with_spans)
-    return logspace.posterior(problem, with_spans)
+    return posterior_in_logs(problem, with_spans)

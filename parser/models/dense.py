@@ -13,16 +13,9 @@ from parser import chart
 from parser.chart.backends import usable
 from parser.models.batches import Batch, pad
 from parser.models.grounding import Grounding, Spans
+from parser.models.layers import BiLSTM, SymbolLayer, symbol_network
 from parser.models.lexicon import Lexicon
-from parser.models.model import (
-    Distribution,
-    Model,
-    RuleTable,
-    SymbolLayer,
-    symbol_names,
-    symbol_network,
-)
-from parser.models.recurrence import BiLSTM
+from parser.models.model import Distribution, Model, RuleTable, symbol_names
 from parser.settings import DenseSettings, Settings, Values
 
 _SMALL_LATENT_SIZE = 8
@@ -164,48 +157,40 @@ class DensePCFG(Model):
         yield RuleTable("word", tags, words, terms[0].T)
 
 
-class _NeuralSettings(DenseSettings):
-    @model_validator(mode="after")
-    def _has_no_latent_vector(self) -> Self:
-        if self.latent_size:
-            raise ValueError("an n-pcfg has no latent vector, so its latent_size must be 0")
-        return self
-
-
 class NeuralPCFG(DensePCFG):
     """``n-pcfg``: one grammar for all sentences."""
 
-    settings_type = _NeuralSettings
-
-
-class _CompoundSettings(DenseSettings):
-    @classmethod
-    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        return {**values, "latent_size": values.get("latent_size", 64) or _SMALL_LATENT_SIZE}
-
-    @model_validator(mode="after")
-    def _has_a_latent_vector(self) -> Self:
-        if not self.latent_size:
-            raise ValueError("a c-pcfg with a latent_size of 0 is the model n-pcfg")
-        return self
+    class settings_type(DenseSettings):
+        @model_validator(mode="after")
+        def _has_no_latent_vector(self) -> Self:
+            if self.latent_size:
+                raise ValueError("an n-pcfg has no latent vector, so its latent_size must be 0")
+            return self
 
 
 class CompoundPCFG(DensePCFG):
     """``c-pcfg``: a latent vector gives each sentence its own grammar."""
 
-    settings_type = _CompoundSettings
+    class settings_type(DenseSettings):
+        @classmethod
+        def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+            return {**values, "latent_size": values.get("latent_size", 64) or _SMALL_LATENT_SIZE}
 
-
-class _GroundedSettings(DenseSettings):
-    @classmethod
-    def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
-        return values
+        @model_validator(mode="after")
+        def _has_a_latent_vector(self) -> Self:
+            if not self.latent_size:
+                raise ValueError("a c-pcfg with a latent_size of 0 is the model n-pcfg")
+            return self
 
 
 class GroundedPCFG(DensePCFG):
     """``vc-pcfg``: it also matches each caption's spans with its image."""
 
-    settings_type = _GroundedSettings
+    class settings_type(DenseSettings):
+        @classmethod
+        def recipe(cls, preset: str, values: Values, chosen: Values) -> Values:
+            return values
+
     takes, needs = frozenset({"vectors", "teachers", "images"}), frozenset({"images"})
 
     def embedded_spans(self, batch: Batch, trees: Distribution) -> Spans | None:

@@ -1,4 +1,4 @@
-"""The LSTM steps of `recurrence` for the Triton back end: one product and one kernel for each.
+"""The LSTM steps of `layers` for the Triton back end: one product and one kernel for each.
 
 cuDNN's LSTM would round to tf32 unless a global switch is set.
 """

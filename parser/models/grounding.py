@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from parser.models.recurrence import BiLSTM
+from parser.models.layers import BiLSTM
 from parser.settings import DenseSettings
 
 

@@ -13,18 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from parser.chart.problem import peak_of, phrase_mask
+from parser.chart.backends import peak_of, phrase_mask
 from parser.models.batches import Batch, pad
+from parser.models.layers import Residual, SymbolLayer, symbol_network
 from parser.models.lexicon import LearnedLexicon, Lexicon
-from parser.models.model import (
-    Distribution,
-    Model,
-    Residual,
-    RuleTable,
-    SymbolLayer,
-    symbol_names,
-    symbol_network,
-)
+from parser.models.model import Distribution, Model, RuleTable, symbol_names
 from parser.settings import SHAPE, MarginalsOnly, Settings, Values
 
 # Added to every rule's probability, so that no product of two can underflow.

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy, gelu, pad, softplus
 
 from corpora.support.devices import rounds_to_bfloat16
 from parser import chart
-from parser.chart.problem import phrase_mask
+from parser.chart.backends import phrase_mask
 from parser.models.batches import Batch
 from parser.models.lexicon import Lexicon
 from parser.models.model import Distribution, Model, Symbols

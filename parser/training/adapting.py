@@ -26,7 +26,7 @@ from parser.presets import resolve_settings
 from parser.settings import Settings
 from parser.training.preparation import misfit
 from parser.training.runs import several, train
-from parser.training.teachers import Teacher, load_teacher, trees_of
+from parser.training.teachers import Teacher, load_teacher, parsed_by
 from parser.training.text import CorpusLike, bare_corpus, gather_text
 
 logger = logging.getLogger(__name__)
@@ -115,7 +115,7 @@ def adapt(
     splits = gather_text(part, (), None, head, reading)
     _claim(folder, inputs)
 
-    first_trees = cache(lambda: [trees_of(first, splits, head, start.name)] if teaches else [])
+    first_trees = cache(lambda: [parsed_by(first, splits, head, start.name)] if teaches else [])
     places = [*(folder / FOLDER / name for name in stages[:-1]), folder]
     for number, (name, place) in enumerate(zip(stages, places, strict=True)):
         began, title = time.monotonic(), f"Stage {number + 1} of {len(stages)}, {name}"
@@ -138,7 +138,7 @@ def adapt(
             leans = stages is _OWN_STAGES and origin.supervised is False
             back = head.model_copy(update={"teacher_lean": leans * _TAKEN_BACK * lean})
             teacher = load_teacher(before, device, vectors)
-            settings, teachers = head, [trees_of(teacher, splits, back, against=True)]
+            settings, teachers = head, [parsed_by(teacher, splits, back, against=True)]
         train(
             part,
             place,

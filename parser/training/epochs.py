@@ -1,4 +1,4 @@
-"""The loop over epochs: trying several starts, choosing an epoch, stopping, and saving to go on."""
+"""The loop over epochs: trying starts, choosing an epoch by dev metrics, and saving to go on."""
 
 import json
 import logging
@@ -8,13 +8,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from corpora.support.atomic import replacing, write_text
 from corpora.support.devices import fast_products
@@ -22,10 +23,12 @@ from corpora.support.errors import InputError
 from corpora.support.progress import progress
 from parser import checkpoint
 from parser.inference.parsing import Parser
+from parser.models.batches import group_by_length, inference_capacity
+from parser.models.model import Model
+from parser.training.examples import Examples
 from parser.training.feeding import Feeder
-from parser.training.objectives import dev_loss, validate
 from parser.training.preparation import Prepared
-from parser.training.stepping import Stepper
+from parser.training.stepping import Stepper, weight_of
 
 logger = logging.getLogger(__name__)
 
@@ -240,6 +243,55 @@ class Run:
         self.next_save = time.monotonic() + max(pause, SECONDS_BETWEEN_SAVES)
 
 
+@torch.no_grad()
+def validate(model: Model, dev: Examples) -> dict[str, float]:
+    """Perplexity over length + 1 tokens, with no prior; with a latent vector it is a bound.
+
+    Where that is not what training lowers, ``dev_loss`` is the loss of a sentence. It leaves out
+    the matching loss, which depends on the other sentences of the batch.
+    """
+    settings, lengths, rng = model.settings, dev.lengths, np.random.default_rng(0)
+    bound, rest, captions, images = 0.0, [], [], []
+    for group in group_by_length(range(len(lengths)), lengths, inference_capacity(model.device)):
+        batch = dev.batch(group, settings.latent_size, rng).to(model.device)
+        trees = model(batch, model.lexicon)
+        spans = model.embedded_spans(batch, trees)
+        for name, loss in model.losses(batch._replace(images=None), trees).items():
+            if name not in ("language", "kl"):
+                rest.append(weight_of(name, settings) * float(loss.expand(len(group)).sum()))
+        bound += float(trees.lower_bound.sum()) if model.generative else 0
+        if spans is not None and batch.images is not None:
+            paired = batch.images >= 0
+            captions.append((spans.vectors * spans.marginals[..., None]).sum(0)[paired])
+            images.append(batch.images[paired])
+    metrics = {}
+    if model.generative:
+        per_token = -bound / (sum(lengths) + len(lengths))
+        metrics["dev_perplexity"] = math.exp(per_token) if per_token < 700 else math.inf
+    if settings.shared_spans or rest:
+        metrics["dev_loss"] = (sum(rest) - bound) / len(lengths)
+    if captions and model.grounding is not None and dev.features is not None:
+        gallery = model.grounding.embed_images(dev.features.to(model.device))
+        metrics |= retrieval(torch.cat(captions), gallery, torch.cat(images))
+    return metrics
+
+
+def dev_loss(metrics: Mapping[str, float]) -> float:
+    """The one number by which epochs and restarts are chosen."""
+    return metrics["dev_loss" if "dev_loss" in metrics else "dev_perplexity"]
+
+
+def retrieval(captions: Tensor, gallery: Tensor, images: Tensor) -> dict[str, float]:
+    """The percentage of captions whose own image ranks first, or in the first ten. Ties lose."""
+    ranks = []
+    for some, own in zip(captions.split(1024), images.split(1024), strict=True):
+        scores = some @ gallery.T
+        ranks.append((scores >= scores.gather(1, own[:, None])).sum(1))
+    rank = torch.cat(ranks)
+    recalls = {f"recall_at_{k}": 100 * float((rank <= k).float().mean()) for k in (1, 10)}
+    return recalls | {"chance_at_10": 100 * min(10 / len(gallery), 1)}
+
+
 def _write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     write_text(path, "".join(f"{json.dumps(row)}\n" for row in rows))
 
@@ -258,23 +310,19 @@ def _describe(row: dict[str, float]) -> str:
 @contextmanager
 def _deferring(received: list[int]) -> Iterator[None]:
     """Put off Ctrl-C or SIGTERM until training has saved. A second one is delivered at once."""
-    usual: dict[int, Any] = {}
-
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
+    restoring = ExitStack()
 
     def note(number: int, _: object) -> None:
         received.append(number)
-        restore()
+        restoring.close()
 
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                usual[number] = signal.signal(number, note)
+                restoring.callback(signal.signal, number, signal.signal(number, note))
     try:
         yield
     finally:
-        restore()
+        restoring.close()
         if received:
             signal.raise_signal(received[0])

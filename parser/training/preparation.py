@@ -16,31 +16,14 @@ from corpora.counting import Seen
 from corpora.support.digests import digest
 from corpora.support.home import SAMPLE, user_path
 from corpora.trees.tree import have_labels
-from parser.checkpoint import (
-    Checkpoint,
-    DataRecord,
-    EncoderRecord,
-    Manifest,
-    VectorRecord,
-    check_vectors,
-    checksum,
-    locate,
-)
+from parser import checkpoint
+from parser.checkpoint import Checkpoint, DataRecord, EncoderRecord, Manifest, VectorRecord
 from parser.families import family_named, takers
 from parser.models.lexicon import LearnedLexicon, PretrainedLexicon
-from parser.models.model import Model, Symbols, seeded_model
+from parser.models.model import Model, seeded_model
 from parser.settings import SHAPE, Settings
-from parser.training.examples import Examples, make_examples
-from parser.training.teachers import (
-    GOLD,
-    Teacher,
-    TeacherTrees,
-    load_teacher,
-    span_votes,
-    symbols_by_span,
-    taught_splits,
-    trees_of,
-)
+from parser.training.examples import make_examples
+from parser.training.teachers import Teacher, teach_spans, teach_symbols, trees_of
 from parser.training.text import Text
 
 logger = logging.getLogger(__name__)
@@ -99,7 +82,8 @@ class Prepared:
     def __init__(self, text: Text, inputs: Inputs, earlier: Manifest | None) -> None:
         self._inputs, settings = inputs, inputs.settings
         origin = inputs.origin.manifest if inputs.origin else None
-        teachers = [self._trees_of(each, text) for each in inputs.teachers]
+        device = str(inputs.device)
+        teachers = [trees_of(t, text, settings, device, inputs.vectors) for t in inputs.teachers]
         self.seen = Seen.union([Seen.of(text.everything), *(each.seen for each in teachers)])
         vocabulary = Vocabulary.from_sentences(text.everything, settings.vocabulary_size)
         if origin:
@@ -107,14 +91,13 @@ class Prepared:
         splits = make_examples(text, vocabulary, settings, inputs.features, inputs.seed)
         self.train, self.dev = splits
         if teachers:
-            for examples in splits[: len(taught_splits(text, settings))]:
-                examples.taught = [span_votes(teachers, each) for each in examples.sentences]
+            teach_spans(teachers, splits, settings)
         symbols = origin.symbols if origin else None
         labelling = next((each for each in teachers if have_labels(each.trees.values())), None)
         # A run that an earlier release began without labels goes on without them.
         takes = "labels" in family_named(settings.model).takes and (not earlier or earlier.symbols)
         if labelling and takes:
-            symbols = _teach_symbols(labelling, splits, symbols)
+            symbols = teach_symbols(labelling, splits, symbols)
         paired = self.train.images[self.train.images >= 0]
         by_image = settings.shared_spans and settings.partners == "same-image"
         if by_image and not origin and len(paired.unique()) == len(paired):
@@ -126,6 +109,8 @@ class Prepared:
         self._words, vectors = self._lexicon(vocabulary, origin or earlier, text.reading.encoding)
         marked = bool(encoder or settings.training_punctuation_penalty)
         supervised = [each.supervised for each in (*teachers, origin) if each]
+        weights = checkpoint.checksum(inputs.origin.model.state_dict()) if inputs.origin else None
+        record = EncoderRecord.model_validate(encoder, from_attributes=True) if encoder else None
         self.manifest = Manifest(
             settings=settings,
             seed=inputs.seed,
@@ -137,10 +122,8 @@ class Prepared:
                 feature_size=encoder.width if encoder else self._image_width(origin),
             ),
             vectors=vectors,
-            adapted_from=checksum(inputs.origin.model.state_dict()) if inputs.origin else None,
-            encoder=EncoderRecord.model_validate(encoder, from_attributes=True)
-            if encoder
-            else None,
+            adapted_from=weights,
+            encoder=record,
             teachers=tuple(each.name for each in teachers),
             supervised=any(supervised) or (None if None in supervised else False),
             symbols=symbols,
@@ -156,13 +139,6 @@ class Prepared:
         if inputs.origin:
             _inherit(model, inputs.origin.model)
         return model.to(inputs.device)
-
-    def _trees_of(self, teacher: Teacher, text: Text) -> TeacherTrees:
-        inputs = self._inputs
-        if isinstance(teacher, str | Path) and teacher != GOLD and locate(teacher).is_dir():
-            model = load_teacher(teacher, str(inputs.device), inputs.vectors)
-            return trees_of(model, text, inputs.settings, Path(teacher).name)
-        return trees_of(teacher, text, inputs.settings)
 
     def _encoder(self, before: Manifest | None) -> TextEncoder | None:
         settings, revision = self._inputs.settings, self._inputs.encoder_revision
@@ -188,7 +164,7 @@ class Prepared:
         """The frozen vectors and their record or, for learned words, only their number."""
         path, kept, numbers = self._inputs.vectors, before.vectors if before else None, True
         if kept:
-            path = check_vectors(kept, path) if self._inputs.origin else path
+            path = checkpoint.check_vectors(kept, path) if self._inputs.origin else path
             numbers, encoding = kept.numbers, kept.encoding
         if path is None:
             return len(vocabulary), None
@@ -209,22 +185,6 @@ class Prepared:
             path=path, digest=content, width=found.width, numbers=numbers, encoding=encoding
         )
         return PretrainedLexicon(table, torch.tensor([w in found.rows for w in words])), record
-
-
-def _teach_symbols(
-    teacher: TeacherTrees, splits: Sequence[Examples], known: Symbols | None
-) -> Symbols:
-    """Give the examples a teacher's symbols. New ones are numbered after those that are known."""
-    phrases, words = ({s: n for n, s in enumerate(each, 1)} for each in known or ((), ()))
-    for examples in splits:
-        examples.symbols = []
-        for sentence in examples.sentences:
-            numbers = {}
-            for (start, end), symbol in symbols_by_span(teacher.trees[sentence]).items():
-                table = phrases if end - start > 1 else words
-                numbers[start, end] = table.setdefault(symbol, len(table) + 1)
-            examples.symbols.append(numbers)
-    return Symbols(tuple(phrases), tuple(words))
 
 
 def misfit(old: Settings, new: Settings) -> str | None:

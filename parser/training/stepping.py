@@ -1,4 +1,4 @@
-"""One update of the weights. On a CUDA device, nothing in it makes the host wait."""
+"""A batch's losses, and one update by them. On a CUDA device, it never makes the host wait."""
 
 import copy
 import logging
@@ -9,12 +9,39 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from corpora import InputError
 from corpora.support.garbage import keep_freed_memory
-from parser.models.batches import Batch
-from parser.models.model import Model
-from parser.training.objectives import losses, weight_of
+from parser.families import CODE, family_named
+from parser.models.batches import Batch, pad
+from parser.models.model import Model, seeded_model
+from parser.settings import Settings
 
 logger = logging.getLogger(__name__)
+
+
+def weight_of(name: str, settings: Settings) -> float:
+    return {"matching": settings.alpha, "sharing": settings.shared_spans}.get(name, 1.0)
+
+
+def losses(model: Model, batch: Batch) -> dict[str, Tensor]:
+    """The unweighted terms that apply to a batch. One number stands for each sentence's."""
+    found = model.losses(batch, model(batch, model.lexicon))
+    for name, loss in found.items():
+        if loss.shape not in ((), (1,), batch.lengths.shape):
+            shape = list(loss.shape)
+            raise InputError(
+                f"The loss {name!r} must have a number for each sentence, not {shape}."
+            )
+    return {name: loss.expand(len(batch.lengths)) for name, loss in found.items()}
+
+
+def try_out(settings: Settings) -> None:
+    """Show a mistake in a file's family on made-up text, if it can learn from text alone."""
+    if not family_named(settings.model).needs:
+        with CODE[settings.model].blamed():
+            model = seeded_model(settings, settings.vocabulary_size + 1, 0, 0)
+            batch = pad([[1, 0, 1, 1, 0], [0, 1]])._replace(noise=torch.ones(2, model.noise_size))
+            torch.cat([*losses(model, batch).values()]).sum().backward()
 
 
 class Stepper:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -17,7 +17,9 @@ from parser.families import family_named
 from parser.inference.decoding import NO_LABEL, to_tree
 from parser.inference.parsing import Parser, load
 from parser.models.batches import SpanScores
+from parser.models.model import Symbols
 from parser.settings import Settings
+from parser.training.examples import Examples
 from parser.training.text import Text
 
 GOLD = "gold"
@@ -36,31 +38,46 @@ Teacher = str | Path | Parser | Sequence[Tree] | TeacherTrees
 
 
 def trees_of(
-    teacher: Teacher, text: Text, settings: Settings, name: str = "", *, against: bool = False
+    teacher: Teacher, text: Text, settings: Settings, device: str, vectors: str | Path | None
 ) -> TeacherTrees:
-    """A teacher's trees for the training sentences and, if teachers alone teach, the dev ones."""
+    """The trees of any kind of teacher. ``device`` and ``vectors`` are the pupil's."""
     if isinstance(teacher, TeacherTrees):
         return teacher
-    lean = settings.teacher_lean
-    if not isinstance(teacher, Parser):
-        if lean:
-            raise InputError("teacher_lean needs probabilities, so each teacher must be a model.")
-        return _given_trees(teacher, text)
-    trees: dict[Sentence, Tree] = {}
+    if isinstance(teacher, Parser):
+        return parsed_by(teacher, text, settings)
+    if isinstance(teacher, str | Path) and teacher != GOLD and checkpoint.locate(teacher).is_dir():
+        return parsed_by(load_teacher(teacher, device, vectors), text, settings, Path(teacher).name)
+    if settings.teacher_lean:
+        raise InputError("teacher_lean needs probabilities, so each teacher must be a model.")
+    return _given_trees(teacher, text)
+
+
+def parsed_by(
+    teacher: Parser, text: Text, settings: Settings, name: str = "", *, against: bool = False
+) -> TeacherTrees:
+    """A model's trees for the splits that are taught."""
+    lean, trees = settings.teacher_lean, dict[Sentence, Tree]()
     with fast_products(settings.fast_products):
         # Each split is parsed by itself, so that the pupil finds its encoder states in the cache.
-        for split in taught_splits(text, settings):
+        for split in _taught((text.train, text.dev), settings):
             found = _leaning(teacher, split, lean, against) if lean else teacher.parse(split)
             trees.update(zip(split, found, strict=True))
     return TeacherTrees(name or teacher.settings.model, trees, teacher.supervised, teacher.seen)
 
 
-def taught_splits(text: Text, settings: Settings) -> list[list[Sentence]]:
-    needs_teachers = "teachers" in family_named(settings.model).needs
-    return [text.train, text.dev] if needs_teachers else [text.train]
+def _taught(splits: Sequence[Any], settings: Settings) -> Sequence[Any]:
+    """The training split and, if teachers alone teach, the dev split."""
+    return splits if "teachers" in family_named(settings.model).needs else splits[:1]
 
 
-def span_votes(teachers: Sequence[TeacherTrees], sentence: Sentence) -> SpanScores:
+def teach_spans(
+    teachers: Sequence[TeacherTrees], splits: Sequence[Examples], settings: Settings
+) -> None:
+    for examples in _taught(splits, settings):
+        examples.taught = [_votes(teachers, each) for each in examples.sentences]
+
+
+def _votes(teachers: Sequence[TeacherTrees], sentence: Sentence) -> SpanScores:
     """The share of the teachers that have each span. A failed parse has no vote."""
     votes: Counter[tuple[int, int]] = Counter()
     for teacher in teachers:
@@ -74,7 +91,23 @@ def span_votes(teachers: Sequence[TeacherTrees], sentence: Sentence) -> SpanScor
     return {span: count / voters for span, count in votes.items()}
 
 
-def symbols_by_span(tree: Tree) -> dict[tuple[int, int], str]:
+def teach_symbols(
+    teacher: TeacherTrees, splits: Sequence[Examples], known: Symbols | None
+) -> Symbols:
+    """Give the examples a teacher's symbols. New ones are numbered after those that are known."""
+    phrases, words = ({s: n for n, s in enumerate(each, 1)} for each in known or ((), ()))
+    for examples in splits:
+        examples.symbols = []
+        for sentence in examples.sentences:
+            numbers = {}
+            for (start, end), symbol in _symbols_by_span(teacher.trees[sentence]).items():
+                table = phrases if end - start > 1 else words
+                numbers[start, end] = table.setdefault(symbol, len(table) + 1)
+            examples.symbols.append(numbers)
+    return Symbols(tuple(phrases), tuple(words))
+
+
+def _symbols_by_span(tree: Tree) -> dict[tuple[int, int], str]:
     """What stands over each word and each phrase's span, in the form of ``Symbols``."""
     if tree.failed:
         return {}

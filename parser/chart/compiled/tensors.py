@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from parser.chart.backends import Derivation, Problem, floor_of, peak_of, trusted
 from parser.chart.compiled import decoding, passes
 from parser.chart.compiled.layout import allocate, block_shapes, padded, square_shapes
 from parser.chart.compiled.matrices import Array
 from parser.chart.compiled.threads import run, worker_count
-from parser.chart.problem import Derivation, Problem, floor_of, peak_of, trusted
-from parser.chart.pytorch import scaled
+from parser.chart.pytorch import differentiable_gradients
 
 
 def _array(tensor: Tensor) -> Array:
@@ -65,7 +65,7 @@ class _InsideOutside(torch.autograd.Function):
         (batch, n, tags), nt = terms.shape, roots.shape[1]
         weights = terms.new_zeros(batch) if weights is None else weights
         if torch.is_grad_enabled():
-            return (None, *scaled.differentiable_gradients(problem, weights, costs), None)
+            return (None, *differentiable_gradients(problem, weights, costs), None)
         chart, scratch, *_ = ctx.state
         workers, by_word = len(scratch.pairs), np.empty_like(chart.words)
         by_span = terms.new_empty(batch, n + 1, n + 1, nt)

@@ -10,8 +10,8 @@ import torch
 import triton
 from torch import Tensor
 
-from parser.chart.problem import Problem, floor_of, peak_of, trusted
-from parser.chart.pytorch import scaled
+from parser.chart.backends import Problem, floor_of, peak_of, trusted
+from parser.chart.pytorch import differentiable_gradients
 from parser.chart.triton import kernels
 from parser.chart.triton.kernels import Cells, Grammar
 
@@ -104,7 +104,7 @@ class _InsideOutside(torch.autograd.Function):
         (batch, n, _), (count, nt), p = words.shape, problem.rules.shape[:2], lexical.shape[3]
         weights = words.new_zeros(batch) if weights is None else weights
         if torch.is_grad_enabled():
-            return (*scaled.differentiable_gradients(problem, weights, costs), None)
+            return (*differentiable_gradients(problem, weights, costs), None)
         if costs is None:
             outside = value.outside * weights[:, None, None]
             by_contracted = value.by_contracted * weights[:, None, None, None]

@@ -17,7 +17,7 @@ import torch
 import triton
 from triton.backends.compiler import GPUTarget
 
-from parser.chart.problem import Problem
+from parser.chart.backends import Problem
 from parser.chart.triton import tensors
 from parser.models.fused_recurrence import FusedUnroll
 

@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from benchmarks.launches import SMALL, random_batch, stepper_for
-from parser.training.objectives import losses
+from parser.training.stepping import losses
 
 
 def test_losses_and_gradients_are_those_of_the_default_on_the_cpu(backend, device):

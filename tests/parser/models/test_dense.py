@@ -14,8 +14,7 @@ from parser.models.batches import Batch, pad
 from parser.models.grounding import Spans
 from parser.models.lexicon import PretrainedLexicon
 from parser.models.model import seeded_model
-from parser.training.objectives import losses
-from parser.training.stepping import Stepper
+from parser.training.stepping import Stepper, losses
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*arg_constraints")
 WORDS, FEATURES = 23, 9

@@ -1,6 +1,6 @@
 import torch
 
-from parser.models.recurrence import BiLSTM
+from parser.models.layers import BiLSTM
 
 
 def test_rounded_weights_give_nearly_the_exact_states_and_gradients(monkeypatch):
@@ -14,7 +14,7 @@ def test_rounded_weights_give_nearly_the_exact_states_and_gradients(monkeypatch)
         )
 
     exact = states_and_gradient()
-    monkeypatch.setattr("parser.models.recurrence.rounds_to_bfloat16", lambda device: True)
+    monkeypatch.setattr("parser.models.layers.rounds_to_bfloat16", lambda device: True)
     rounded = states_and_gradient()
     assert not torch.equal(rounded, exact)
     torch.testing.assert_close(rounded, exact, atol=0.01, rtol=0.01)

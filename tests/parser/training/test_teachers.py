@@ -11,7 +11,7 @@ import analysis
 import corpora
 import parser
 from corpora import InputError
-from parser.chart.problem import phrase_mask
+from parser.chart.backends import phrase_mask
 from parser.models.span import SpanDistribution
 from parser.training.preparation import Inputs, Prepared
 from parser.training.text import gather_text

@@ -20,9 +20,9 @@ from parser import checkpoint
 from parser.models.batches import pad
 from parser.models.model import seeded_model
 from parser.training import epochs
+from parser.training.epochs import retrieval
 from parser.training.examples import Examples, make_examples
 from parser.training.feeding import Feeder, Prior
-from parser.training.objectives import retrieval
 from parser.training.stepping import Stepper
 from parser.training.text import gather_text
 
