@@ -166,6 +166,7 @@ class Parser:
             return symbol_usage(drawn_trees(self.module, self.vocabulary, seed))
         return symbol_usage(self.parse(sentences, seed=seed))
 
+    @torch.inference_mode(False)  # a dense grammar finds its words' symbols by autograd
     @torch.no_grad()
     def _parses(
         self, given: Sentences, asked: str | None, vocabulary: Vocabulary | None, decoder: Decoder

@@ -312,3 +312,11 @@ def test_span_probabilities_hold_the_confidences_and_one_phrase_for_each_split(t
     assert [tables[0][i, j] for _, i, j in parse.tree.phrases] == pytest.approx(
         parse.confidences, abs=1e-5
     )
+
+
+@pytest.mark.parametrize("backend", ["compiled", "torch"])
+@pytest.mark.parametrize("decode", ["viterbi", "mbr"])
+def test_inference_mode_changes_no_parse(trained, tmp_path, backend, decode):
+    expected = trained(backend=backend).score(TEXT, decode=decode)
+    with torch.inference_mode():
+        assert parser.load(tmp_path / "model", device="cpu").score(TEXT, decode=decode) == expected
