@@ -28,9 +28,9 @@ from analysis.measures.scores import score_rows
 from analysis.result import Result, records, require_at_least
 from analysis.scoring.conventions import ConventionLike
 from analysis.scoring.experiment import Domain, Experiment
-from analysis.scoring.grid import CorpusLike, Golds, Predictions, RunLike, name_runs
+from analysis.scoring.grid import CorpusLike, Golds, Models, Predictions, RunLike, name_runs
 from analysis.scoring.texts import Scoring, Text
-from analysis.study.named_models import Models, load_models
+from analysis.study.modelling import load_models
 from corpora import InputError, Reading, Vocabulary
 
 Baselines = str | Sequence[str]

@@ -9,10 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
-from analysis.cli import corpus, grammar, parsing, studies, training
+from analysis.cli import corpus, models, parsing, studies
 from analysis.cli.analyses import AnalysisCommand, takes_experiment
-from analysis.cli.checking import CheckedCommand, CheckedGroup
-from analysis.cli.composing import Command, reads_files
+from analysis.cli.commands import Group, add_commands
 from analysis.logs import logging_to_stderr
 from analysis.measures import ANALYSES
 from analysis.result import VERSION
@@ -20,7 +19,7 @@ from corpora.support.errors import InputError
 from corpora.support.garbage import keep_freed_memory
 
 
-class _Commands(CheckedGroup):
+class _Commands(Group):
     """The commands below, and one for each analysis."""
 
     def __init__(self, **settings: Any) -> None:
@@ -40,16 +39,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-app.add_typer(corpus.app, name="corpus", cls=CheckedGroup, rich_help_panel="Corpora")
-_command: Command
-for _command in (corpus.annotate, corpus.features):
-    app.command(rich_help_panel="Corpora")(_command)
-for _command in (training.train, training.adapt, parsing.parse, parsing.vote, grammar.grammar):
-    app.command(rich_help_panel="Parsers")(reads_files(_command))
-for _command in (studies.demo, studies.study, takes_experiment(studies.report, studies.INPUTS)):
-    app.command(rich_help_panel="Studies")(_command)
-for _info in (*app.registered_commands, *corpus.app.registered_commands):
-    _info.cls = CheckedCommand
+_corpus = typer.Typer(help="Register, inspect, fetch and export corpora.", no_args_is_help=True)
+add_commands(_corpus, corpus.add, corpus.remove)
+add_commands(_corpus, corpus.list_, name="list")
+add_commands(_corpus, corpus.stats, corpus.fetch, corpus.export)
+app.add_typer(_corpus, name="corpus", cls=Group, rich_help_panel="Corpora")
+add_commands(app, corpus.annotate, corpus.features, rich_help_panel="Corpora")
+_parsers = (models.train, models.adapt, parsing.parse, parsing.vote, models.grammar)
+add_commands(app, *_parsers, rich_help_panel="Parsers")
+_report = takes_experiment(studies.report, studies.INPUTS)
+add_commands(app, studies.demo, studies.study, _report, rich_help_panel="Studies")
 
 
 def _print_version(wanted: bool) -> None:
@@ -93,6 +92,9 @@ def main() -> None:
         except OSError as error:
             place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
             _refuse(f"{place}{error.strerror or error}.")
+        except UnicodeEncodeError as error:
+            text = error.object[max(error.start - 30, 0) : error.end]
+            _refuse(f"{text!a} ends in half a character, which cannot be written. Correct it.")
 
 
 def _flush_output() -> None:

@@ -12,9 +12,8 @@ from typer.core import TyperCommand
 
 import corpora
 import reports
-from analysis.cli.checking import CheckedCommand
-from analysis.cli.composing import Code, Command, expanded, reads_files, with_options
-from analysis.cli.output import ChosenFormat, OutOption, PlotOption, format_of, print_result
+from analysis.cli.commands import Code, Command, add_commands, expanded, with_options
+from analysis.cli.output import Format, OutOption, PlotOption, print_result
 from analysis.measures import load_analysis
 from analysis.options import CORPUS, Device, Seed, reads
 from corpora import InputError, Reading
@@ -61,7 +60,7 @@ def experiment_of(
 ) -> "Experiment":
     from analysis.scoring.experiment import Experiment
     from analysis.scoring.texts import Scoring
-    from analysis.study.named_models import load_models
+    from analysis.study.modelling import load_models
 
     scoring = Scoring(convention, labelled, reading, min_length, max_length, needs_trees)
     if scoring == Scoring(reading=Reading()) and not (gold or pred or baseline or model or source):
@@ -100,7 +99,7 @@ def takes_experiment(command: Command, inputs: Sequence[str]) -> Command:
     build: Command = corpora_of if "target" in inputs else experiment_of
     if "input" in inputs:
         build = partial(experiment_of, needs_trees=False)
-    return reads_files(expanded(command, "experiment", build, [*inputs, "reading"]))
+    return expanded(command, "experiment", build, [*inputs, "reading"])
 
 
 class AnalysisCommand(TyperCommand):
@@ -115,7 +114,7 @@ class AnalysisCommand(TyperCommand):
     @paused_collector()
     def loaded(self) -> Any:
         app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-        app.command(self.name, cls=CheckedCommand, help=self.help)(_command(str(self.name)))
+        add_commands(app, _command(str(self.name)), name=self.name, help=self.help)
         gc.freeze()  # or the collector would walk all that was just imported
         return typer.main.get_command(app)
 
@@ -125,13 +124,12 @@ def _command(name: str) -> Command:
 
     @paused_collector()
     def run(
-        format: ChosenFormat = None, out: OutOption = None, plot: PlotOption = None, **own: Any
+        format: Format = None, out: OutOption = None, plot: PlotOption = None, **own: Any
     ) -> None:
         if not (own["experiment"].domains or "table" in own):
             raise InputError("There is nothing to analyse. Give --gold CORPUS and --pred FILE.")
         result = analysis.run(**own)
-        tables = analysis.tables(result)
-        print_result(result, tables, format or format_of(out), analysis.render, out)
+        print_result(result, analysis.tables(result), format, analysis.render, out)
         if plot:
             getattr(reports, analysis.plot)(result.frame(), plot)
 

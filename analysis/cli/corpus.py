@@ -3,36 +3,30 @@
 import dataclasses
 import logging
 import sys
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import typer
+from typer import Argument, Option, confirm
 
 import corpora
 import parser
-from analysis.cli.composing import Code, reads_files
-from analysis.cli.output import Format, FormatOption, print_frame
+from analysis.cli.commands import Code
+from analysis.cli.output import Format, print_frame, write_or_print
 from analysis.options import CORPUS, Device, note_input, reads, writes
-from corpora import Reading
+from corpora import InputError, Reading
 from corpora.catalogue.silver_trees import store_path
-from corpora.support.atomic import write_text
-from corpora.support.errors import InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 logger = logging.getLogger(__name__)
 
-app = typer.Typer(help="Register, inspect, fetch and export corpora.", no_args_is_help=True)
-
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that commands know it by.")]
-Corpus = Annotated[str, typer.Argument(metavar="CORPUS", help=f"{CORPUS}.", callback=note_input)]
-Replace = Annotated[bool, typer.Option("--replace", help="Take over a name that is registered.")]
-BatchSize = Annotated[int, typer.Option(min=1, help="Lower it if memory runs out.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Delete stored trees or splits without asking.")]
-ExportFormat = StrEnum("ExportFormat", ["trees", "text", "spans"])
+Name = Annotated[str, Argument(metavar="NAME", help="The name that commands know it by.")]
+Corpus = Annotated[str, Argument(metavar="CORPUS", help=f"{CORPUS}.", callback=note_input)]
+Replace = Annotated[bool, Option("--replace", help="Take over a name that is registered.")]
+BatchSize = Annotated[int, Option(min=1, help="Lower it if memory runs out.")]
+Yes = Annotated[bool, Option("--yes", help="Delete stored trees or splits without asking.")]
 
 
 def _confirm(loss: str, *, yes: bool) -> None:
@@ -41,19 +35,15 @@ def _confirm(loss: str, *, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise InputError(f"This would delete {loss}. To go ahead, add --yes.")
-    typer.confirm(f"Delete {loss}?", abort=True, err=True)
+    confirm(f"Delete {loss}?", abort=True, err=True)
 
 
-@app.command()
-@reads_files
 def add(
     name: Name,
-    path: Annotated[
-        Path, typer.Argument(metavar="PATH", help="A file or folder; it is not copied.")
-    ],
+    path: Annotated[Path, Argument(metavar="PATH", help="A file or folder; it is not copied.")],
     format: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="Override detection: trees, untagged, unlabelled, spans, tagged, tagged-brown, "
             "text, tokens, moses, flickr, csv, coco, karpathy, wsj, brown or enweb.",
@@ -61,14 +51,14 @@ def add(
     ] = None,
     splits: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="Karpathy's JSON, or a folder of lists of image names."),
+        Option(metavar="PATH", help="Karpathy's JSON, or a folder of lists of image names."),
     ] = None,
     random_splits: Annotated[
-        bool, typer.Option("--random-splits", help="Split 70/15/15 by document, at random.")
+        bool, Option("--random-splits", help="Split 70/15/15 by document, at random.")
     ] = False,
-    seed: Annotated[int | None, typer.Option(help="Seeds --random-splits; by default 0.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds --random-splits; by default 0.")] = None,
     note: Annotated[
-        str | None, typer.Option(help="Shown with results, such as where the trees come from.")
+        str | None, Option(help="Shown with results, such as where the trees come from.")
     ] = None,
     replace: Replace = False,
     yes: Yes = False,
@@ -89,11 +79,10 @@ def add(
         confirm=partial(_confirm, yes=yes),
         reading=reading,
     )
-    _print_stats(table, Format.table)
+    _print_stats(table, "table")
     logger.info("Registered %s.", name.lower())
 
 
-@app.command()
 def remove(name: Name, yes: Yes = False) -> None:
     """Forget a corpus, with its annotated trees and random splits. Its own files stay."""
     from corpora.layouts.splits import deal_path
@@ -106,15 +95,12 @@ def remove(name: Name, yes: Yes = False) -> None:
     logger.info("Removed %s.", name)
 
 
-@app.command("list")
-def list_(format: FormatOption = Format.table) -> None:
+def list_(format: Format = None) -> None:
     """Show the registered corpora."""
     print_frame(corpora.list_corpora(), format)
 
 
-@app.command()
-@reads_files
-def stats(corpus: Corpus, format: FormatOption = Format.table, *, reading: Reading) -> None:
+def stats(corpus: Corpus, format: Format = None, *, reading: Reading) -> None:
     """Count sentences and tokens by genre and split, as in the paper's Tables 7 and 8."""
     _print_stats(corpora.corpus_stats(corpus, reading=reading), format)
 
@@ -126,17 +112,16 @@ def _print_stats(table: "DataFrame", format: Format) -> None:
     print_frame(table, format)
 
 
-@app.command()
 def fetch(
     source: Annotated[
         str,
-        typer.Argument(
+        Argument(
             metavar="SOURCE",
             help="coco, flickr, wsj-sample, brown, mctb, chinese, icelandic, indonesian, japanese; "
             "or the vectors glove-100 or glove.",
         ),
     ],
-    name: Annotated[str | None, typer.Option(help="Register it under another name.")] = None,
+    name: Annotated[str | None, Option(help="Register it under another name.")] = None,
     replace: Replace = False,
 ) -> None:
     """Download and register a free corpus, or download vectors. Prints where it is."""
@@ -148,27 +133,21 @@ def fetch(
         logger.info("Registered %s.", (name or source).lower())
 
 
-@app.command()
-@reads_files
 def export(
     corpus: Corpus,
     format: Annotated[
-        ExportFormat, typer.Option(help="'spans' is the JSON lines of the authors' code.")
-    ] = ExportFormat.trees,
+        Literal["trees", "text", "spans"],
+        Option(help="'spans' is the JSON lines of the authors' code."),
+    ] = "trees",
     out: Annotated[Path | None, writes("FILE", "By default, standard output.")] = None,
-    punctuation: Annotated[bool, typer.Option("--punctuation", help="Put it back in.")] = False,
+    punctuation: Annotated[bool, Option("--punctuation", help="Put it back in.")] = False,
     *,
     reading: Reading,
 ) -> None:
     """Write cleaned sentences, one a line. A name with no split means its test split."""
     loaded = corpora.load(corpus, reading=reading)
-    lines = corpora.export_lines(loaded, format.value, punctuation=punctuation)
-    text = "".join(f"{line}\n" for line in lines)
-    if out is None or str(out) == "-":
-        sys.stdout.buffer.write(text.encode(errors="replace"))  # UTF-8 in any locale
-        sys.stdout.flush()
-    else:
-        write_text(out, text)
+    lines = corpora.export_lines(loaded, format, punctuation=punctuation)
+    write_or_print("".join(f"{line}\n" for line in lines), out)
     for note in loaded.notes:
         logger.info("note: %s", note)
     splits = dict.fromkeys(sentence.split for sentence in loaded if sentence.split)
@@ -177,17 +156,15 @@ def export(
 
 
 def annotate(
-    corpus: Annotated[
-        str, typer.Argument(metavar="CORPUS", help="A registered NAME[/GENRE][:SPLIT].")
-    ],
+    corpus: Annotated[str, Argument(metavar="CORPUS", help="A registered NAME[/GENRE][:SPLIT].")],
     model: Annotated[
         str,
-        typer.Option(help="reference, a trained parser's folder, or a Benepar model."),
+        Option(help="reference, a trained parser's folder, or a Benepar model."),
     ] = "benepar_en3",
     device: Device = "auto",
     code: Code = None,
     batch_size: BatchSize = 64,
-    restart: Annotated[bool, typer.Option("--restart", help="Discard the stored trees.")] = False,
+    restart: Annotated[bool, Option("--restart", help="Discard the stored trees.")] = False,
     yes: Yes = False,
 ) -> None:
     """Give raw text trees with a parser. Run it again to continue after an interruption."""
@@ -232,7 +209,7 @@ def _likely(parse: "parser.Parse") -> "corpora.Tree":
 
 
 def features(
-    images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of images.")],
+    images: Annotated[Path, Argument(metavar="IMAGES", help="A folder of images.")],
     out: Annotated[Path, writes("FILE", "The .npz file to write.")],
     model: Annotated[
         str, reads("NAME", "A Hugging Face vision model's name or folder.")

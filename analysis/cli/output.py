@@ -3,11 +3,10 @@
 import json
 import logging
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Option
 
 import reports
 from analysis.options import writes
@@ -20,33 +19,15 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-    markdown = "markdown"
-    latex = "latex"
-
-
-FormatOption = Annotated[
-    Format, typer.Option("--format", metavar="NAME", help=f"One of {', '.join(Format)}.")
+Format = Annotated[
+    Literal["table", "json", "csv", "markdown", "latex"] | None,
+    Option(metavar="NAME", help="One of table (the default), json, csv, markdown, latex."),
 ]
-ChosenFormat = Annotated[
-    Format | None,
-    typer.Option(
-        "--format",
-        metavar="NAME",
-        help=f"One of {', '.join(Format)}; by default a table, or as --out ends.",
-    ),
+OutOption = Annotated[
+    Path | None, writes("FILE", "Write here, in the format of the file's ending.")
 ]
-OutOption = Annotated[Path | None, writes("FILE", "Write the result here, and do not print it.")]
 PlotOption = Annotated[Path | None, writes("FILE", "Also draw the result, as .pdf, .svg or .png.")]
-
-
-def format_of(out: Path | None) -> Format:
-    """The format that a file's ending stands for."""
-    endings = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
-    return Format(endings.get(out.suffix.lower() if out else "", "table"))
+_ENDINGS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 
 
 def write_or_print(text: str, out: Path | None) -> bool:
@@ -67,7 +48,7 @@ def print_frame(frame: "DataFrame", format: Format, columns: Sequence[str] | Non
 def print_result(
     result: Result,
     tables: Iterable[Table],
-    format: Format,
+    format: str | None,
     render: str = "",
     out: Path | None = None,
 ) -> None:
@@ -78,14 +59,15 @@ def print_result(
     """
     from reports.tables import captioned
 
+    format = format or _ENDINGS.get(out.suffix.lower() if out else "", "table")
     notes, signed = list(result.notes), signature(**result.settings)
-    if format is Format.json:
+    if format == "json":
         document = {key: records(frame) for key, frame in result.frames.items()}
         text = json.dumps({**document, "signature": signed}, indent=2, allow_nan=False) + "\n"
-    elif format is Format.csv:
+    elif format == "csv":
         text = reports.render_table(result.rows, "csv")
     elif render:
-        text = getattr(reports, render)(result.rows, format.value)
+        text = getattr(reports, render)(result.rows, format)
     else:
         listed = list(tables)
         shown = [each for each in listed if len(each.rows)] or listed[:1]
@@ -97,5 +79,5 @@ def print_result(
     write_or_print(text, out)
     for note in dict.fromkeys(notes):
         logger.info("note: %s", note)
-    if format is not Format.json and result.settings:
+    if format != "json" and result.settings:
         logger.info("signature: %s", signed)

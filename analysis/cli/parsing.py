@@ -5,29 +5,27 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 import corpora
 import parser
-from analysis.cli.composing import Code
+from analysis.cli.commands import Code
 from analysis.cli.output import write_or_print
 from analysis.options import CORPUS, Device, Seed, reads, writes
-from corpora import Reading
+from corpora import InputError, Reading
 from corpora.support.atomic import write_text
-from corpora.support.errors import InputError
 from corpora.support.home import user_path
 from corpora.trees.tree import FAILURE
 
 logger = logging.getLogger(__name__)
 
 Out = Annotated[Path | None, writes("FILE", "Where the trees go; by default standard output.")]
-Decoder = StrEnum("Decoder", ["viterbi", "mbr"])
-Output = StrEnum("Output", ["trees", "json"])
-Strategy = StrEnum("Strategy", ["direct", "random", "unknown", "standard", "open"])
+Decoder = Literal["viterbi", "mbr"]
+Output = Literal["trees", "json"]
+Strategy = Literal["direct", "random", "unknown", "standard", "open"]
 _AS_TEXT = "To parse each of its lines as it stands, add --input-format text"
 
 
@@ -43,7 +41,7 @@ def parse(
     out: Out = None,
     format: Annotated[
         Output, Option(help="json has each phrase's text, character offsets and confidence.")
-    ] = Output.trees,
+    ] = "trees",
     decode: Annotated[
         Decoder | None, Option(help="By default, the model's preset decides.")
     ] = None,
@@ -93,15 +91,15 @@ def parse(
     else:
         detected = replace(reading, input_format=None)
         target = corpora.count_items(vocabulary, default_split="train", reading=detected).vocabulary
-    words: dict[str, Any] = {"embeddings": embeddings and embeddings.value, "vocabulary": target}
+    words: dict[str, Any] = {"embeddings": embeddings, "vocabulary": target}
     grammars = [each for each in parsers if each.module.lexicon.size]
     for summary in dict.fromkeys(_summary(each.coverage(corpus, **words)) for each in grammars):
         logger.info("%s", summary)
-    options: dict[str, Any] = {"decode": decode and decode.value, "seed": seed, **words}
+    options: dict[str, Any] = {"decode": decode, "seed": seed, **words}
     options["punctuation_penalty"] = punctuation_penalty
 
     others = [corpora.read_predictions(file, corpus, reading=reading) for file in files]
-    if len(parsers) + len(others) == 1 and (scores or format is Output.json):
+    if len(parsers) + len(others) == 1 and (scores or format == "json"):
         parses = parsers[0].score(corpus, **options)
     else:
         systems = [each.parse(corpus, **options) for each in parsers] + others
@@ -110,10 +108,10 @@ def parse(
     trees = [each.tree for each in parses]
     if punctuation or (len(parsers) == 1 and parsers[0].labelled and not others):
         trees = list(map(corpora.restore_punctuation, trees, corpus))
-    rows = _json_lines(parses) if scores or format is Output.json else ""
+    rows = _json_lines(parses) if scores or format == "json" else ""
     if scores:
         write_text(scores, rows)
-    text = rows if format is Output.json else "".join(f"{tree}\n" for tree in trees)
+    text = rows if format == "json" else "".join(f"{tree}\n" for tree in trees)
     _write_lines(text, out)
 
 

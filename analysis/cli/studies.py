@@ -3,17 +3,16 @@
 import logging
 from collections import Counter
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Argument, Exit, Option
 
 import analysis
 import corpora
 import reports
-from analysis.cli.composing import Code
-from analysis.cli.output import Format, FormatOption, print_frame, print_result
+from analysis.cli.commands import Code
+from analysis.cli.output import Format, print_frame, print_result
 from analysis.options import Device, MapLabels, note_input, writes
 from analysis.result import Result, Table
 from corpora.support.errors import InputError, require_extra
@@ -30,25 +29,25 @@ _FREE = ("wsj-sample", "mctb", "indonesian", "flickr", "glove-100")
 
 
 def study(
-    file: Annotated[Path, typer.Argument(help="The study, in TOML.", callback=note_input)],
+    file: Annotated[Path, Argument(help="The study, in TOML.", callback=note_input)],
     out: Annotated[Path, writes("DIR", "Where models and results are kept.")],
     data: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where relative paths start, if not beside the file."),
+        Option(metavar="DIR", help="Where relative paths start, if not beside the file."),
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only list the jobs and the missing inputs.")
+        bool, Option("--dry-run", help="Only list the jobs and the missing inputs.")
     ] = False,
     skip_missing: Annotated[
-        bool, typer.Option("--skip-missing", help="Run what needs no missing corpus or file.")
+        bool, Option("--skip-missing", help="Run what needs no missing corpus or file.")
     ] = False,
-    slurm: Annotated[bool, typer.Option("--slurm", help="Train and parse on Slurm.")] = False,
+    slurm: Annotated[bool, Option("--slurm", help="Train and parse on Slurm.")] = False,
     workers: Annotated[
-        int | None, typer.Option(help="Jobs at once; by default one for each GPU, or else core.")
+        int | None, Option(help="Jobs at once; by default one for each GPU, or else core.")
     ] = None,
     device: Device = "auto",
     code: Code = None,
-    format: FormatOption = Format.table,
+    format: Format = None,
 ) -> None:
     """Run models × seeds × targets, here or on Slurm, skipping what is finished."""
     if dry_run:
@@ -68,18 +67,18 @@ def study(
 def report(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", help="A study's output folder, or a model's."),
+        Argument(metavar="[DIR]", help="A study's output folder, or a model's."),
     ] = None,
     map_labels: MapLabels = None,
     sentences: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="N",
             help="How many of each domain's sentences the page holds, or all. By default at most "
             "100, and at most 5%.",
         ),
     ] = None,
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's title.")] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The page's title.")] = None,
     out: Annotated[Path | None, writes("DIR", "Where to write; by default DIR/report.")] = None,
     *,
     experiment: Any,
@@ -115,7 +114,7 @@ def demo(
     out: Annotated[Path, writes("DIR", "Where to write.")] = Path("demo"),
     real: Annotated[
         bool,
-        typer.Option("--real", help="Fetch free corpora, and try the bundled parsers on them."),
+        Option("--real", help="Fetch free corpora, and try the bundled parsers on them."),
     ] = False,
     device: Device = "cpu",
 ) -> None:
@@ -125,24 +124,19 @@ def demo(
     check_folder(out / "report")
     if real:
         require_extra("encoders")
-        _fetch_what_is_free()
-    name = "real.toml" if real else "demo.toml"
-    with resources.as_file(resources.files("analysis.study") / name) as file:
-        results = analysis.run_study(file, out, device=device, skip_missing=real)
+        for source in _FREE:
+            try:
+                if not corpora.registered_name(source):
+                    corpora.fetch(source)
+            except InputError as error:
+                logger.warning("Going on without %s. %s", source, error)
+    file = Path(analysis.__file__).with_name("study") / ("real.toml" if real else "demo.toml")
+    results = analysis.run_study(file, out, device=device, skip_missing=real)
     if results.tables["scores"].empty:
         raise InputError("No treebank could be fetched. Try again, or leave out --real.")
-    _print_summary(results, Format.table)
+    _print_summary(results, "table")
     _write_report(results, out / "report")
     _exit_if_failed(results)
-
-
-def _fetch_what_is_free() -> None:
-    for source in _FREE:
-        try:
-            if not corpora.registered_name(source):
-                corpora.fetch(source)
-        except InputError as error:
-            logger.warning("Going on without %s. %s", source, error)
 
 
 def _print_summary(results: "StudyResults", format: Format) -> None:
@@ -168,4 +162,4 @@ def _exit_if_failed(results: "StudyResults") -> None:
     for failure in results.about["failures"]:
         logger.warning("failed: %s: %s", failure["job"], failure["error"])
     if results.about["failures"]:
-        raise typer.Exit(1)
+        raise Exit(1)

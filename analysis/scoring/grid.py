@@ -27,6 +27,8 @@ Golds = CorpusLike | Mapping[str, CorpusLike]
 RunLike = str | PathLike[str] | Sequence[Any]
 #: A run; several files; or for each system its run, its runs, or a mapping from domains to those.
 Predictions = RunLike | Mapping[str, Any]
+#: Folders, bundled parsers or ``NAME=FOLDER``; or for each name, one or several parsers or folders.
+Models = str | PathLike[str] | Sequence[str | PathLike[str]] | Mapping[str, Any]
 Systems = dict[str, list[RunLike]]
 #: The system of files that are named only by their gold.
 UNNAMED = "system"
@@ -53,6 +55,7 @@ class _Given:
     system: str | None = None
     domain: str | None = None
     pattern: str = ""
+    own_name: str = ""
 
 
 def name_golds(golds: Any) -> dict[str, CorpusLike]:
@@ -146,15 +149,26 @@ def name_runs(predictions: Predictions | None) -> Systems:
     return _by_system(_given_runs(predictions))
 
 
-def _by_system(given: list[_Given]) -> Systems:
+def name_models(models: Models) -> Systems:
+    """Each system's parsers or folders. A folder that is given no name keeps its own."""
+    if is_parser(models) or isinstance(models, Mapping):
+        return name_runs({"model": models} if is_parser(models) else models)
+    named = [split_name(str(each)) for each in _listed(models, empty=[])]
+    given = [_Given(folder, name, own_name=folder.resolve().name) for name, folder in named]
+    return _by_system(given, "models", "--model NAME=DIR")
+
+
+def _by_system(
+    given: list[_Given], what: str = "predictions", option: str = "--pred NAME=FILE"
+) -> Systems:
     systems: Systems = {}
     unnamed: set[str] = set()
     for each in given:
         stem = Path(Path(each.run).name.removesuffix(".gz")).stem if _is_file(each.run) else ""
-        name = each.system or stem or "predicted"
+        name = each.system or each.own_name or stem or "predicted"
         if name in (unnamed if each.system else systems):
             raise InputError(
-                f"Two predictions would be called {name!r}. Use --pred NAME=FILE: "
+                f"Two {what} would be called {name!r}. Use {option}: "
                 "different names for different systems, one name for the seeds of a system."
             )
         if not each.system:
@@ -166,8 +180,9 @@ def _by_system(given: list[_Given]) -> Systems:
 def _distinct_seeds(system: str, runs: list[Any]) -> list[RunLike]:
     """The runs, unless two are one file, by whatever spelling or link."""
     files = [user_path(run) for run in runs if isinstance(run, str | PathLike)]
-    for one, other in combinations(filter(Path.exists, files), 2):
-        if one.samefile(other):
+    for one, other in combinations(files, 2):
+        are_there = one.exists() and other.exists()
+        if one.samefile(other) if are_there else one.resolve() == other.resolve():
             also = "" if one == other else f" (also as {other})"
             raise InputError(f"{one} is given twice as a seed of {system!r}{also}. Give it once.")
     return runs

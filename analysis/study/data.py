@@ -1,12 +1,13 @@
 """The corpora and files that a study names: where they are, and whether they have changed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 import corpora
 from corpora import Corpus, InputError, Reading, Vocabulary, file_fingerprint, registered_name
-from corpora.catalogue.selection import Selection, look_up, select, select_whole
+from corpora.catalogue.selection import look_up, select, select_whole
 from corpora.support.home import SAMPLE, VECTORS, user_path
 from corpora.trees.reading import DEFAULTS
 from parser.families import check_portable
@@ -48,15 +49,13 @@ class Locator:
         path = self.base / user_path(spec)
         exists = bool(look_up(path))
         is_path = path.is_file() or (not registered_name(spec) and (exists or "." in spec))
-        wanted = Data(
-            str(path) if is_path else spec, split, genres, reading=reading.over(self.reading)
-        )
+        found, reading = str(path) if is_path else spec, reading.over(self.reading)
+        return self._find(Data(found, split, genres, reading=reading), _identified_corpus)
+
+    def _find(self, wanted: Data, identified: Callable[[Data], Data]) -> Data:
         if wanted not in self._found:
             try:
-                selection = select(wanted.spec, split, wanted.reading)
-                _check_genres(wanted, selection)
-                digest, notes = selection.fingerprint(), selection.layout.notes
-                self._found[wanted] = replace(wanted, digest=digest, notes=notes)
+                self._found[wanted] = identified(wanted)
             except corpora.UnknownCorpusError as error:
                 # Its last line lists the registered corpora, which would repeat for each.
                 self._found[wanted] = replace(wanted, missing=str(error).rpartition("\n")[0])
@@ -79,12 +78,7 @@ class Locator:
         path = self.base / user_path(name)
         is_named = name == SAMPLE or (name in VECTORS and not path.exists())
         wanted = Data(name if is_named else str(path))
-        if wanted not in self._found:
-            try:
-                self._found[wanted] = replace(wanted, digest=file_fingerprint(wanted.spec))
-            except InputError as error:
-                self._found[wanted] = replace(wanted, missing=str(error))
-        return self._found[wanted]
+        return self._find(wanted, lambda file: replace(file, digest=file_fingerprint(file.spec)))
 
     def model(self, name: str) -> Data:
         """A model's folder, or else the bundled parser or the file of trees of that name."""
@@ -96,13 +90,13 @@ class Locator:
         return found
 
 
-def _check_genres(data: Data, selection: Selection) -> None:
-    if not data.genres:
-        return
+def _identified_corpus(data: Data) -> Data:
+    selection = select(data.spec, data.split, data.reading)
     known = (selection.genre,) if selection.genre else selection.layout.genres
     if lacking := [genre for genre in data.genres if genre not in known]:
         choice = f"Its genres are {', '.join(known)}." if known else "It has no genres."
         raise InputError(f"The corpus {data.spec!r} has no genre {lacking[0]!r}. {choice}")
+    return replace(data, digest=selection.fingerprint(), notes=selection.layout.notes)
 
 
 @lru_cache(maxsize=8)

@@ -134,6 +134,12 @@ class Job:
         (self.folder / "failure.txt").unlink(missing_ok=True)
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    """Variables that fix every library's thread count, on which the order of sums depends."""
+    libraries = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+    return {f"{library}_NUM_THREADS": str(threads) for library in libraries}
+
+
 def announcer(jobs: list[Job]) -> Callable[[Job], None]:
     """A function that logs how a job has ended, with a count of the jobs so far."""
     ended = count(1)

@@ -1,8 +1,6 @@
 """Whether a system has seen the sentences that it is tested on, by any route into training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 
 import corpora
 from analysis.study.data import Data, load_corpus
-from analysis.study.description import TEXT_OF
+from analysis.study.description import TEXT_OF, System
 from corpora import InputError, Sentence
 from corpora.catalogue.selection import select_whole
 from corpora.counting import UNKNOWN, Seen, are_inside
@@ -23,62 +21,55 @@ _MOST_SHARED_BY_SPLITS = {1: 0.75, 15: 0.25}
 _STOCK_SENTENCES = 2
 
 
-@dataclass(frozen=True)
-class Exposure:
-    """The ``texts`` that a system trains on, and the models and files of trees that teach it."""
-
-    system: str
-    texts: Sequence[Data]
-    teachers: Sequence[Data]
-    transductive: bool
-
-    def check(self, name: str, target: Data) -> list[str]:
-        """Refuse a system that has seen its test set; or else say what it has seen of that."""
-        tested = load_corpus(target).sentences
-        texts = [each for each in self.texts if not each.missing]
-        teachers = [Path(each.spec) for each in self.teachers if not each.missing]
-        for teacher in teachers:
-            if _knows_the_trees(teacher, tested):
-                raise InputError(
-                    f"The system {self.system!r} would learn the gold trees that {name} is tested "
-                    f"on, from {teacher}. Leave that out, or test on another target."
-                )
-        sources = {each.spec: _in_text(each, target) for each in texts}
-        models = {str(each): _seen_by(each) for each in teachers}
-        sources |= {spec: each.has(tested) for spec, each in models.items()}
-        # A corpus's own splits are taken as its makers drew them.
-        root = select_whole(target.spec, reading=target.reading).layout.root
-        own = {
-            each.spec
-            for each in texts
-            if select_whole(each.spec, reading=each.reading).layout.root == root
-            and {s.split for s in tested} <= {"dev", "test"}
-            and ":" not in each.spec
-            and each.split == "train"
-        }
-        seen, others = np.zeros((2, len(tested)), bool)
-        for spec, found in sources.items():
-            seen |= found
-            if spec not in own:
-                others |= found
-        leaks = _leaks(others, tested, _MOST_SHARED) or _leaks(seen, tested, _MOST_SHARED_BY_SPLITS)
-        shared = f"{seen.sum():,} of the {len(tested):,} sentences"
-        if leaks and not self.transductive:
-            worst = max(sources, key=lambda spec: sources[spec].sum())
+def check_exposure(
+    system: System, texts: Sequence[Data], taught_by: Sequence[Data], name: str, target: Data
+) -> list[str]:
+    """Refuse a system that has seen its test set; or else say what it has seen of that."""
+    tested = load_corpus(target).sentences
+    texts = [each for each in texts if not each.missing]
+    teachers = [Path(each.spec) for each in taught_by if not each.missing]
+    for teacher in teachers:
+        if _knows_the_trees(teacher, tested):
             raise InputError(
-                f"The system {self.system!r} would train on the sentences that {name} is tested "
-                f"on: {shared} are in what it learns from, most of them in {worst}. Give the "
-                "corpus splits ('analysis corpus add --random-splits'), leave the target out of "
-                f"the system's 'targets', or ask for its test text with '{TEXT_OF}{name}' or the "
-                "role 'transductive'."
+                f"The system {system.name!r} would learn the gold trees that {name} is tested "
+                f"on, from {teacher}. Leave that out, or test on another target."
             )
-        notes = [f"{self.system} has seen {shared} of {name}."] if seen.any() else []
-        unknown = [Path(spec).name for spec, each in models.items() if not each.complete]
-        return notes + [
-            f"It cannot be known which text went into {each}, so {self.system} may have seen its "
-            "test sentences."
-            for each in unknown
-        ]
+    sources = {each.spec: _in_text(each, target) for each in texts}
+    models = {str(each): _seen_by(each) for each in teachers}
+    sources |= {spec: each.has(tested) for spec, each in models.items()}
+    # A corpus's own splits are taken as its makers drew them.
+    root = select_whole(target.spec, reading=target.reading).layout.root
+    own = {
+        each.spec
+        for each in texts
+        if select_whole(each.spec, reading=each.reading).layout.root == root
+        and {s.split for s in tested} <= {"dev", "test"}
+        and ":" not in each.spec
+        and each.split == "train"
+    }
+    seen, others = np.zeros((2, len(tested)), bool)
+    for spec, found in sources.items():
+        seen |= found
+        if spec not in own:
+            others |= found
+    leaks = _leaks(others, tested, _MOST_SHARED) or _leaks(seen, tested, _MOST_SHARED_BY_SPLITS)
+    shared = f"{seen.sum():,} of the {len(tested):,} sentences"
+    if leaks and system.kind != "transductive":
+        worst = max(sources, key=lambda spec: sources[spec].sum())
+        raise InputError(
+            f"The system {system.name!r} would train on the sentences that {name} is tested "
+            f"on: {shared} are in what it learns from, most of them in {worst}. Give the "
+            "corpus splits ('analysis corpus add --random-splits'), leave the target out of "
+            f"the system's 'targets', or ask for its test text with '{TEXT_OF}{name}' or the "
+            "role 'transductive'."
+        )
+    notes = [f"{system.name} has seen {shared} of {name}."] if seen.any() else []
+    unknown = [Path(spec).name for spec, each in models.items() if not each.complete]
+    return notes + [
+        f"It cannot be known which text went into {each}, so {system.name} may have seen its "
+        "test sentences."
+        for each in unknown
+    ]
 
 
 def _leaks(shared: NDArray[np.bool_], tested: Sequence[Sentence], limits: dict[int, float]) -> bool:
@@ -90,7 +81,6 @@ def _leaks(shared: NDArray[np.bool_], tested: Sequence[Sentence], limits: dict[i
     )
 
 
-@lru_cache(maxsize=32)
 def _in_text(text: Data, target: Data) -> NDArray[np.bool_]:
     """For each test sentence, whether a text has it, however that is broken into lines."""
 

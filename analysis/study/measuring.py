@@ -1,4 +1,7 @@
-"""The jobs that measure: one for each target, and one across them. Each returns tables' rows."""
+"""The jobs that measure: one for each target, and one across them.
+
+Each returns tables' rows, and has no use for the folder and the device that a job is given.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,18 +18,15 @@ from analysis.study import forecasting
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from analysis.study.modelling import TREES, has_vectors
-from analysis.study.survey import Row, Survey
-from corpora import InputError, Vocabulary
+from analysis.study.survey import Known, Row, Survey
+from corpora import Corpus, InputError, Vocabulary
 
 Runs = Mapping[int, Job | Data]
 
 
 def measure(
-    folder: Path,
-    device: str,
-    *,
+    *_: Any,
     target: Row,
-    scoring: Row,
     every_split: Data,
     sources: Sequence[Row],
     baselines: Sequence[str],
@@ -34,11 +34,11 @@ def measure(
     focus: str | None,
     shuffles: int,
     paired_tests: bool,
-) -> dict[str, Any]:
+) -> Row:
     """Every analysis of a target. A source or a system that cannot be read fails alone."""
-    survey, domain = Survey(single_lengths=True), _domain(target, scoring, baselines=baselines)
+    domain = _domain(target, baselines=baselines)
     corpus, name = domain.text.corpus, domain.name
-    by_genre = target["by_genre"] and len(genres_of(corpus)) > 1
+    survey = Survey(_has_genre_rows(target), shuffles, single_lengths=True)
 
     @contextmanager
     def attempt(label: str) -> Iterator[None]:
@@ -47,26 +47,24 @@ def measure(
         except InputError as error:
             survey.rows["failures"].append({"job": label, "error": str(error)})
 
-    _describe(survey, corpus, by_genre, target["data"], every_split)
+    _describe(survey, corpus, target["data"], every_split)
     learned = []
     for source in sources:
         with attempt(f"overlap of {name} with {source['name']}"):
             about = {"source": source["name"], "source_role": source["role"]}
-            text = _source(source["data"], scoring)
-            survey.overlap(Experiment([domain], [text]), about, by_genre=by_genre)
+            text = _source(source["data"], domain)
+            survey.overlap(Experiment([domain], [text]), about)
             if source is sources[0] and source["role"] == "source":
                 learned.append(text)
     has_trees, given = corpus.has_tree.any(), Systems()
     if has_trees:
         with attempt(f"score the baselines on {name}"):
-            survey.baselines(domain, by_genre)
+            survey.baselines(domain)
     for trial in trials:
         with attempt(f"score {trial['label']} on {name}"):
             runs = {trial["system"]: _files(trial["runs"])}
             if has_trees:
-                seeds = [{"seed": n, "job": getattr(r, "id", "")} for n, r in trial["runs"].items()]
-                alone = replace(domain, given=runs, baselines=())
-                survey.system(alone, _about(trial), seeds, _vocabulary(trial), by_genre, shuffles)
+                _score(survey, replace(domain, given=runs, baselines=()), trial)
             if trial["default"]:
                 given |= runs
     if given:
@@ -76,64 +74,50 @@ def measure(
             if has_trees:
                 rivals = list(given) if paired_tests else []
                 survey.systems(Experiment([domain], learned), focus, rivals)
-                survey.rows["notes"] += domain.text.matcher.notes
     return survey.rows
 
 
 def forecast(
-    folder: Path,
-    device: str,
-    *,
-    target: Row,
-    systems: Sequence[tuple[str, Runs]],
-    baselines: Sequence[str],
-    reference: Data,
-) -> dict[str, Any]:
+    *_: Any, target: Row, systems: Sequence[tuple[str, Runs]], baselines: list[str], reference: Data
+) -> Row:
     """What the systems may be expected to score on a target."""
     survey, given = Survey(), {name: _files(runs) for name, runs in systems}
-    domain = _domain(target, {"convention": "paper"}, given=given, baselines=baselines)
-    by_genre = target["by_genre"] and len(genres_of(domain.text.corpus)) > 1
-    result = forecasting.forecast(Experiment([domain]), None, Path(reference.spec), by_genre)
+    experiment = Experiment([_domain(target, given=given, baselines=baselines)])
+    result = forecasting.forecast(experiment, None, Path(reference.spec), _has_genre_rows(target))
     survey.add("forecast", result.rows)
     return survey.rows | {"notes": [*result.notes, *result.about["warnings"]]}
 
 
-def explain(
-    folder: Path,
-    device: str,
-    *,
-    source: Data,
-    scoring: Row,
-    system: str,
-    targets: Sequence[tuple[Row, Runs]],
-) -> dict[str, Any]:
+def explain(*_: Any, source: Data, system: str, targets: Sequence[tuple[Row, Runs]]) -> Row:
     """Why a system's score changes from its first target to each other."""
     survey, domains = Survey(), []
     for target, runs in targets:
         # A target with no trees, or a run that cannot be read, is reported by the target's own job.
         with suppress(InputError):
-            if (domain := _domain(target, scoring, given={system: _files(runs)})).runs:
+            if (domain := _domain(target, given={system: _files(runs)})).runs:
                 domains.append(domain)
     if len(domains) > 1:
-        survey.changes(Experiment(domains, [_source(source, scoring)]))
+        survey.changes(Experiment(domains, [_source(source, domains[0])]))
     return survey.rows
 
 
-def _scoring(scoring: Row, data: Data) -> Scoring:
-    convention = scoring["convention"]
+def _domain(target: Row, **systems: Any) -> Domain:
+    data, convention = target["data"], target["convention"]
     name = convention.spec if isinstance(convention, Data) else convention
-    return Scoring(name, scoring.get("labelled", False), data.reading)
+    corpus = load_corpus(data).renamed(target["name"])
+    text = Text(corpus, Scoring(name, target["labelled"], data.reading))
+    return Domain(text, title=corpus.name, **systems)
 
 
-def _domain(target: Row, scoring: Row, **systems: Any) -> Domain:
-    corpus = load_corpus(target["data"]).renamed(target["name"])
-    return Domain(Text(corpus, _scoring(scoring, target["data"])), title=corpus.name, **systems)
+def _has_genre_rows(target: Row) -> bool:
+    return target["by_genre"] and len(genres_of(load_corpus(target["data"]))) > 1
 
 
-def _source(data: Data, scoring: Row) -> Text:
+def _source(data: Data, domain: Domain) -> Text:
     """By its name where that is enough, so that its counts are cached and it is never held."""
     is_named = data.split == "train" and not data.genres
-    return Text(data.spec if is_named else load_corpus(data), _scoring(scoring, data), "train")
+    scoring = replace(domain.text.scoring, reading=data.reading)
+    return Text(data.spec if is_named else load_corpus(data), scoring, "train")
 
 
 def _files(runs: Runs) -> list:
@@ -143,11 +127,9 @@ def _files(runs: Runs) -> list:
     ]
 
 
-def _describe(
-    survey: Survey, corpus: corpora.Corpus, by_genre: bool, data: Data, every_split: Data
-) -> None:
+def _describe(survey: Survey, corpus: Corpus, data: Data, every_split: Data) -> None:
     """A target's size by genre, and that of every split of its corpus."""
-    genres = genres_of(corpus) if by_genre else []
+    genres = genres_of(corpus) if survey.by_genre else []
     survey.rows["targets"] += [
         {
             "target": corpus.name,
@@ -167,20 +149,16 @@ def _describe(
     survey.rows["notes"] += corpus.notes
 
 
-def _about(trial: Row) -> Row:
-    """The columns that tell a system's rows from those of its other embedding strategies."""
+def _score(survey: Survey, domain: Domain, trial: Row) -> None:
+    """Words count as unknown if they were to the model, or else by the stated vocabulary."""
     about = {"role": trial["role"], "default": trial["default"], "embeddings": ""}
+    known: Known = None, ""
     if isinstance(parse := next(iter(trial["runs"].values())), Job):
+        strategy, words = parse.result["embeddings"], tuple(parse.result["vocabulary"])
         about["train_mean_length"] = parse.needs[0].result["mean_length"]
-        about["embeddings"] = parse.result["embeddings"] if has_vectors(parse) else ""
-    return about
-
-
-def _vocabulary(trial: Row) -> tuple[Vocabulary | None, str]:
-    """What counts as unknown: what did to the model, or else what the study states."""
-    if isinstance(parse := next(iter(trial["runs"].values())), Job):
-        result = parse.result
-        is_kept = result["embeddings"] in ("direct", "open")
-        return Vocabulary(tuple(result["vocabulary"])), "training corpus" if is_kept else "target"
-    stated = trial["vocabulary"]
-    return (load_vocabulary(stated), stated.spec) if stated else (None, "")
+        about["embeddings"] = strategy if has_vectors(parse) else ""
+        known = Vocabulary(words), "training corpus" if strategy in ("direct", "open") else "target"
+    elif stated := trial["vocabulary"]:
+        known = load_vocabulary(stated), stated.spec
+    seeds = [{"seed": seed, "job": getattr(run, "id", "")} for seed, run in trial["runs"].items()]
+    survey.system(domain, about, seeds, known)

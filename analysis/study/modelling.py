@@ -1,4 +1,4 @@
-"""The jobs that need the parser: training a model, and parsing a target with it."""
+"""What needs the parser: loading models, and the jobs that train one or parse a target with it."""
 
 import json
 import shutil
@@ -11,6 +11,7 @@ from typing import Any
 import analysis
 import corpora
 import parser
+from analysis.scoring.grid import Models, name_models
 from analysis.study.data import Data, load_corpus, load_vocabulary
 from analysis.study.job import Job
 from corpora import Corpus, InputError
@@ -20,6 +21,14 @@ from parser.families import Code
 GOLD = "gold"
 MODEL = "model"
 TREES = "trees.txt"
+
+
+def load_models(models: Models, device: str) -> dict[str, list[Any]]:
+    """The parsers that an analysis is asked to run, by system."""
+    return {
+        name: [parser.load(m, device=device) if isinstance(m, str | Path) else m for m in seeds]
+        for name, seeds in name_models(models).items()
+    }
 
 
 def with_code(files: Sequence[Code], work: Callable[..., Any], *arguments: Any) -> Any:
@@ -104,14 +113,9 @@ def take(folder: Path, device: str, *, model: Job | Data, stage: str = "") -> di
 def about_model(folder: Path) -> dict[str, Any]:
     """A model's training text, what it had that a plain grammar has not, and its curves."""
     card = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-    curves = {
-        table: [*map(json.loads, file.read_bytes().splitlines())] if file.exists() else []
-        for table, file in (
-            ("training", folder / "metrics.jsonl"),
-            ("monitor", folder / "monitor.jsonl"),
-        )
-    }
-    return curves | {
+    return {
+        "training": _rows(folder / "metrics.jsonl"),
+        "monitor": _rows(folder / "monitor.jsonl"),
         "mean_length": card["data"]["mean_length"],
         "corpus": card["data"]["corpus"],
         "model": card["settings"]["model"],
@@ -120,23 +124,8 @@ def about_model(folder: Path) -> dict[str, Any]:
     }
 
 
-def read_origins(job: Job, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """What went into a job's model, and into its parses under the study's ``changes``.
-
-    ``supervised`` is None if it cannot be known.
-    """
-    from parser.checkpoint import read_manifest
-
-    manifest = read_manifest(job.folder / MODEL)
-    settings, is_grammar = manifest.settings, manifest.encoder is None
-    penalty = changes.get("punctuation_penalty", settings.punctuation_penalty)
-    return {
-        "preset": settings.preset * is_grammar,
-        "grounded": manifest.data.feature_size > 0 and is_grammar,
-        "priors": bool(settings.right_bias or settings.boundary_prior),
-        "punctuation": bool(penalty or settings.training_punctuation_penalty) and is_grammar,
-        "supervised": manifest.supervised,
-    }
+def _rows(file: Path) -> list[dict[str, Any]]:
+    return [*map(json.loads, file.read_bytes().splitlines())] if file.exists() else []
 
 
 def parse(
@@ -192,6 +181,6 @@ def _load(model: Path, device: str, vectors: Data | None) -> "parser.Parser":
 def _pooled(texts: Sequence[Data]) -> Corpus:
     """The texts as one corpus."""
     parts = [load_corpus(text) for text in texts]
-    sentences = [each for part in parts for each in part]
+    sentences = tuple(each for part in parts for each in part)
     name = " + ".join(part.name for part in parts)
-    return replace(parts[0], name=name, sentences=tuple(sentences))
+    return replace(parts[0], name=name, sentences=sentences)

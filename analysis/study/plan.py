@@ -1,8 +1,9 @@
 """From a study file to its jobs."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,18 @@ from analysis.scoring.conventions import CONVENTIONS, named_convention
 from analysis.scoring.grid import name_runs
 from analysis.study import measuring, modelling
 from analysis.study.data import Data, Locator
-from analysis.study.description import EACH_TARGET, TEXT_OF, Study, System, Target
+from analysis.study.description import EACH_TARGET, TEXT_OF, System, Target, read_study
 from analysis.study.forecasting import bundled_reference
 from analysis.study.job import Job
-from analysis.study.leaks import Exposure
+from analysis.study.leaks import check_exposure
 from corpora import InputError
+from corpora.support.home import user_path
+from corpora.trees.reading import resolved
 from parser.families import CODE, family_named
 
+PathName = str | PathLike[str]
+Arguments = dict[str, Any]
+Work = Callable[..., Mapping[str, Any]]
 _PARSING_SETTINGS = ("decode", "punctuation_penalty")
 
 
@@ -29,29 +35,27 @@ class Trial:
     system: System
     target: Target
     runs: Mapping[int, Job | Data]
+    label: str
     default: bool = True
     trained_on: str = ""
-    strategy: str | None = None
 
 
-@dataclass
 class Plan:
     """A study's jobs. Equal work is one job, however many systems or targets ask for it."""
 
-    study: Study
-    root: Path
-    locator: Locator
-    gaps: list[str] = field(default_factory=list, init=False)
-    notes: list[str] = field(default_factory=list, init=False)
-    trials: list[Trial] = field(default_factory=list, init=False)
-    _jobs: dict[str, Job] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
+    def __init__(self, file: PathName, out: PathName, data: PathName | None) -> None:
+        self.study, self.out = read_study(user_path(file)), user_path(out).absolute()
+        base = user_path(data or user_path(file).parent).absolute()
+        self.locator = Locator(base, resolved(self.study.reading))
+        self.gaps: list[str] = []
+        self.notes: list[str] = []
+        self.trials: list[Trial] = []
+        self._jobs: dict[str, Job] = {}
         name = self.study.convention
-        file = None if name in CONVENTIONS else self.locator.file(name)
-        spec = file.spec if file and not file.missing else name
+        rules = None if name in CONVENTIONS else self.locator.file(name)
+        spec = rules.spec if rules and not rules.missing else name
         self.convention = named_convention(spec, self.study.labelled)
-        self._scoring = {"convention": file or name, "labelled": self.study.labelled}
+        self._scoring = {"convention": rules or name, "labelled": self.study.labelled}
         self.baselines = [] if self.convention.labelled else self.study.baselines
         if "baselines" in self.study.model_fields_set and self.baselines != self.study.baselines:
             raise InputError("Baselines have no labels. Leave them out of a study with labels.")
@@ -112,15 +116,12 @@ class Plan:
         stated = stated if stated and is_there(stated) else None
         arguments = {
             "target": self._target(target),
-            "scoring": self._scoring,
-            "every_split": self.locator.corpus(
-                target.corpus, "all", tuple(target.genres), target.reading
-            ),
+            "every_split": self._test_set(target, "all"),
             "sources": [each for each in sources if is_there(each["data"])],
             "baselines": self.baselines,
             "trials": [
                 {"system": trial.system.name, "role": trial.system.kind, "runs": trial.runs}
-                | {"label": trial.system.name + _aside(trial.strategy), "default": trial.default}
+                | {"label": trial.label, "default": trial.default}
                 | {"vocabulary": stated if trial.system.predictions else None}
                 for trial in trials
             ],
@@ -132,7 +133,7 @@ class Plan:
 
     def _forecast(self, target: Target, trials: list[Trial]) -> Job:
         arguments = {
-            "target": self._target(target),
+            "target": self._target(target) | {"convention": "paper", "labelled": False},
             "systems": [[trial.system.name, trial.runs] for trial in trials if trial.default],
             "baselines": [each for each in self.study.baselines if each != "oracle"],
             "reference": self.locator.file(str(bundled_reference())),
@@ -146,15 +147,15 @@ class Plan:
             return []
         arguments = {
             "source": self._text(self.study.overlap_sources[0], trials[0].target),
-            "scoring": self._scoring,
             "system": self.study.main_system,
             "targets": [[self._target(t.target), {s: t.runs[s] for s in seeds}] for t in trials],
         }
         label = f"explain the scores of {self.study.main_system}"
         return [self._job("measure", label, measuring.explain, arguments)]
 
-    def _target(self, target: Target) -> dict[str, Any]:
-        return {"data": self._test_set(target), "name": target.name, "by_genre": target.by_genre}
+    def _target(self, target: Target) -> Arguments:
+        named = {"name": target.name, "data": self._test_set(target), "by_genre": target.by_genre}
+        return named | self._scoring
 
     def missing(self) -> list[str]:
         """For each corpus or file that is not there, how to provide it."""
@@ -171,16 +172,17 @@ class Plan:
             found = map(self.locator.file, system.predictions[target.name])
             files = [replace(each, reading=reading) for each in found]
             name_runs({system.name: [Path(file.spec) for file in files]})
-            yield Trial(system, target, dict(enumerate(files)))
+            yield Trial(system, target, dict(enumerate(files)), system.name)
             return
-        if not (tests := self._test_set(target)).missing:
-            self.notes += self._exposure(system, target).check(target.name, tests)
+        if not self._test_set(target).missing:
+            self._check_exposure(system, target)
         for index, strategy in enumerate(self._strategies(system, target)):
-            runs = {n: self._parse(system, target, strategy, n) for n in self.seeds(system)}
-            yield Trial(system, target, runs, index == 0, _trained_on(system, target), strategy)
+            label = f"{system.name} ({strategy})" if strategy else system.name
+            runs = {n: self._parse(system, target, strategy, label, n) for n in self.seeds(system)}
+            yield Trial(system, target, runs, label, index == 0, _trained_on(system, target))
 
-    def _exposure(self, system: System, target: Target) -> Exposure:
-        """What a system learns from, itself and through the system that it is adapted from."""
+    def _check_exposure(self, system: System, target: Target) -> None:
+        """Check what a system learns from, itself and through the one that it is adapted from."""
         lineage = [each for each in (system, self.study.origin_of(system)) if each]
         texts, names = [], []
         for each in lineage:
@@ -189,7 +191,7 @@ class Plan:
         if system.adapt and len(lineage) == 1:
             names.append(system.adapt)
         teachers = [self.locator.model(name) for name in names if name != modelling.GOLD]
-        return Exposure(system.name, texts, teachers, system.kind == "transductive")
+        self.notes += check_exposure(system, texts, teachers, target.name, self._test_set(target))
 
     def _strategies(self, system: System, target: Target) -> list[str | None]:
         """The main strategy first. ``None`` leaves the choice to the model."""
@@ -208,7 +210,7 @@ class Plan:
 
     def _model(self, system: System, target: Target, seed: int) -> Job:
         if system.trained:
-            arguments: dict[str, Any] = {"model": self.locator.model(system.trained[seed])}
+            arguments: Arguments = {"model": self.locator.model(system.trained[seed])}
             return self._job("train", f"take {system.trained[seed]}", modelling.take, arguments)
         texts = [self._text(text, target, system) for text in system.corpus]
         if not system.adapt:
@@ -231,7 +233,7 @@ class Plan:
     def _train(self, system: System, target: Target, texts: list[Data], seed: int) -> Job:
         settings = _settings(system)
         has_dev = len(texts) == 1 and "teachers" not in family_named(settings.model).needs
-        arguments: dict[str, Any] = {
+        arguments: Arguments = {
             "texts": texts,
             "unpaired": [self._text(text, target, system) for text in system.unpaired],
             "dev": self.locator.split_of(texts[0], "dev") if has_dev else None,
@@ -256,7 +258,9 @@ class Plan:
         label = f"train {system.name} on {_trained_on(system, target)}, seed {seed}"
         return self._job("train", label, modelling.train, arguments, settings=changed)
 
-    def _parse(self, system: System, target: Target, strategy: str | None, seed: int) -> Job:
+    def _parse(
+        self, system: System, target: Target, strategy: str | None, label: str, seed: int
+    ) -> Job:
         # Whether a model from elsewhere can swap its vocabulary is known only when it is loaded.
         swaps = strategy not in (None, "direct") or system.trained or system.stage == "grammar"
         arguments = {
@@ -269,17 +273,10 @@ class Plan:
             "punctuation_penalty": system.settings.get("punctuation_penalty"),
             "seed": seed,
         }
-        label = f"parse {target.name} with {system.name}{_aside(strategy)}, seed {seed}"
+        label = f"parse {target.name} with {label}, seed {seed}"
         return self._job("parse", label, modelling.parse, arguments)
 
-    def _job(
-        self,
-        kind: str,
-        label: str,
-        work: Callable[..., Mapping[str, Any]],
-        arguments: Mapping[str, Any],
-        **abridged: Any,
-    ) -> Job:
+    def _job(self, kind: str, label: str, work: Work, arguments: Arguments, **abridged: Any) -> Job:
         """A job's identity is made of its arguments, so that none of them can be forgotten."""
         parts: list[Job | Data] = []
         inputs = _identity(arguments, parts)
@@ -291,11 +288,11 @@ class Plan:
         needs = tuple(part for part in parts if isinstance(part, Job))
         missing = tuple(part.missing for part in parts if isinstance(part, Data) and part.missing)
         work = partial(modelling.with_code, [*CODE.values()], partial(work, **arguments))
-        job = Job(kind, label, work, inputs, self.root, needs, missing, abridged)
+        job = Job(kind, label, work, inputs, self.out / "jobs", needs, missing, abridged)
         return self._jobs.setdefault(job.id, job)
 
-    def _test_set(self, target: Target) -> Data:
-        return self.locator.corpus(target.corpus, "test", tuple(target.genres), target.reading)
+    def _test_set(self, target: Target, split: str = "test") -> Data:
+        return self.locator.corpus(target.corpus, split, tuple(target.genres), target.reading)
 
     def _vocabulary(self, target: Target) -> Data | None:
         if target.vocabulary:
@@ -349,7 +346,3 @@ def _filled(text: str, target: Target) -> str:
 
 def _trained_on(system: System, target: Target) -> str:
     return " + ".join(_filled(text, target) for text in system.corpus)
-
-
-def _aside(strategy: str | None) -> str:
-    return f" ({strategy})" if strategy else ""

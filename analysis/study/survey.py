@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -34,7 +34,8 @@ from corpora.support.progress import progress
 logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
-Names = list[str] | None
+#: The vocabulary that a parser had, with its name.
+Known = tuple[Vocabulary | None, str | None]
 #: For each part of a change, a page can show so many sentences.
 _CAUSES = 50
 #: From files, scores are correlated across at least so many domains: on fewer, p is over 0.05.
@@ -43,52 +44,44 @@ _FEWEST_DOMAINS = 5
 _CAUTIONS = ("model-labelled", "synthetic", "not unseen data")
 
 
+@dataclass
 class Survey:
     """``rows`` has those of each table so far, and the ``notes`` of all."""
 
-    def __init__(self, single_lengths: bool = False) -> None:
-        self._single_lengths = single_lengths
-        self.rows: dict[str, list] = defaultdict(list)
-        self._unknown: dict[tuple[str, str], list[int]] = {}
+    by_genre: bool = False
+    shuffles: int = 1000
+    single_lengths: bool = False
+    map_labels: list[str] | None = None
+    rows: dict[str, list] = field(default_factory=lambda: defaultdict(list))
+    _unknown: dict[tuple[str, str], list[int]] = field(default_factory=dict)
 
     def add(self, table: str, frame: pd.DataFrame, **columns: Any) -> None:
         self.rows[table] += [row | columns for row in records(frame)]
 
-    def baselines(self, domain: Domain, by_genre: bool) -> None:
+    def baselines(self, domain: Domain) -> None:
         if domain.baselines:
-            rows = score_rows(domain.only(*domain.baselines), by_genre)
+            rows = score_rows(domain.only(*domain.baselines), self.by_genre)
             self.add("scores", rows, role="baseline", embeddings="", default=True, perm=False)
 
-    def system(
-        self,
-        domain: Domain,
-        about: Row,
-        seeds: Sequence[Row],
-        known: tuple[Vocabulary | None, str | None],
-        by_genre: bool,
-        shuffles: int,
-    ) -> None:
-        """The scores, PERM, buckets and examples of a domain's one parser.
-
-        ``about`` goes into each row, and ``known`` is the vocabulary that it had, with its name.
-        """
+    def system(self, domain: Domain, about: Row, seeds: Sequence[Row], known: Known) -> None:
+        """The scores, PERM, buckets and examples of a domain's one parser, each with ``about``."""
         ((name, runs),) = domain.runs.items()
         alone, (vocabulary, whose) = Experiment([domain]), known
         about = {"system": name, "target": domain.name, **about}
-        rows = score_rows(domain, by_genre)
+        rows = score_rows(domain, self.by_genre)
         rows["unknown_token_rate"] = rows["genre"].map(unknown_rates(domain, vocabulary))
         self.add("scores", rows, perm=False, vocabulary=whose or "", **about)
-        shuffled = perm(alone, shuffles).rows
+        shuffled = perm(alone, self.shuffles).rows
         self.add("scores", shuffled[shuffled["system"] == PERM], perm=True, **about)
         self.rows["runs"] += [
             {"genre": genre, **seed, **scores(run.counts[mask].sum()), **about}
             for seed, run in zip(seeds, runs, strict=True)
-            for genre, mask in domain.genres(by_genre).items()
+            for genre, mask in domain.genres(self.by_genre).items()
         ]
         if about["default"]:
             ranges = with_correlations(ratios(alone, vocabulary), seed=0)
             self.add("buckets", ranges.rows, binning="range", vocabulary=whose or "")
-            if self._single_lengths:
+            if self.single_lengths:
                 lengths = ratios(alone, vocabulary, single_lengths=True)
                 self.add("buckets", lengths.rows, binning="length", vocabulary=whose or "")
             self.add("bucket_correlations", ranges.frames["correlations"])
@@ -96,13 +89,7 @@ class Survey:
             unknown = domain.gold.unknown_words(vocabulary) if vocabulary else 0 * domain.lengths
             self._unknown[domain.name, name] = unknown.tolist()
 
-    def systems(
-        self,
-        experiment: Experiment,
-        focus: str | None,
-        rivals: Sequence[str],
-        map_labels: Names = None,
-    ) -> None:
+    def systems(self, experiment: Experiment, focus: str | None, rivals: Sequence[str]) -> None:
         """The focus against each rival, the parsers' errors, and each analysis that is surveyed."""
         for domain in experiment.domains:
             for rival in rivals if focus in domain.given else ():
@@ -110,8 +97,8 @@ class Survey:
                     pair = Experiment([domain.only(str(focus), rival)])
                     self.add("compare", paired_tests(pair).rows)
         parsers = replace(experiment, domains=[d.only(*d.given) for d in experiment.domains])
-        source = source_of(parsers, map_labels)
-        self.add("errors", errors(parsers, map_labels=map_labels).rows)
+        source = source_of(parsers, self.map_labels)
+        self.add("errors", errors(parsers, map_labels=self.map_labels).rows)
         for domain in parsers.domains:
             self.rows["sentences"].append(self._sentences(domain, source))
             for rows in constructions(domain, source, parsers.score(), 10) if source else ():
@@ -119,23 +106,18 @@ class Survey:
         for name in ANALYSES:
             if (analysis := load_analysis(name)).surveyed:
                 self.add(name, analysis.run(parsers).rows)
+        self.rows["notes"] += [note for each in parsers.domains for note in each.text.matcher.notes]
 
     def _sentences(self, domain: Domain, source: Source | None) -> Row:
         """What a page's browser needs: the gold's brackets, and the first seeds' wrong ones."""
         gold, systems, span = domain.gold, {}, ["at", "start", "end", "label"]
         for name, (run, *_) in domain.runs.items():
             wrong = typed_table(run, source).dropna(subset="type").fillna({"construction": ""})
+            f1 = (100 * run.counts["f1"]).round(2).astype(object).where(run.scored, None)
             systems[name] = {
-                "f1": (100 * run.counts["f1"])
-                .round(2)
-                .astype(object)
-                .where(run.scored, None)
-                .tolist(),
+                "f1": f1.tolist(),
                 "unknown": self._unknown[domain.name, name],
-                "wrong": {
-                    key: wrong[key].tolist()
-                    for key in (*span, "fate", "type", "error", "construction")
-                },
+                "wrong": wrong[[*span, "fate", "type", "error", "construction"]].to_dict("list"),
             }
         counted, labels = gold.counted, gold.trees.symbols[gold.trees.labels[gold.counted.phrase]]
         columns = (counted.sentence, counted.start, counted.end, labels)
@@ -147,17 +129,19 @@ class Survey:
             "systems": systems,
         }
 
-    def overlap(self, experiment: Experiment, about: Row, **options: Any) -> None:
+    def overlap(self, experiment: Experiment, about: Row) -> None:
         """The domains' overlap with a source, and what that lacks."""
-        result = overlap(experiment, uncovered=10, guidelines=0, **options)
+        result = overlap(
+            experiment, self.by_genre, map_labels=self.map_labels, uncovered=10, guidelines=0
+        )
         self.add("overlap", result.rows, **about)
         lacking = result.frames["uncovered"]
         self.add("uncovered", lacking[lacking["factor"] != "lexical_rule"], **about)
         self.rows["notes"] += [*result.notes, *result.about["warnings"]]
 
-    def changes(self, experiment: Experiment, map_labels: Names = None) -> Row:
+    def changes(self, experiment: Experiment) -> Row:
         """Why the parsers' scores differ between domains. It returns the settings of that."""
-        domains, source = [], source_of(experiment, map_labels)
+        domains, source = [], source_of(experiment, self.map_labels)
         for domain in experiment.domains:
             if reason := why_not_estimable(domain, source):
                 self.rows["notes"].append(f"No change is explained for {domain.name}. {reason}")
@@ -166,7 +150,7 @@ class Survey:
         if len(domains) < 2 or experiment.change_from not in (None, *(d.name for d in domains)):
             return {}
         experiment = replace(experiment, domains=domains)
-        result = explain(experiment, "all", map_labels=map_labels, top=_CAUSES)
+        result = explain(experiment, "all", map_labels=self.map_labels, top=_CAUSES)
         self.add("explain", result.rows)
         self.rows["causes"] += [{**row, "example": None} for row in result.about["examples"]]
         self.rows["notes"] += experiment.base()[1]
@@ -222,14 +206,9 @@ class Survey:
                 own[at] = row | taken.get((row["target"], row["genre"]), elsewhere)
         keys = ["system", "role", "domain", "target", "genre", "correlated", "sentences"]
         scored = table_of(own, [*keys, "sentence_f1", "sentence_f1_sd", "mean_length", *known])
-        rates = table_of(
-            (
-                r
-                for r in self.rows["overlap"]
-                if (r["source"], r["source_role"]) == (source, "source")
-            ),
-            ["target", "genre", "factor", "type_rate", "instance_rate"],
-        )
+        columns = ["source", "source_role", "target", "genre", "factor"]
+        rates = table_of(self.rows["overlap"], [*columns, "type_rate", "instance_rate"])
+        rates = rates[(rates["source"] == source) & (rates["source_role"] == "source")]
         table = with_overlap_rates(scored, rates)
         for (system, role), part in table.groupby(["system", "role"], sort=False):
             self.add("domains", part, source=source)
@@ -238,10 +217,10 @@ class Survey:
 
 
 def survey_files(
-    experiment: Experiment, title: str | None = None, map_labels: Names = None
+    experiment: Experiment, title: str | None = None, map_labels: list[str] | None = None
 ) -> StudyResults:
     """The results of parsers that came as files. The one with the best mean is the focus."""
-    domains, survey, score = experiment.domains, Survey(), experiment.score()
+    domains, survey, score = experiment.domains, Survey(map_labels=map_labels), experiment.score()
     if domains[0].title is None:
         domains = [replace(domains[0], title=short_names([domains[0].text.given])[0])]
     if not domains[0].given:
@@ -262,19 +241,18 @@ def survey_files(
         for domain in domains:
             place = {"target": domain.name, "genre": WHOLE}
             survey.rows["targets"].append(place | {"labels": " ".join(domain.gold.labels)})
-            survey.baselines(domain, by_genre=False)
+            survey.baselines(domain)
             known = experiment.vocabulary(None, domain)
             for name, runs in domain.runs.items():
                 seeds = [{"seed": number} for number in range(len(runs))]
-                survey.system(domain.only(name), about, seeds, known, False, 1000)
-            survey.rows["notes"] += domain.text.matcher.notes
+                survey.system(domain.only(name), about, seeds, known)
             advance(1)
-    survey.systems(experiment, ranking[0], names, map_labels)
+    survey.systems(experiment, ranking[0], names)
     if experiment.sources:
-        survey.overlap(experiment, {"source_role": "source"}, map_labels=map_labels)
+        survey.overlap(experiment, {"source_role": "source"})
     settings, told = dict(experiment.result({}).settings), len(survey.rows["notes"])
     if len(domains) > 1 and experiment.base()[0]:
-        settings |= survey.changes(experiment, map_labels)
+        settings |= survey.changes(experiment)
     for note in survey.rows["notes"][told:]:
         logger.info("note: %s", note)
     if len(domains) > 1 and not experiment.sources:

@@ -8,7 +8,7 @@ import pytest
 
 import analysis
 import parser
-from analysis.study.running import _plan
+from analysis.study.plan import Plan
 from corpora import InputError
 from parser import families
 from tests.conftest import ROOT
@@ -125,7 +125,7 @@ def test_a_study_refuses_a_mistake_before_any_job(old, new, message):
 def test_an_edit_trains_only_that_files_models_again_and_spares_a_running_study(tmp_path):
     def jobs():
         # The code is found beside the study file, wherever the data are.
-        chains = _plan("study.toml", "out", tmp_path / "data").chains()
+        chains = Plan("study.toml", "out", tmp_path / "data").chains()
         return [pickle.dumps(chain[0]) for chain in chains], [c[0].id for c in chains]
 
     (_, sent), before = jobs()

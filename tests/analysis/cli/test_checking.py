@@ -136,6 +136,14 @@ def test_what_is_harmless_is_allowed(run, command):
     assert run(*command.split()).status == 0
 
 
+@pytest.mark.parametrize("out", ["-", "out.txt"])
+def test_half_a_character_is_named_and_not_replaced(run, out):
+    Path("odd.jsonl").write_text('["a b\\ud800 runs", [[0, 1], [0, 2]]]\n')
+    result = run("corpus", "export", "odd.jsonl", "--format", "text", "--out", out)
+    assert (result.status, result.out) == (2, "")
+    assert "'a b\\ud800' ends in half a character" in result.err
+
+
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 def test_output_that_does_not_fit_is_an_error(unbuffered):
     Path("long.txt").write_text(TREE * 60)

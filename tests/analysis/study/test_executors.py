@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from analysis.study import local, slurm
 from analysis.study.description import Slurm
-from analysis.study.executors import local, slurm
 from analysis.study.job import Job
 from corpora import InputError
 

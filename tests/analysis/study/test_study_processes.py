@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 
-from analysis.study.executors.local import run_locally
 from analysis.study.job import Job
+from analysis.study.local import run_locally
 from tests.analysis.studies import (
     assert_same_tables,
     finish,

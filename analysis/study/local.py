@@ -12,14 +12,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import cycle, islice
 from multiprocessing.connection import Connection, Pipe
-from queue import SimpleQueue
 from types import SimpleNamespace
 
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
 from analysis.logs import logging_to_stderr
-from analysis.study.executors import thread_limits
-from analysis.study.job import Job
+from analysis.study.job import Job, thread_limits
 from corpora.support.devices import choose_device
 
 logger = logging.getLogger(__name__)
@@ -41,14 +39,11 @@ def run_locally(
     # Workers stop when this pipe closes, as it also does if the study is killed.
     watched, held = Pipe(duplex=False)
     notes: set[str] = set()
-    everyone = [_Worker(thread_limits(threads) | place, watched, notes) for place in places]
-    idle: SimpleQueue[_Worker] = SimpleQueue()
-    for worker in everyone:
-        idle.put(worker)
+    unclaimed = iter(chains)
 
-    def run_chain(chain: Sequence[Job]) -> None:
-        worker = idle.get()
-        try:
+    def serve(place: dict[str, str]) -> None:
+        worker = _Worker(thread_limits(threads) | place, watched, notes)
+        for chain in unclaimed:
             for job in chain:
                 is_due = job.status == "pending" and not held.closed
                 death = worker.run(job, device) if is_due else ""
@@ -57,13 +52,10 @@ def run_locally(
                 if death and job.status == "pending":
                     job.fail(f"its process was ended by {death}, perhaps out of memory")
                 announce(job)
-        finally:
-            idle.put(worker)
+        worker.pool.shutdown()
 
-    with ThreadPoolExecutor(len(everyone)) as pool, held:
-        list(pool.map(run_chain, chains))
-        for worker in everyone:
-            worker.pool.shutdown()
+    with ThreadPoolExecutor(len(places)) as pool, held:
+        list(pool.map(serve, places))
 
 
 def worker_places(gpus: Sequence[str], groups: int, workers: int | None) -> list[dict[str, str]]:

@@ -19,8 +19,7 @@ import submitit
 
 from analysis.logs import logging_to_stderr
 from analysis.study.description import Slurm
-from analysis.study.executors import thread_limits
-from analysis.study.job import Job
+from analysis.study.job import Job, thread_limits
 from corpora import InputError
 from corpora.support.atomic import write_text
 
@@ -51,7 +50,7 @@ class _Submission:
 
     name: str
     waiting: list[Job]
-    slurm_id: str | None = None
+    slurm_id: str | None
     times: int = 0
     unseen: int | None = None
 
@@ -106,7 +105,11 @@ def run_on_slurm(
     if (states := queue.states()) is None:
         raise InputError("Slurm does not answer. Try 'squeue', or run without --slurm.")
     executor = _executor(folder, resources, threads)
-    active = [_Submission((chain[0].needs or chain)[0].id, list(chain)) for chain in chains]
+    active = []
+    for chain in chains:
+        name = (chain[0].needs or chain)[0].id
+        file = folder / f"{name}.id"
+        active.append(_Submission(name, list(chain), file.read_text() if file.exists() else None))
 
     def submit(each: _Submission) -> None:
         if (each.slurm_id, each.name) not in (states or {}):
@@ -121,10 +124,18 @@ def run_on_slurm(
         write_text(folder / f"{each.name}.id", each.slurm_id)
         logger.info("%s: Slurm job %s", each.waiting[0].label, each.slurm_id)
 
+    def react(each: _Submission, state: str) -> None:
+        # A job completes with work left if it was asked to stop, or was adopted by a larger study.
+        if state in {*_INTERRUPTED, "COMPLETED"} and each.times <= resources.resubmissions:
+            logger.info("Slurm job %s ended as %s, so it is resumed", each.slurm_id, state)
+            submit(each)
+        elif state in _ENDED:
+            reason = f"Slurm job {each.slurm_id} ended as {state}. Its logs are in {folder}."
+            for job in each.waiting:
+                if job.status == "pending":
+                    job.fail(reason)
+
     try:
-        for each in active:
-            id_file = folder / f"{each.name}.id"
-            each.slurm_id = id_file.read_text() if id_file.exists() else None
         for each in active:
             if states.get((each.slurm_id, each.name), "FORGOTTEN") not in _ENDED:
                 logger.info("%s: adopted Slurm job %s", each.waiting[0].label, each.slurm_id)
@@ -139,8 +150,7 @@ def run_on_slurm(
                 while each.waiting and each.waiting[0].status != "pending":
                     announce(each.waiting.pop(0))
                 if each.waiting and states is not None:
-                    state = _state_of(each, states.get((each.slurm_id, each.name)))
-                    _react(each, state, submit, folder, resources.resubmissions)
+                    react(each, _state_of(each, states.get((each.slurm_id, each.name))))
     except BaseException:  # nothing would watch the jobs, and they keep their checkpoints
         for each in active:
             queue.cancel(each)
@@ -159,21 +169,6 @@ def _state_of(each: _Submission, listed: str | None) -> str:
             "If they go to another cluster, name it as 'clusters' in the options under [slurm]."
         )
     return "PENDING"
-
-
-def _react(
-    each: _Submission, state: str, submit: Callable[[_Submission], None], logs: Path, limit: int
-) -> None:
-    """Deal with a Slurm job that has ended although work is left."""
-    # A job completes with work left if it was asked to stop, or was adopted by a larger study.
-    if (state in _INTERRUPTED or state == "COMPLETED") and each.times <= limit:
-        logger.info("Slurm job %s ended as %s, so it is resumed", each.slurm_id, state)
-        submit(each)
-    elif state in _ENDED:
-        reason = f"Slurm job {each.slurm_id} ended as {state}. Its logs are in {logs}."
-        for job in each.waiting:
-            if job.status == "pending":
-                job.fail(reason)
 
 
 def _executor(folder: Path, resources: Slurm, threads: int) -> submitit.SlurmExecutor:
