@@ -48,13 +48,12 @@ def train(
     settings: Mapping[str, Any],
     vectors: Data | None,
     features: Data | None,
-    seed: int,
     teachers: Sequence[Data | str] = (),
     monitor: Data | None = None,
-    monitor_every: int | None = None,
     convention: str = "paper",
+    **options: Any,
 ) -> dict[str, Any]:
-    """Train, or go on from the checkpoint."""
+    """Train, or go on from the checkpoint. The ``options`` are those of ``parser.train``."""
     training = _pooled(texts)
     held = _pooled([dev]).dev_for(training) if dev else None
     parser.train(
@@ -65,15 +64,14 @@ def train(
         features=features.spec if features else None,
         unpaired=[_pooled([text]) for text in unpaired],
         dev=held or None,
-        seed=seed,
         device=device,
         resume=True,
         teachers=[each.spec if isinstance(each, Data) else each for each in teachers],
         monitor=analysis.monitor(monitor.spec, convention=convention, reading=monitor.reading)
         if monitor
         else None,
-        monitor_every=monitor_every,
         reading=texts[0].reading,
+        **options,
     )
     return about_model(folder / MODEL)
 
@@ -137,22 +135,13 @@ def parse(
     target: Data,
     vocabulary: Data | None,
     embeddings: str | None,
-    decode: str | None,
-    punctuation_penalty: float | None,
-    seed: int,
+    **options: Any,
 ) -> dict[str, Any]:
     """Write a tree for each sentence of the target; return how the model covers its words."""
     loaded = _load(model.folder / MODEL, device, vectors)
     sentences = load_corpus(target).sentences
     known = load_vocabulary(vocabulary) if vocabulary else None
-    trees = loaded.parse(
-        sentences,
-        decode=decode,
-        punctuation_penalty=punctuation_penalty,
-        embeddings=embeddings,
-        vocabulary=known,
-        seed=seed,
-    )
+    trees = loaded.parse(sentences, embeddings=embeddings, vocabulary=known, **options)
     write_text(folder / TREES, "".join(f"{corpora.write_brackets(tree)}\n" for tree in trees))
     coverage = loaded.coverage(sentences, embeddings=embeddings, vocabulary=known)
     return {
