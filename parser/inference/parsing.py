@@ -227,7 +227,8 @@ def load(folder: str | Path, *, device: str = "auto", vectors: str | Path | None
     if not manifest.finished:
         logger.warning("Training in %s has not finished; using its best epoch so far", folder)
     if manifest.supervised:
-        logger.info("note: %s is supervised: it was taught by gold trees", folder)
+        name = path.name if path.parent == checkpoint.BUNDLED else folder
+        logger.info("note: %s is supervised: it was taught by gold trees", name)
     encoder = None
     if record := manifest.encoder:
         lower = manifest.settings.lower_layer
