@@ -17,7 +17,7 @@ from corpora.formats.entry import as_row, image_key
 from corpora.support.digests import cached
 from corpora.trees.corpus import Corpus, Sentence, SentenceTable
 from corpora.trees.forest import Forest, Mask, hashes_of
-from corpora.trees.language import PENN, Language
+from corpora.trees.language import PENN, PLACEHOLDERS, Language
 from corpora.trees.reading import Reading, resolved
 from corpora.trees.rules import Rule, count_rules
 from corpora.trees.spelling import letters
@@ -119,7 +119,8 @@ def _count(corpus: Corpus | SentenceStream, name: str, wrappers: Iterable[str]) 
         words[word] += n
     for (label, _), n in rules.items():
         labels[label] += n
-    labelled = parsed and (tagged or any(labels))
+    tagged = tagged and not PLACEHOLDERS.issuperset(tag for tag, _ in leaves)
+    labelled = parsed and (not PLACEHOLDERS.issuperset(labels) if labels else tagged)
     return ItemCounts(
         name=name,
         sentences=sentences,

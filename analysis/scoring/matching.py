@@ -21,10 +21,8 @@ from corpora.predictions.pairing import are_trivial
 from corpora.support.garbage import paused_collector
 from corpora.trees.cleaning import PUNCTUATION, cut_label, token_kinds, with_cut_labels
 from corpora.trees.forest import Forest, applied
-from corpora.trees.language import GENERAL, PENN, PENN_TAGS
+from corpora.trees.language import GENERAL, PENN, PENN_TAGS, PLACEHOLDERS
 from corpora.trees.outcome import Census
-
-_PLACEHOLDERS = frozenset({"", "X", "NT", *GENERAL.wrappers})
 
 
 class Matcher:
@@ -234,7 +232,7 @@ class Matcher:
     def _labels_of(self, trees: Forest) -> Counter[str]:
         found: Counter[str] = Counter()
         for symbol, times in zip(trees.symbols, np.bincount(trees.labels).tolist(), strict=False):
-            if times and self._name(symbol) not in _PLACEHOLDERS:
+            if times and self._name(symbol) not in PLACEHOLDERS:
                 found[self._name(symbol)] += times
         return found
 

@@ -80,6 +80,8 @@ GENERAL = replace(
     inferred=("punctuation", "empty", "metadata", "wrappers", "separators"),
 )
 #: Nothing is cut or dropped, for a scorer that has rules of its own.
+#: What parsers write where they have no label or tag.
+PLACEHOLDERS = frozenset({"X", "NT", "T", *GENERAL.wrappers})
 AS_WRITTEN = Language("as-written", punctuation=(), empty=(), wrappers=(), separators="")
 
 

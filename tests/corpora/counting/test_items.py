@@ -33,7 +33,14 @@ def test_items(write):
 
 @pytest.mark.parametrize(
     ("text", "available"),
-    [("a dog\n", []), ("( ( a dog ) runs )", []), ("a/at dog/nn\n", ["lexical_rules"])],
+    [
+        ("a dog\n", []),
+        ("( ( a dog ) runs )", []),
+        ("a/at dog/nn\n", ["lexical_rules"]),
+        ("(X (X a) (X dog))", []),
+        ("(NT-3 (T-1 a) (T-7 dog))", []),
+        ("(X (DT a) (NN dog))", ["lexical_rules"]),
+    ],
 )
 def test_a_corpus_gives_the_items_it_can(write, text, available):
     counts = corpora.count_items(write("a.txt", text))
