@@ -38,9 +38,17 @@ def run(data: Path, out: Path, results: Path) -> None:
     types["share"] = (
         100 * types["brackets"] / types.groupby(["system", "target"])["brackets"].transform("sum")
     )
-    found["errors"] = records(
-        types[types["item"] == "guidelines"][["system", "target", "f1", "fixed_f1", "share"]]
+    rows = analysis.brackets(MCTB, parses, source="wsj-sample", convention="collins")
+    wrong = rows.dropna(subset="type")
+    # A construction that rests on the parser's errors is written with an ellipsis.
+    is_attested = (wrong["type"] == "guidelines") & ~wrong["construction"].str.contains(
+        "…", na=True
     )
+    attested = 100 * is_attested.groupby([wrong["system"], wrong["target"]]).mean()
+    types = types[types["item"] == "guidelines"].join(
+        attested.rename("attested"), on=attested.index.names
+    )
+    found["errors"] = records(types[["system", "target", "f1", "fixed_f1", "share", "attested"]])
     for key, predictions, domains, sources in (
         ("between", parses, MCTB, PLACEBOS),
         ("home", own, golds, {"MASC": str(out / "train.txt")} | PLACEBOS),

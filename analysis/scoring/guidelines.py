@@ -21,7 +21,9 @@ _FEWEST, _RARE = 10, 0.05
 #: Each side's form, and how often each stands in the target and in the source.
 COLUMNS = ["target_form", "source_form", "count", "count_in_source"]
 COLUMNS += ["source_form_count", "source_form_in_source"]
-CAUTION = "A conflict between treebanks may be a guideline or an annotator's slip."
+CAUTION = (
+    "A conflict between treebanks may be a guideline, an annotator's slip, or a gap in the source."
+)
 
 
 class Grouping(NamedTuple):

@@ -17,6 +17,7 @@ from analysis.scoring.texts import Text
 from corpora import InputError
 from corpora.support.digests import digest
 from corpora.trees.forest import Forest
+from corpora.trees.language import GENERAL, PLACEHOLDERS
 from corpora.trees.vocabulary import normalise
 
 #: Of a larger source, so many trees are looked at, evenly spaced.
@@ -25,7 +26,7 @@ MOST_TREES = 20_000
 #: and at most this share, since of a tiny source nearly every rule is expected to be new.
 _NEAR, _MOST_NEW = 1.5, 0.1
 #: One side must have a kind of bracket so often, and the other under this share of that.
-_FEWEST, _RARE = 5, 0.1
+FEWEST, _RARE = 5, 0.1
 
 
 class Source:
@@ -72,9 +73,11 @@ class Source:
         return ~np.array(known)[trees.words]
 
     def shares_tags(self, gold: Gold) -> bool:
-        """Whether it has trees, and most of a gold's words have tags that it uses."""
+        """Whether it has trees, and uses most of a gold's tags and labels."""
         trees = self.names.trees(gold.trees)
-        return self.has_trees and trees.is_among(symbols_of(self.counts))[trees.tags].mean() > 0.5
+        is_known = trees.is_among(symbols_of(self.counts) - PLACEHOLDERS)
+        inner = trees.labels[~trees.is_among(GENERAL.wrappers)[trees.labels]]
+        return self.has_trees and all(2 * is_known[e].sum() > len(e) for e in (trees.tags, inner))
 
     def is_near(self, gold: Gold) -> bool:
         """Whether a gold has about as few new rules as more of the source would (Good 1953)."""
@@ -83,14 +86,14 @@ class Source:
         once = sum(times == 1 for times in seen.values())
         return is_new[rules.numbers].mean() <= min(_NEAR * once / seen.total(), _MOST_NEW)
 
-    def disputed(self, run: Run) -> pd.DataFrame:
+    def disputed(self, run: Run, fewest: int = FEWEST) -> pd.DataFrame:
         """The rows of a run's table that are wrong only by the gold's guidelines.
 
         The rows of one ``site`` are one error, and ``construction`` names its form in the gold.
         """
         if not self.shares_tags(run.gold):
             return pd.DataFrame(columns=["site", "construction", *BRACKET], index=np.arange(0))
-        if (self, "disputed") not in run.memo:
+        if (self, fewest) not in run.memo:
             wrong = run.wrong.replace({"label": self.names})
             # Two brackets whose labels are one once they are mapped differ only in name.
             same = wrong.groupby(["at", "start", "end", "label", "copy"])
@@ -99,12 +102,12 @@ class Source:
             )
             parts = [named[same["is_gold"].transform("size") == 2]]
             parts.append(self._at_conflicts(run, wrong.drop(parts[0].index)))
-            parts.append(self._of_one_sided_kinds(run, wrong.drop(pd.concat(parts).index)))
+            parts.append(self._of_one_sided_kinds(run, wrong.drop(pd.concat(parts).index), fewest))
             found = pd.concat(
                 [each.assign(site=3 * each["site"] + at) for at, each in enumerate(parts)]
             )
-            run.memo[self, "disputed"] = found
-        return run.memo[self, "disputed"]
+            run.memo[self, fewest] = found
+        return run.memo[self, fewest]
 
     def _at_conflicts(self, run: Run, wrong: pd.DataFrame) -> pd.DataFrame:
         """Where the run has the source's form of a conflict, and not the gold's."""
@@ -115,7 +118,7 @@ class Source:
         pairs = pairs[~pairs["site"].isin(pairs["site"][pairs["row"].isna()])]
         return pairs.astype({"row": int}).set_index("row")
 
-    def _of_one_sided_kinds(self, run: Run, wrong: pd.DataFrame) -> pd.DataFrame:
+    def _of_one_sided_kinds(self, run: Run, wrong: pd.DataFrame, fewest: int) -> pd.DataFrame:
         """Brackets of a kind that only one treebank uses, and that the run nearly always has wrong.
 
         This finds a guideline in rules that are too rare to show a conflict one by one.
@@ -132,9 +135,7 @@ class Source:
                 n = rows["fate"].isin([FOUND, RIGHT]).groupby(kind).agg(["size", "mean"])
                 here, there = (each.reindex(n.index, fill_value=0) for each in (in_gold, due))
                 few, many = (there, here) if is_gold else (here, there.clip(upper=n["size"]))
-                chosen = n.index[
-                    (few < _RARE * many) & (n["size"] >= _FEWEST) & (n["mean"] < _RARE)
-                ]
+                chosen = n.index[(few < _RARE * many) & (n["size"] >= fewest) & (n["mean"] < _RARE)]
                 found = kind[kind.isin(chosen) & is_open[rows.index]]
                 names[found.index] = found if is_gold else "no " + found
         # The other side's bracket over the same words, under another label, goes with it.

@@ -125,7 +125,7 @@ def constructions(results: Results) -> Iterator[Part]:
     caption = (
         f"The constructions of each domain that {results.focus} most often brackets as the source "
         f"does, and the points of {HEADINGS[results.score]} that this costs. A conflict between "
-        "treebanks may be a guideline or an annotator's slip."
+        "treebanks may be a guideline, an annotator's slip, or a gap in the source."
     )
     yield Part(table, rows, caption)
 

@@ -14,7 +14,7 @@ from analysis.scoring.counts import F1_NAMES
 from analysis.scoring.experiment import WHOLE, Domain
 from analysis.scoring.misattachment import GUIDELINES
 from analysis.scoring.runs import Run
-from analysis.scoring.source import Source
+from analysis.scoring.source import FEWEST, Source
 from analysis.stats.significance import over_seeds, sample_counts
 from corpora import InputError
 from corpora.counting import TELLING_LENGTH
@@ -89,8 +89,14 @@ class Explanation:
         columns = self._describe(self.domains[target].gold).columns
         return [each for each in columns if each not in self.reasons[target]]
 
-    def _described(self, run: Run, with_guidelines: bool) -> Rows:
-        disputed = self.source.disputed(run).index if self.source and with_guidelines else []
+    def _fewest(self, name: str, target: str) -> int:
+        """A larger domain needs more evidence for a guideline, or it would show more of them."""
+        sizes = {each: len(self.domains[each].lengths) for each in (self.base, target)}
+        scale = sizes[name] / min(sizes.values())
+        return round(FEWEST * scale) if GUIDELINES in self._factors(target) else 0
+
+    def _described(self, run: Run, fewest: int) -> Rows:
+        disputed = self.source.disputed(run, fewest).index if self.source and fewest else []
         is_disputed = run.table.index.isin(disputed)
         return decomposition.run_rows(self._describe(run.gold), run, self.score, is_disputed)
 
@@ -98,15 +104,15 @@ class Explanation:
         """For each target, the total and its parts."""
 
         @cache
-        def sampled(name: str, with_guidelines: bool) -> list[tuple[Rows, Moments]]:
+        def sampled(name: str, fewest: int) -> list[tuple[Rows, Moments]]:
             domain, generator = self.domains[name], np.random.default_rng([seed, name != self.base])
             times = sample_counts(len(domain.lengths), resamples, generator)
-            runs = (self._run(run, with_guidelines) for run in domain.systems[system])
+            runs = (self._run(run, fewest) for run in domain.systems[system])
             return [(run, decomposition.moments(run, times)) for run in runs]
 
         for target in self.reasons:
             factors = self._factors(target)
-            firsts, seconds = (sampled(name, GUIDELINES in factors) for name in (self.base, target))
+            firsts, seconds = (sampled(n, self._fewest(n, target)) for n in (self.base, target))
             divided = [
                 decomposition.divide(first, second, run.groups, factors)
                 for (run, first), (_, second) in zip(firsts, seconds, strict=True)
@@ -151,19 +157,20 @@ class Explanation:
         factor, factors = part["factor"], self._factors(part["target"])
         sides = self.base, part["target"]
         domain = self.domains[sides[part["points"] <= 0]]
-        run = domain.systems[part["system"]][0]
-        rows, phrases = self._run(run, GUIDELINES in factors), self._describe(run.gold)
+        runs = {name: self.domains[name].systems[part["system"]][0] for name in sides}
+        described = {n: self._run(runs[n], self._fewest(n, part["target"])) for n in sides}
+        run, rows = runs[domain.name], described[domain.name]
+        phrases = self._describe(run.gold)
         spans = phrases.brackets
         lost = phrases.about.assign(at=spans.sentence, start=spans.start, end=spans.end)
         if factor == GUIDELINES and self.source:
-            lost = self.source.disputed(run).assign(cost=1.0)
+            lost = self.source.disputed(run, self._fewest(domain.name, sides[1])).assign(cost=1.0)
         elif factor == "flatness":
             spare = rows.totals[:, 2] - np.bincount(rows.sentence, rows.weights, len(rows.totals))
             lost = lost.assign(cost=spare[spans.sentence].round(9), start=0, end=lost["length"])
             lost = lost.drop_duplicates("at")
         else:
-            pair = (self.domains[name].systems[part["system"]][0] for name in sides)
-            first, second = (self._run(each, GUIDELINES in factors).unsampled for each in pair)
+            first, second = (each.unsampled for each in described.values())
             costs = decomposition.costs(rows, first, second, factors)[factor] * rows.weights
             lost = lost.assign(cost=(costs * decomposition.is_missed(rows))[: len(lost)])
         groups = lost[lost["cost"] > 0].groupby("at")["cost"]

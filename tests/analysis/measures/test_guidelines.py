@@ -80,6 +80,22 @@ def test_two_halves_of_one_treebank_hardly_conflict(parts):
     assert listed[0]["share"] < 2
 
 
+def test_a_domains_size_is_no_guideline(parts):
+    given = arguments(parts, added)
+    gold, run = list(given["gold"]["b"])[:60], given["predictions"]["p"]["b"][:60]
+    trees = [each.tree for each in gold]
+    given["gold"] = {"a": corpus_of(trees), "b": corpus_of(trees * 6)}
+    given["predictions"] = {"p": {"a": run, "b": run * 6}}
+    assert analysis.explain(**given, resamples=9)["points"].abs().max() < 1e-6
+
+
+def test_a_gold_without_labels_has_no_guidelines(parts):
+    source, first, _ = parts
+    bare = [replace(t, phrases=tuple(p._replace(label="X") for p in t.phrases)) for t in first]
+    rows = analysis.errors(corpus_of(bare), {"p": first}, baselines="right", source=source)
+    assert "guidelines" not in {*rows["item"]}
+
+
 def test_errors_and_brackets_keep_the_guideline_apart(parts):
     given = arguments(parts, added)
     types = analysis.errors(**given).query("kind == 'type' and target == 'b'").set_index("item")
@@ -103,7 +119,7 @@ def test_overlap_lists_both_forms_with_their_counts(run, tmp_path):
     assert total["share"] == row["share"] == pytest.approx(100 * 3 / 13)
     assert [*row.values()][:7] == ["(PP (PP P) NP)", 3, "(PP P NP)", 0, 1, 12, "target.mrg#1"]
     assert row["example"] == "[of] us"
-    assert "a guideline or an annotator's slip" in run(*command).err
+    assert "an annotator's slip" in run(*command).err
 
 
 @pytest.mark.parametrize("score", ["corpus_f1", "sentence_f1"])
