@@ -104,3 +104,9 @@ def test_the_nesting_limit_is_exact():
     assert len(read_brackets(nested(MAX_DEPTH))) == 1
     with pytest.raises(InputError, match="nest more than 10,000"):
         read_brackets(nested(MAX_DEPTH + 1))
+
+
+def test_nltk_reads_a_word_that_ends_in_a_backslash():
+    (tree,) = read_brackets("(S (NN C:\\) (NN b))")
+    assert nltk.Tree.fromstring(str(tree)).leaves() == ["C:\\", "b"]
+    assert read_brackets(str(tree)) == [tree]
