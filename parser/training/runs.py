@@ -19,6 +19,7 @@ from parser.inference.parsing import Parser, load, resolve_device
 from parser.settings import Settings
 from parser.training.epochs import STARTS, Monitor, Training
 from parser.training.preparation import Inputs, Prepared
+from parser.training.stepping import try_out
 from parser.training.teachers import Teacher
 from parser.training.text import CorpusLike, gather_text
 
@@ -72,6 +73,7 @@ def train(
     settings = settings or (origin.manifest.settings if origin else Settings())
     place, unpaired, teachers = resolve_device(device), several(unpaired), several(teachers)
     inputs = Inputs(settings, vectors, features, teachers, origin, encoder_revision, seed, place)
+    try_out(settings)
     check_output("--out", folder, [corpus, dev, *unpaired])
     earlier = _earlier_run(folder, resume)
     language = origin.manifest.language if origin else Language()

@@ -37,7 +37,7 @@ def losses(model: Model, batch: Batch) -> dict[str, Tensor]:
 
 def try_out(settings: Settings) -> None:
     """Show a mistake in a file's family on made-up text, if it can learn from text alone."""
-    if not family_named(settings.model).needs:
+    if settings.model in CODE and not family_named(settings.model).needs:
         with CODE[settings.model].blamed():
             model = seeded_model(settings, settings.vocabulary_size + 1, 0, 0)
             batch = pad([[1, 0, 1, 1, 0], [0, 1]])._replace(noise=torch.ones(2, model.noise_size))

@@ -95,7 +95,9 @@ def test_a_model_opens_with_the_code_that_it_was_trained_with_and_no_other(run):
 
 def test_a_run_that_failed_at_once_leaves_its_folder_to_the_corrected_code(run):
     Path("idea.py").write_text(IDEA.replace("batch.lengths", "batch.length"))
-    with pytest.raises(AttributeError):
+    assert "idea.py, line 6: AttributeError" in run(*TRAIN, "--model", "idea.py:Mine").err
+    Path("idea.py").write_text(IDEA.replace("batch.lengths", "batch.lengths.view(2)"))
+    with pytest.raises(RuntimeError):  # only the made-up batch has two sentences
         run(*TRAIN, "--model", "idea.py:Mine")
     forget()
     Path("idea.py").write_text(IDEA)
