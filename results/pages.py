@@ -42,11 +42,19 @@ def unexplained(parts: Any, source: str) -> float:
     return float(100 * sizes["unexplained"] / sizes["total"])
 
 
+def curve(means: Any) -> pd.DataFrame:
+    """A row for each domain and choice of trees, and a column of gains for each number of them."""
+    rows = table(means).query("trees > 0")
+    cells = [f"{row.gain:+z.1f} ± {row.gain_sd:.1f}" for row in rows.itertuples()]
+    wide = rows.assign(cell=cells).pivot(index=["domain", "choice"], columns="trees", values="cell")
+    return wide.rename(columns="{} trees".format).reset_index()
+
+
 @cache
 def _names() -> dict[str, Any]:
     files = {file.stem: json.loads(file.read_bytes()) for file in FOLDER.glob("*.json")}
     studies = {file.parent.name: Study(file.parent) for file in FOLDER.glob("*/results.json")}
-    helpers = (table, unexplained, signatures, options)
+    helpers = (table, unexplained, curve, signatures, options)
     return files | studies | {each.__name__: each for each in helpers}
 
 

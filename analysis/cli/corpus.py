@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 import sys
 from functools import partial
 from pathlib import Path
@@ -182,6 +183,9 @@ def annotate(
 
 def own_parser(model: str, device: str) -> dict[str, Any]:
     """The arguments that make ``corpora.annotate`` use the model; none if it is not one of ours."""
+    # oneDNN keeps a kernel for each shape of batch, and over a long text they fill the memory.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
     from parser.checkpoint import MANIFEST, locate
     from parser.settings import MAX_WORDS
 
