@@ -15,12 +15,15 @@ SPOKEN_MARKS = frozenset("%&‰％＆")
 
 def escape(word: str) -> str:
     """Spell the brackets inside a token as the Penn Treebank does."""
+    if word.endswith("\\"):  # NLTK would take the next bracket for a part of the word
+        word = word[:-1] + "&#92;"
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
 def unescape(word: str) -> str:
     """The inverse of ``escape``, with accents composed."""
-    return unicodedata.normalize("NFC", word.replace("-LRB-", "(").replace("-RRB-", ")"))
+    word = word.replace("-LRB-", "(").replace("-RRB-", ")").replace("&#92;", "\\")
+    return unicodedata.normalize("NFC", word)
 
 
 def spell_brackets(word: str) -> str:

@@ -92,10 +92,8 @@ def write_brackets(tree: Tree) -> str:
     spaced = any(len(word.split()) > 1 for word in words)
     labelled = spaced or any(tree.tags) or any(phrase.label for phrase in tree.phrases)
     if labelled:
-        pairs = zip(tree.tags, words, strict=True)
-        # NLTK takes a bracket after a backslash for a part of the word.
         leaves = [
-            f"({_symbol(tag) or NO_TAG} {word})".replace("\\)", "\\ )") for tag, word in pairs
+            f"({_symbol(tag) or NO_TAG} {word})" for tag, word in zip(tree.tags, words, strict=True)
         ]
     phrases = tree.phrases
     if not (labelled and len(words) == 1) and not tree.has_root:

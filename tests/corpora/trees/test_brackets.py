@@ -108,5 +108,5 @@ def test_the_nesting_limit_is_exact():
 
 def test_nltk_reads_a_word_that_ends_in_a_backslash():
     (tree,) = read_brackets("(S (NN C:\\) (NN b))")
-    assert nltk.Tree.fromstring(str(tree)).leaves() == ["C:\\", "b"]
+    assert nltk.Tree.fromstring(str(tree)).leaves() == ["C:&#92;", "b"]
     assert read_brackets(str(tree)) == [tree]
