@@ -138,10 +138,10 @@ def left_out(sides: Mapping[str, Phrases], source: Source | None) -> dict[str, s
         ours, theirs, what = one.values[judged], other.values[judged], _VALUES[judged]
         common = sum(min(ours[v] / ours.total(), theirs[v] / theirs.total()) for v in ours & theirs)
         name = min(sides, key=lambda each: sides[each].known.get(judged, 1))
-        if judged == "rules" and not (one.known["tags"] and other.known["tags"]):
-            reasons[factor] = "the gold trees do not have the source's tags"
-        elif common < LEAST_IN_COMMON:
+        if common < LEAST_IN_COMMON:
             reasons[factor] = f"{' and '.join(sides)} have {common:.0%} of their {what} in common"
+        elif judged == "rules" and not (one.known["tags"] and other.known["tags"]):
+            reasons[factor] = "the gold trees do not have the source's tags and labels"
         elif (known := sides[name].known.get(judged, 1)) < LEAST_IN_COMMON:
             reasons[factor] = f"the source has only {known:.0%} of the {what} of {name}"
     return reasons
