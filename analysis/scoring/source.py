@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -35,8 +35,9 @@ class Source:
     def __init__(self, text: Text, pairs: tuple[str, ...]) -> None:
         self._text, self.names = text, Renaming(pairs)
         self.counts = self.names.counts(text.scored_counts)
+        self.symbols = symbols_of(self.counts)
         self.has_trees = bool(self.counts.nonlexical_rules)
-        self._conflicts: dict[Gold, Conflicts] = {}
+        self.conflicts, self.shares_tags = cache(self._conflicts), cache(self._shares_tags)
 
     @property
     def settings(self) -> dict[str, object]:
@@ -62,20 +63,18 @@ class Source:
     def chances(self, gold: Gold) -> Chances:
         return self._contexts.chances(self.names.trees(gold.trees))
 
-    def conflicts(self, gold: Gold) -> Conflicts:
-        if gold not in self._conflicts:
-            self._conflicts[gold] = self._guidelines.conflicts(self.names.trees(gold.trees))
-        return self._conflicts[gold]
+    def _conflicts(self, gold: Gold) -> Conflicts:
+        return self._guidelines.conflicts(self.names.trees(gold.trees))
 
     def lacks(self, trees: Forest) -> NDArray[np.bool_]:
         """For each token, whether the source never has that word."""
         known = [normalise(word) in self.counts.words for word in trees.spellings]
         return ~np.array(known)[trees.words]
 
-    def shares_tags(self, gold: Gold) -> bool:
+    def _shares_tags(self, gold: Gold) -> bool:
         """Whether it has trees, and uses most of a gold's tags and labels."""
         trees = self.names.trees(gold.trees)
-        is_known = trees.is_among(symbols_of(self.counts) - PLACEHOLDERS)
+        is_known = trees.is_among(self.symbols - PLACEHOLDERS)
         inner = trees.labels[~trees.is_among(GENERAL.wrappers)[trees.labels]]
         return self.has_trees and all(2 * is_known[e].sum() > len(e) for e in (trees.tags, inner))
 

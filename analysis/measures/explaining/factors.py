@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from analysis.scoring.brackets import Brackets
 from analysis.scoring.contexts import Chances
-from analysis.scoring.rules import is_foreign, symbols_of, written
+from analysis.scoring.rules import is_foreign, written
 from analysis.scoring.runs import Gold
 from analysis.scoring.source import Source
 from corpora.trees.vocabulary import normalise
@@ -67,9 +67,9 @@ def describe_phrases(gold: Gold, source: Source | None, labels: Sequence[str]) -
         values["unknown_words"] = Counter(words[trees.words])
         known["unknown_words"] = 1 - unknown.mean()
     if source and source.has_trees:
-        seen, symbols = source.counts.nonlexical_rules or Counter(), symbols_of(source.counts)
+        seen = source.counts.nonlexical_rules or Counter()
         times = np.array([seen[each] for each in rules], int)[which]
-        foreign = np.array([is_foreign(each, symbols) for each in rules], bool)[which]
+        foreign = np.array([is_foreign(each, source.symbols) for each in rules], bool)[which]
         # A rule that is new for its labels alone has its own column, lest it stand for the domain.
         new = (times == 0) & ~foreign
         new_share = _sentence_mean(found, new)
