@@ -19,6 +19,7 @@ from analysis.scoring.misattachment import FAILED, GUIDELINES, errors_of, has_pe
 from analysis.scoring.rules import written
 from analysis.scoring.runs import CROSSING, EXTRA, FOUND, MISLABELLED, MISSED, Run, shared_rows
 from analysis.scoring.source import Source, source_of
+from corpora import Corpus
 from corpora.trees.forest import Forest
 
 _COLUMNS = ["system", "target", "kind", "item", "other", "count", "share", "gold", "predicted"]
@@ -179,7 +180,7 @@ def _by_type(
     others = (first["type"] != misattachment.HARMLESS).groupby(first["at"]).transform("sum")
     first = first.assign(others=others, oddness=abs(domain.lengths[first["at"]] - _HANDY))
     best = first.sort_values(["others", "oddness"], kind="stable").drop_duplicates("type")
-    rows = rows.join(_examples(domain, best.set_index("type")))
+    rows = rows.join(examples_of(best.set_index("type"), domain.gold.trees, domain.corpus))
     totals = mean_counts([run.counts for run in runs]).sum()
     return rows.reset_index(names="item").assign(
         rate=lambda each: 100 * each["count"] / totals["sentences"],
@@ -234,17 +235,19 @@ def _commonest(domain: Domain, spans: pd.DataFrame, top: int) -> pd.DataFrame:
     """The patterns with the greatest counts, each with its shortest example."""
     counts = spans.groupby("pattern", observed=True)["count"].sum().round(9).nlargest(top)
     chosen = spans[spans["pattern"].isin(counts.index)].sort_values(["width", "at"], kind="stable")
-    examples = _examples(domain, chosen.drop_duplicates("pattern").set_index("pattern"))
+    shortest = chosen.drop_duplicates("pattern").set_index("pattern")
+    examples = examples_of(shortest, domain.gold.trees, domain.corpus)
     rows = pd.DataFrame({"count": counts, "share": 100 * counts / spans["count"].sum()})
     return rows.join(examples).reset_index(names="item")
 
 
-def _examples(domain: Domain, spans: pd.DataFrame) -> pd.DataFrame:
+def examples_of(spans: pd.DataFrame, trees: Forest, corpus: Corpus) -> pd.DataFrame:
+    ids = corpus.ids
     examples = [
-        (in_context(domain.gold.trees.tree(at).words, start, end), domain.corpus.ids[at])
+        (ids[at], in_context(trees.tree(at).words, start, end))
         for at, start, end in spans[_SPAN].to_numpy(int).tolist()
     ]
-    return pd.DataFrame(examples, spans.index, ["example", "sentence"])
+    return pd.DataFrame(examples, spans.index, ["sentence", "example"])
 
 
 def in_context(words: Sequence[str], start: int, end: int) -> str:

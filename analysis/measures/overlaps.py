@@ -9,7 +9,7 @@ import pandas as pd
 from typer import Option
 
 import corpora
-from analysis.measures.errors import in_context
+from analysis.measures.errors import examples_of
 from analysis.options import ByGenre, MapLabels
 from analysis.result import Analysis, Result, Table, records, require_at_least
 from analysis.scoring.experiment import WHOLE, Domain, Experiment, genres_of
@@ -115,9 +115,7 @@ def _conflicts(source: Text, domain: Domain, names: Renaming, top: int) -> list[
     rows = constructions.head(top).set_index("target_form", drop=False)
     sides = sides.assign(length=trees.lengths[sides["at"]]).sort_values("length", kind="stable")
     shortest = sides.drop_duplicates("construction").set_index("construction").loc[rows.index]
-    spans = shortest[["at", "start", "end"]].to_numpy(int)
-    rows["sentence"] = [corpus.ids[at] for at in shortest["at"]]
-    rows["example"] = [in_context(trees.tree(at).words, start, end) for at, start, end in spans]
+    rows = rows.join(examples_of(shortest, trees, corpus))
     total = pd.DataFrame([{"target_form": WHOLE, "count": constructions["count"].sum()}])
     rows = pd.concat([total, rows], ignore_index=True).astype(dict.fromkeys(COLUMNS[2:], "Int64"))
     place = {"source": source.counts.name, "target": domain.title or corpus.name}
