@@ -10,28 +10,20 @@ import json
 from pathlib import Path
 
 import analysis
-import corpora
 import parser
 from analysis.logs import logging_to_stderr
 from analysis.result import records
+from studies.reference_scores import parsed
 
 GENRES = ("law", "dialogue", "forum", "literature", "review")
 MCTB = {genre: f"mctb/{genre}" for genre in GENRES}
 PLACEBOS = {"WSJ sample": "wsj-sample", "MASC fiction": "masc/fiction:all", "COCO": "coco:train"}
 
 
-def parsed(name: str, gold: str, out: Path) -> Path:
-    """The reference parser's trees for a corpus, which are kept."""
-    if not (file := out / f"reference.{name}.txt").exists():
-        corpus = corpora.load(gold)
-        trees = map(corpora.restore_punctuation, parser.load("reference").parse(corpus), corpus)
-        file.write_text("".join(f"{tree}\n" for tree in trees), encoding="utf-8")
-    return file
-
-
 def run(data: Path, out: Path, results: Path) -> None:
     golds = {"home": str(out / "home.txt")} | MCTB
-    own = {"reference": {name: parsed(name, gold, out) for name, gold in golds.items()}}
+    model = parser.load("reference")
+    own = {"reference": {name: parsed(model, gold, out) for name, gold in golds.items()}}
     parses, found = str(data / "parses/*"), {}
     types = analysis.errors(MCTB, parses, source="wsj-sample", convention="collins")
     types = types[types["kind"] == "type"]
